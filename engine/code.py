@@ -1,0 +1,5 @@
+from .format import Source
+
+
+def recognise(source: Source) -> str | None:
+    return None

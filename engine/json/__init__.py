@@ -1,0 +1,17 @@
+from collections.abc import Callable
+
+from ..format import Document, Source
+
+
+def read(source: Source) -> Document | None:
+    return None
+
+
+def select(text: str, pointer: str) -> str | None:
+    """The part that `pointer` names. None if the text is not of this format; BadSlice if no such part."""
+    return None
+
+
+def grep(text: str, matches: Callable[[str], bool]) -> str | None:
+    """The matching records with their pointers. None unless the text is minified JSON."""
+    return None

@@ -1,0 +1,5 @@
+from ..format import Document, Source
+
+
+def read(source: Source) -> Document | None:
+    return None

@@ -1,0 +1,55 @@
+"""What a caller may ask of the engine."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import Literal, get_args
+
+Level = Literal["auto", "none", "lossless", "safe", "aggressive"]
+LEVELS: tuple[Level, ...] = get_args(Level)
+Kind = Literal["test", "build", "lint", "install", "log", "ci", "json", "diff", "listing"]
+KINDS: tuple[Kind, ...] = get_args(Kind)
+
+MAX_BYTES = 64 << 20
+MIN_TOKENS = 300
+MIN_BUDGET = 60  # the first line and one gap
+
+
+class Use(StrEnum):
+    """What the reader does with a text, from the use that needs most care to the one that needs least."""
+
+    READ = "read"  # source, prose or config
+    FILE = "file"  # a file whose name says nothing of its content
+    ITEMS = "items"  # acted on item by item: search hits, listings, another MCP tool's result
+    DATA = "data"  # a query's answer: items, but long JSON may be sampled
+    DIFF = "diff"
+    UNKNOWN = "unknown"
+    RUN = "run"  # a test, build, lint, install or CI run, or a log
+
+
+@dataclass(frozen=True)
+class Options:
+    level: Level = "auto"
+    command: str | None = None
+    exit_code: int | None = None
+    kind: Kind | None = None
+    budget: int | None = None
+    protect: bool = False
+    since: str | None = None
+    min_tokens: int = MIN_TOKENS
+    # The rest is for ways in that stand between an agent and its tool.
+    asked: bool = True  # False where nobody asked for compression
+    use: Use | None = None  # known without a command
+    ceiling: Level = "aggressive"
+    max_chars: int | None = None  # the client's size limit, met by a budget
+
+    def __post_init__(self) -> None:
+        if self.level not in LEVELS:
+            raise ValueError(f"level must be one of {', '.join(LEVELS)}, not {self.level!r}")
+        if self.kind is not None and self.kind not in KINDS:
+            raise ValueError(f"kind must be one of {', '.join(KINDS)}, not {self.kind!r}")
+        if self.budget is not None and self.budget < MIN_BUDGET:
+            raise ValueError(f"budget must be at least {MIN_BUDGET} tokens, not {self.budget}")
+
+
+def gentlest(*levels: Level) -> Level:
+    return min(levels, key=LEVELS.index)

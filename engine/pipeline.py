@@ -1,0 +1,138 @@
+"""The one way through the engine: gates, a format, the budget, the store."""
+
+import logging
+from dataclasses import replace
+from typing import Any, Protocol
+
+from . import code, commands, diff, json, lines, listing, policy, tokens, view
+from .format import Document, Fold, Reverted, Source
+from .options import MAX_BYTES, MIN_BUDGET, Level, Options, Use, gentlest
+from .result import Reason, Result
+
+log = logging.getLogger("refold")
+
+
+class Originals(Protocol):
+    """What the engine needs of a store."""
+
+    def identify(self, data: bytes) -> str: ...
+
+    def put(self, data: bytes, *, kind: str) -> str: ...
+
+    def get(self, id: str) -> bytes:
+        """Raises LookupError if there is no such original."""
+
+
+class _Gate(Exception):
+    def __init__(self, reason: Reason, detail: str, kind: str = "text", count: int | None = None) -> None:
+        self.reason, self.detail, self.kind, self.count = reason, detail, kind, count
+
+
+def compress(text: str, *, store: Originals | None = None, **options: Any) -> Result:
+    """Fold tool output into a view, or return it unchanged with the reason.
+
+    `options` are the fields of `Options`; a bad one raises. Nothing else does. Bytes that are not
+    UTF-8 travel as `surrogateescape` characters. With no store, nothing is omitted.
+    """
+    chosen = Options(**options)
+    try:
+        return _compress(text, store, chosen)
+    except _Gate as gate:
+        counted = None if gate.count is None else (gate.count, gate.count)
+        return Result(text, gate.kind, reason=gate.reason, detail=gate.detail, counted=counted)
+    except Exception as error:
+        detail = f"{type(error).__name__}: {error}"
+        log.warning("output passed through unchanged: %s", detail, exc_info=log.isEnabledFor(logging.DEBUG))
+        return Result(text, reason="error", detail=detail, reverted=int(isinstance(error, Reverted)))
+
+
+def _compress(text: str, store: Originals | None, options: Options) -> Result:
+    data = _admit(text, options)
+    hint = commands.classify(options.command)
+    use = options.use or hint.use
+    if policy.is_left_alone(use, options):
+        raise _Gate("code", "these are a file's contents", "code")
+    if store is None:
+        options = replace(options, budget=None, max_chars=None, ceiling=gentlest(options.ceiling, "lossless"))
+
+    floor = options.min_tokens if options.budget is None else min(options.min_tokens, options.budget + 1)
+    if len(data) < floor or not data:
+        raise _Gate("short", f"it is under {floor} tokens")
+    before = tokens.count(text)
+    if before < floor:
+        raise _Gate("short", f"it is under {floor} tokens", count=before)
+
+    source = Source(text, use, options.kind or hint.kind, options.exit_code)
+    document = _read(source, options, before)
+    level = policy.level_for(use, document.kind, options)
+    if options.since and store:
+        document = lines.against(document, options.since, store.get)
+    id = store.identify(data) if store else None
+    fold, shown, after = _fit(document, source, level, options, before, id)
+    if after >= before:
+        raise _Gate("no-gain", "the view would not be smaller", document.kind, before)
+    if store:
+        store.put(data, kind=document.kind)
+    detail = f"{document.kind} content at level {level}; the command's use is {use}"
+    counted = (before, after)
+    return Result(shown, document.kind, level, id, None, detail, fold.omitted, fold.lossless, fold.reverted, counted)
+
+
+def _admit(text: str, options: Options) -> bytes:
+    """The original's bytes, if it passes the gates that need no reading."""
+    too_large = _Gate("too-large", f"it is over {MAX_BYTES >> 20} MiB", count=0)
+    if len(text) > MAX_BYTES:
+        raise too_large
+    if options.protect or options.level == "none":
+        raise _Gate("protected", "the caller protects it")
+    if "\0" in text:
+        raise _Gate("binary", "it holds NUL bytes: if it is UTF-16 text, convert it to UTF-8", "binary")
+    try:
+        data = text.encode(errors="surrogateescape")
+    except UnicodeEncodeError as error:
+        raise _Gate("binary", f"character {error.start} is a lone surrogate", "binary") from None
+    if len(data) > MAX_BYTES:
+        raise too_large
+    if view.holds_view(text):
+        raise _Gate("already", "it holds a refold view")
+    return data
+
+
+def _read(source: Source, options: Options, before: int) -> Document:
+    named = {"json": json, "diff": diff, "listing": listing}
+    if options.kind:
+        format = named.get(options.kind)
+        return (format.read(source) if format else None) or lines.read(source)
+    if document := json.read(source) or diff.read(source):
+        return document
+    if what := code.recognise(source):
+        raise _Gate("code", f"it reads as {what}", "code", before)
+    # A compiler's `file:line: message` looks like a search hit, but is not acted on like one.
+    return (source.use is not Use.RUN and listing.read(source)) or lines.read(source)
+
+
+def _fit(
+    document: Document, source: Source, level: Level, options: Options, before: int, id: str | None
+) -> tuple[Fold, str, int]:
+    """Fold within the budget and the client's size limit."""
+
+    def attempt(document: Document, budget: int | None) -> tuple[Fold, str, int]:
+        fold = document.fold(level, budget)
+        return fold, *view.write(document.kind, fold.body, before=before, id=id, omitted=fold.omitted)
+
+    def share_that_fits(shown: str, after: int) -> float:
+        return min((options.budget or after) / after, (options.max_chars or len(shown)) / len(shown))
+
+    fold, shown, after = attempt(document, None)
+    if share_that_fits(shown, after) >= 1:
+        return fold, shown, after
+    header = view.write(document.kind, "", before=before, id=id, omitted=True)[1] + 2
+    # Line output can be cut to any size, so it takes over from a format that cannot go on.
+    for cutter in (document, lines.read(source)):
+        room = after
+        for tries in range(4):
+            room = int(min(room, after) * min(share_that_fits(shown, after), 1) * 0.95**tries)
+            fold, shown, after = attempt(cutter, max(room, MIN_BUDGET) - header)
+            if share_that_fits(shown, after) >= 1:
+                return fold, shown, after
+    raise ValueError("no view fits the budget")

@@ -1,0 +1,79 @@
+"""The grammar of a view: its first line and its gaps. No other module writes or parses them."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from . import tokens
+
+GAP = "…"
+
+_HEADER = re.compile(
+    r"\[refold (?P<kind>[a-z]+) (?P<before>\d{1,12})→(?P<after>\d{1,12}) tokens, (?P<lines>\d{1,12}) lines?"
+    r'(?P<whole> · nothing omitted)?(?: · (?:full text|original): expand\("(?P<id>c_[0-9a-z]+)"\))?\]'
+)
+# Inside JSON, the arrow may be escaped any number of times.
+_NESTED_HEADER = re.compile(r"\[refold [a-z]+ \d+(?:→|\\+u2192)\d+ tokens, \d+ line")
+
+
+@dataclass(frozen=True)
+class Found:
+    """A view inside a larger text."""
+
+    start: int
+    end: int
+    kind: str
+    id: str | None
+    tokens_before: int
+    tokens_after: int
+    omitted: bool
+
+
+def write(kind: str, body: str, *, before: int, id: str | None, omitted: bool) -> tuple[str, int]:
+    """The whole view, and its exact token count."""
+    lines = plural(body.count("\n"), "line")
+    promise = "" if omitted else " · nothing omitted"
+    way_back = f' · {"full text" if omitted else "original"}: expand("{id}")' if id else ""
+    opening, rest = f"[refold {kind} {before}→", f" tokens, {lines}{promise}{way_back}]\n{body}"
+    # The count is part of what it counts: a number takes one token for every three digits.
+    others = tokens.count(f"{opening}0{rest}") - 1
+    after = next(n for n in range(others + 1, others + 9) if n == others + (len(str(n)) + 2) // 3)
+    return f"{opening}{after}{rest}", after
+
+
+def gap(what: str, where: str = "") -> str:
+    """A line that stands for omitted text. `where` is in terms that `expand` accepts."""
+    return f"{GAP} {what}, {where}" if where else f"{GAP} {what}"
+
+
+def line_range(first: int, last: int) -> str:
+    """Positions count from 1 and include both ends. Only a line feed ends a line."""
+    return f"line {first}" if first == last else f"lines {first}-{last}"
+
+
+def plural(number: int, noun: str) -> str:
+    return f"{number} {noun}" if number == 1 else f"{number} {noun}s"
+
+
+def holds_view(text: str) -> bool:
+    return _NESTED_HEADER.search(text) is not None
+
+
+def find(text: str) -> Iterator[Found]:
+    """Each complete view in the text, in order."""
+    position = 0
+    line_feeds = text.count("\n")
+    while header := _HEADER.search(text, position):
+        line_feeds -= text.count("\n", position, header.end())
+        position = header.end()
+        length = int(header["lines"])
+        # A shell strips the last line feed, so the last view may end with the text.
+        if length > line_feeds or not text.startswith(("\n", "\r\n"), position):
+            continue
+        if length == line_feeds and text.endswith("\n"):
+            continue
+        for _ in range(length + 1):
+            position = text.find("\n", position) + 1 or len(text)
+        line_feeds -= length + 1
+        before, after = int(header["before"]), int(header["after"])
+        yield Found(header.start(), position, header["kind"], header["id"], before, after, not header["whole"])

@@ -1,0 +1,32 @@
+"""What the store's logic needs of a database. SQL is portable, with `?` for each parameter."""
+
+from collections.abc import Iterable, Sequence
+from contextlib import AbstractContextManager
+from typing import Any, Protocol
+
+
+class Rows(Protocol):
+    @property
+    def rowcount(self) -> int: ...
+
+    def fetchone(self) -> Any: ...
+
+    def fetchall(self) -> list[Any]: ...
+
+
+class Transaction(Protocol):
+    def execute(self, sql: str, parameters: Sequence[Any] = (), /) -> Rows: ...
+
+    def executemany(self, sql: str, parameters: Iterable[Sequence[Any]], /) -> object: ...
+
+
+class Database(Protocol):
+    """Safe to share between threads. Connects and migrates on first use. Failures raise Unreachable."""
+
+    def read(self) -> AbstractContextManager[Transaction]:
+        """A consistent snapshot."""
+
+    def write(self, lock: str | None = None) -> AbstractContextManager[Transaction]:
+        """Commits on leaving. Transactions that name the same lock run one after another."""
+
+    def close(self) -> None: ...

@@ -1,0 +1,33 @@
+"""What can go wrong in the store. Each message says what to do next."""
+
+
+class StoreError(Exception):
+    pass
+
+
+class Unreachable(StoreError):
+    """The database cannot be opened, read or written."""
+
+
+class Full(StoreError):
+    pass
+
+
+class Missing(StoreError, LookupError):
+    """No original can be given for this id."""
+
+
+class Malformed(Missing):
+    pass
+
+
+class Unknown(Missing):
+    pass
+
+
+class Expired(Missing):
+    pass
+
+
+class Damaged(Missing):
+    pass

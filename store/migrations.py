@@ -1,0 +1,26 @@
+"""Brings a database up to date with the numbered files in `schema/`. Never edit a released one."""
+
+from collections.abc import Mapping
+from pathlib import Path
+
+from .database import Transaction
+from .errors import Unreachable
+
+
+def scripts() -> dict[int, Path]:
+    files = sorted((Path(__file__).parent / "schema").glob("*.sql"))
+    return {int(file.name.partition("_")[0]): file for file in files}
+
+
+def migrate(transaction: Transaction, types: Mapping[str, str]) -> None:
+    """Call with the write lock held. `types` spells `{blob}` and `{serial}` for this database."""
+    transaction.execute("CREATE TABLE IF NOT EXISTS migrations (version INTEGER PRIMARY KEY)")
+    applied = {row[0] for row in transaction.execute("SELECT version FROM migrations").fetchall()}
+    known = scripts()
+    if applied - known.keys():
+        raise Unreachable("the store was written by a newer refold: upgrade this one")
+    for version in sorted(known.keys() - applied):
+        for statement in known[version].read_text("utf-8").format_map(types).split(";\n"):
+            if statement.strip():
+                transaction.execute(statement)
+        transaction.execute("INSERT INTO migrations (version) VALUES (?)", (version,))

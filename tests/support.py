@@ -1,0 +1,33 @@
+"""What many tests share: the real command, a real MCP client and the fixtures."""
+
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent.parent
+FIXTURES = ROOT / "fixtures"
+REFOLD = [sys.executable, "-m", "refold.server"]
+
+
+def fixture(name):
+    """A capture's text, such as fixture("test/pytest-failures")."""
+    return (FIXTURES / f"{name}.txt").read_bytes().decode(errors="surrogateescape")
+
+
+def refold(*arguments, input=b"", env=None, **options):
+    """Run the command to its end. Output is bytes."""
+    command, environment = [*REFOLD, *map(str, arguments)], {**os.environ, **(env or {})}
+    return subprocess.run(command, input=input, env=environment, capture_output=True, timeout=120, **options)
+
+
+def stdio_client(*arguments, env=None, cwd=None):
+    """`async with stdio_client("serve") as client:` talks to a real process."""
+    from mcp import Client, StdioServerParameters
+
+    arguments, environment = [*REFOLD[1:], *map(str, arguments)], {**os.environ, **(env or {})}
+    return Client(StdioServerParameters(command=REFOLD[0], args=arguments, env=environment, cwd=cwd))
+
+
+def text_of(result):
+    return "".join(block.text for block in result.content)
