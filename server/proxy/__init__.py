@@ -1,0 +1,1 @@
+"""A proxy between an agent and its model API that folds tool results and keeps the prompt cache."""
