@@ -1,0 +1,41 @@
+"""Check refold against the real Claude Code, Codex and reference MCP servers.
+
+    python tests/real_clients/run.py FOLDER [PYTEST ARGUMENTS]
+
+Installs them from npm into FOLDER, then runs the check_*.py files here in a network namespace that
+has only loopback. No account, key or setting of yours is used. Needs Linux, npm, unshare and ip.
+"""
+
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+PACKAGES = {
+    "claude": "@anthropic-ai/claude-code",
+    "codex": "@openai/codex",
+    "mcp-server-everything": "@modelcontextprotocol/server-everything",
+    "mcp-server-filesystem": "@modelcontextprotocol/server-filesystem",
+}
+
+
+def install(folder):
+    missing = [package for name, package in PACKAGES.items() if not (folder / "node_modules/.bin" / name).exists()]
+    if missing:
+        folder.mkdir(parents=True, exist_ok=True)
+        subprocess.run(["npm", "install", "--prefix", folder, "--no-fund", "--no-audit", *missing], check=True)
+
+
+def main(folder, *arguments):
+    folder = Path(folder).resolve()
+    install(folder)
+    here = Path(__file__).resolve().parent
+    files = [] if any(".py" in argument for argument in arguments) else [here]
+    unshare = ["unshare", "--net"] if os.geteuid() == 0 else ["unshare", "--net", "--map-root-user"]
+    loopback = ["sh", "-c", 'ip link set lo up && exec "$@"', "sh"]
+    pytest = [sys.executable, "-m", "pytest", "-o", "python_files=check_*.py", *files, *arguments]
+    return subprocess.run([*unshare, *loopback, *pytest], env={**os.environ, "REAL_CLIENTS": str(folder)}).returncode
+
+
+if __name__ == "__main__":
+    sys.exit(main(*sys.argv[1:]) if sys.argv[1:] else __doc__)
