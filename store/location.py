@@ -1,7 +1,12 @@
 """Where the store lives."""
 
 import os
+import stat
+import sys
+from contextlib import suppress
 from pathlib import Path
+
+from .errors import Unreachable
 
 
 def default_home() -> Path:
@@ -10,3 +15,32 @@ def default_home() -> Path:
     import platformdirs
 
     return platformdirs.user_data_path("refold", appauthor=False)
+
+
+def fallback_home(*, create: bool = True) -> Path:
+    """A private folder under the temp folder, for sandboxes that cannot write to the home.
+
+    Raises Unreachable if it is absent or not ours alone: anyone can take a name in the temp folder.
+    """
+    import tempfile
+
+    try:
+        folder = Path(tempfile.gettempdir()) / ("refold" if sys.platform == "win32" else f"refold-{os.getuid()}")
+        if create:
+            with suppress(FileExistsError):
+                folder.mkdir(mode=0o700)
+        status = folder.lstat()
+    except OSError as error:
+        raise Unreachable(f"there is no fallback store: {error}") from error
+    if not (stat.S_ISDIR(status.st_mode) and is_private(status)):
+        raise Unreachable(f"{folder} is not a folder that only you can use: remove it")
+    return folder
+
+
+def is_ours(status: os.stat_result) -> bool:
+    """Windows keeps no owner here, and its temp and data folders belong to one user."""
+    return sys.platform == "win32" or status.st_uid == os.getuid()
+
+
+def is_private(status: os.stat_result) -> bool:
+    return sys.platform == "win32" or (is_ours(status) and not status.st_mode & 0o077)

@@ -1,0 +1,41 @@
+"""What the benchmarks share: a scratch store, a stopwatch and a table."""
+
+import os
+import tempfile
+import time
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent.parent
+
+
+@contextmanager
+def scratch_home() -> Iterator[Path]:
+    """An empty REFOLD_HOME, for this process and its children."""
+    with tempfile.TemporaryDirectory(prefix="refold-bench-", ignore_cleanup_errors=True) as folder:
+        os.environ["REFOLD_HOME"] = folder
+        yield Path(folder)
+
+
+def seconds(work: Callable[[], object]) -> float:
+    start = time.perf_counter()
+    work()
+    return time.perf_counter() - start
+
+
+def sample(work: Callable[[], object], times: int) -> list[float]:
+    return [seconds(work) for _ in range(times)]
+
+
+def percentile(values: Iterable[float], percent: float) -> float:
+    ordered = sorted(values)
+    return ordered[min(int(len(ordered) * percent / 100), len(ordered) - 1)]
+
+
+def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    """The first column is set left and the rest right. Floats get two decimals."""
+    cells = [[f"{cell:.2f}" if isinstance(cell, float) else str(cell) for cell in row] for row in [header, *rows]]
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    for first, *rest in cells:
+        print(first.ljust(widths[0]), *map(str.rjust, rest, widths[1:]), sep="  ")
