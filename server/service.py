@@ -1,36 +1,171 @@
 """The one service behind every way in: it joins the engine, the store, the settings and the ledger."""
 
-from typing import Any
+import time
+from contextlib import suppress
+from typing import Any, Self
 
-from refold.engine import Result, compress
+from refold.engine import Result, commands, compress, tokens
 from refold.engine.slices import Slice, cut
-from refold.store import Store
+from refold.store import Store, StoreError, ledger_reads
+from refold.store.ledger import USAGE_KINDS, Action, Entry
+from refold.store.ledger_writer import Writer
 
 from .settings import Settings, Way
 
+_QUICK_TO_COUNT = 1 << 15  # characters
+
 
 class Service:
+    """A shallow copy with other settings and another store on the same database shares the ledger's writer."""
+
     def __init__(self, settings: Settings, store: Store | None = None) -> None:
         self.settings = settings
         self.store = store or Store(
             settings.home, ttl=settings.ttl, max_bytes=settings.max_store_bytes, project=settings.project
         )
+        self._writer = Writer(self.store.db)
+
+    def current(self) -> Self:
+        """The service for the call in progress. Tools ask on every call."""
+        return self
 
     def is_on(self, way: Way) -> bool:
         return way not in self.settings.off
 
-    def fold(self, text: str, way: Way, *, delivered: str | None = None, paid: bool = False, **options: Any) -> Result:
+    def fold(
+        self,
+        text: str,
+        way: Way,
+        *,
+        delivered: str | None = None,
+        paid: bool = False,
+        agent: str | None = None,
+        **options: Any,
+    ) -> Result:
         """Compress and record. Raises only for a bad option (see `refold.engine.Options`).
 
         `delivered` is what the client would have shown without refold, if that is not all of `text`.
         `paid` marks text that is in the agent's context already.
         """
+        result = self.preview(text, way, **options)
+        self.record_fold(result, way, delivered=delivered, paid=paid, command=options.get("command"), agent=agent)
+        return result
+
+    def preview(self, text: str, way: Way, **options: Any) -> Result:
+        """Compress without recording, for a caller that may not deliver the view. See `record_fold`."""
         given = {name: value for name, value in options.items() if value is not None}
         given = {"level": self.settings.level, "min_tokens": self.settings.min_tokens} | given
         if not self.is_on(way):
             given["protect"] = True
         return compress(text, store=self.store.for_source(way), **given)
 
+    def record_fold(
+        self,
+        result: Result,
+        way: Way,
+        *,
+        delivered: str | None = None,
+        paid: bool = False,
+        command: str | None = None,
+        agent: str | None = None,
+    ) -> None:
+        """Record a result that the agent is given."""
+        if result.reason:
+            count = _count_if_cheap(result, delivered)
+            entry = self._entry(way, "pass", result.kind, command, agent)
+            entry = entry._replace(before=count, after=count, reason=result.reason if self.is_on(way) else "off")
+        else:
+            whole, after = result.tokens_before, result.tokens_after
+            before = after if paid else whole if delivered is None else tokens.count(delivered)
+            entry = self._entry(way, "paste" if paid else "fold", result.kind, command, agent)
+            entry = entry._replace(before=before, after=after, original=result.id, whole=whole, view=result.text)
+        self._writer.add(entry)
+        self._writer.settle()
+
     def expand(self, id: str, wanted: Slice, *, paged: bool = True) -> str:
         """Raises StoreError or BadSlice. Bytes that are not UTF-8 are `surrogateescape` characters."""
-        return cut(self.store.get(id).decode(errors="surrogateescape"), id, wanted, paged=paged)
+        original = self.store.get(id).decode(errors="surrogateescape")
+        answer = cut(original, id, wanted, paged=paged)
+        entry, is_whole = self._entry("tool", "expand", "unknown"), answer == original
+
+        def charged() -> Entry:
+            return self._charged_to_its_fold(entry, id, answer, is_whole)
+
+        # A server counts after it has answered. A command that is about to exit cannot.
+        self._writer.add(charged if paged and _vocabulary_is_loaded() else charged())
+        return answer
+
+    def record(
+        self,
+        way: Way,
+        *,
+        kind: str = "text",
+        before: int | None = None,
+        after: int | None = None,
+        id: str | None = None,
+        reason: str | None = None,
+        command: str | None = None,
+        agent: str | None = None,
+        replay: bool = False,
+    ) -> None:
+        """Record a view that `fold` did not make, a pass-through (with `reason`) or a replay. Does not wait."""
+        entry = self._entry(way, "replay" if replay else "pass" if reason else "fold", kind, command, agent)
+        original = None if replay else id
+        self._writer.add(entry._replace(before=before, after=after, reason=reason or "", original=original))
+
+    def record_usage(
+        self,
+        *,
+        input: int | None = None,
+        cache_read: int | None = None,
+        cache_write: int | None = None,
+        output: int | None = None,
+        agent: str | None = None,
+    ) -> None:
+        """Record one model turn as its provider reported it. `input` is the uncached part. Does not wait."""
+        turn = self._entry("proxy", "usage", "", agent=agent)
+        counts = map(_believable, (input, cache_read, cache_write, output))
+        self._writer.add(*(turn._replace(kind=k, before=n, after=n) for k, n in zip(USAGE_KINDS, counts, strict=True)))
+
+    def flush(self) -> None:
+        """Wait for the ledger. A normal exit does this; call it before `exec`, `os._exit` or dying by a signal."""
+        self._writer.flush()
+
+    def _entry(
+        self, way: Way, action: Action, kind: str, command: str | None = None, agent: str | None = None
+    ) -> Entry:
+        settings = self.settings
+        switches = f"level={settings.level} min_tokens={settings.min_tokens} off={','.join(sorted(settings.off))}"
+        labels = (settings.project, settings.group, way, action, kind)
+        name = commands.classify(command).name
+        return Entry(time.time_ns() // 1_000_000, *labels, command=name, agent=agent or "", switches=switches)
+
+    def _charged_to_its_fold(self, entry: Entry, id: str, answer: str, is_whole: bool) -> Entry:
+        fold = None
+        with suppress(StoreError):
+            fold = ledger_reads.origin(self.store.db, id, entry.project, entry.group)
+        count = fold.whole if fold and fold.whole and is_whole else tokens.count(answer)
+        # The shell that expands need not have the run's switches, so it reports none.
+        entry = entry._replace(before=0, after=count, switches="")
+        if fold is None:
+            return entry
+        group = entry.group or fold.group
+        return entry._replace(
+            project=fold.project, group=group, source=fold.source, kind=fold.kind, command=fold.command
+        )
+
+
+def _count_if_cheap(result: Result, delivered: str | None) -> int | None:
+    """A pass-through saves nothing, so its size is not worth a wait."""
+    if delivered is None and result.counted and result.reason != "too-large":
+        return result.tokens_before
+    text = result.text if delivered is None else delivered
+    return tokens.count(text) if len(text) <= _QUICK_TO_COUNT and _vocabulary_is_loaded() else None
+
+
+def _vocabulary_is_loaded() -> bool:
+    return tokens._build.cache_info().currsize > 0
+
+
+def _believable(count: object) -> int | None:
+    return count if isinstance(count, int) and 0 <= count < 1 << 40 else None

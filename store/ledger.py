@@ -1,0 +1,162 @@
+"""The ledger's writing side: what each way in saved, and what expansions gave back.
+
+Every entry is also added to running totals for its hour, day and 32 days, so that a report reads
+few rows however many entries there are.
+"""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import Any, Literal, NamedTuple
+
+from .database import Database, Transaction
+
+Action = Literal["fold", "paste", "pass", "replay", "expand", "usage"]
+
+USAGE_KINDS = ("input", "cache_read", "cache_write", "output")
+
+HOUR = 3_600_000  # the ledger's times are milliseconds since 1970
+DAY = 24 * HOUR
+SPANS = (HOUR, DAY, 32 * DAY)  # each a whole number of the one before
+LABELS = "project, run_group, source, action, kind, reason, command"
+
+_LONGEST_LABEL = 200
+_TRIM_EVERY = 100  # entries
+_LARGE_VIEW = 1 << 18  # characters; storing a larger one trims at once
+
+_INSERT = (
+    f"INSERT INTO ledger (moment, {LABELS}, original, tokens_whole, tokens_before, tokens_after)"
+    " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"
+)
+_ADD_TO_TOTAL = (
+    "INSERT INTO ledger_totals VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"
+    f" ON CONFLICT (span, moment, {LABELS}) DO UPDATE SET"
+    " entries = ledger_totals.entries + excluded.entries, counted = ledger_totals.counted + excluded.counted,"
+    " tokens_before = ledger_totals.tokens_before + excluded.tokens_before,"
+    " tokens_after = ledger_totals.tokens_after + excluded.tokens_after"
+)
+_EXTEND_RUN = (
+    "INSERT INTO ledger_runs VALUES (?, ?, ?, ?, ?, ?) ON CONFLICT (run_group, project, agent, switches) DO UPDATE SET"
+    " began = CASE WHEN excluded.began < ledger_runs.began THEN excluded.began ELSE ledger_runs.began END,"
+    " ended = CASE WHEN excluded.ended > ledger_runs.ended THEN excluded.ended ELSE ledger_runs.ended END"
+)
+
+
+class Entry(NamedTuple):
+    """One event. A count is None if nobody measured it."""
+
+    moment: int
+    project: str
+    group: str
+    source: str
+    action: Action
+    kind: str  # for usage, which of the provider's counts this is
+    before: int | None = None  # what the agent would have been given without refold
+    after: int | None = None  # what it was given
+    reason: str = ""
+    command: str = ""
+    agent: str = ""
+    switches: str = ""
+    original: str | None = None  # the id that a view offers
+    whole: int | None = None  # the original's tokens
+    view: str | None = None
+
+
+class Limits(NamedTuple):
+    """The oldest go first."""
+
+    entries: int = 1_000_000
+    totals: int = 250_000  # rows of days and of 32 days, each; hours go with their entries
+    runs: int = 50_000
+    views: int = 2_000
+    view_bytes: int = 64 << 20  # compressed
+
+
+def append(db: Database, entries: Sequence[Entry], limits: Limits = Limits()) -> None:  # noqa: B008
+    """Write the entries in one transaction, and keep the ledger within its limits."""
+    rows = [(e.moment, *_labels(e), e.original, e.whole, e.before, e.after) for e in entries]
+    views = {index: _packed(entry.view) for index, entry in enumerate(entries) if entry.view and entry.original}
+    totals, runs = _totals(rows), _runs(entries)
+    with db.write() as transaction:
+        transaction.executemany(_INSERT, [row for index, row in enumerate(rows) if index not in views])
+        for index, packed in views.items():
+            (seq,) = transaction.execute(f"{_INSERT} RETURNING seq", rows[index]).fetchall()[0]
+            view = (seq, entries[index].original, len(packed), packed)
+            transaction.execute("INSERT INTO ledger_views VALUES (?, ?, ?, ?)", view)
+        transaction.executemany(_ADD_TO_TOTAL, totals)
+        transaction.executemany(_EXTEND_RUN, runs)
+        newest = transaction.execute("SELECT MAX(seq) FROM ledger").fetchone()[0] or 0
+    if newest % _TRIM_EVERY < len(entries) or any(len(entry.view or "") > _LARGE_VIEW for entry in entries):
+        with db.write(lock="ledger-trim") as transaction:
+            _trim_views(transaction, limits)
+            _trim_counts(transaction, newest, limits)
+
+
+def drop_orphaned_views(transaction: Transaction) -> None:
+    """A view quotes its original, so whoever deletes originals calls this."""
+    transaction.execute("DELETE FROM ledger_views WHERE original NOT IN (SELECT id FROM originals)")
+
+
+def label(text: str) -> str:
+    """As the ledger keeps a name: of bounded length, and valid text in any database."""
+    if len(text) > _LONGEST_LABEL:
+        text = f"{text[: _LONGEST_LABEL // 2]}…{text[1 - _LONGEST_LABEL // 2 :]}"
+    return text if text.isprintable() else text.replace("\0", "?").encode(errors="replace").decode()
+
+
+def _labels(entry: Entry) -> tuple[str, ...]:
+    names = (entry.project, entry.group, entry.source, entry.action, entry.kind, entry.reason, entry.command)
+    return tuple(map(label, names))
+
+
+def _packed(view: str) -> bytes:
+    import zstandard
+
+    return zstandard.compress(view.encode(errors="surrogateescape"), 1)
+
+
+def _totals(rows: Sequence[tuple[Any, ...]]) -> list[tuple[Any, ...]]:
+    """Sorted, so that concurrent writers take row locks in the same order."""
+    sums: dict[tuple[Any, ...], list[int]] = defaultdict(lambda: [0, 0, 0, 0])
+    for moment, *labels, _, _, before, after in rows:
+        for span in SPANS:
+            total = sums[span, moment - moment % span, *labels]
+            total[0] += 1
+            if before is not None and after is not None:
+                total[1] += 1
+                total[2] += before
+                total[3] += after
+    return sorted((*key, *total) for key, total in sums.items())
+
+
+def _runs(entries: Sequence[Entry]) -> list[tuple[Any, ...]]:
+    moments = defaultdict(list)
+    for entry in entries:
+        if entry.group:
+            moments[label(entry.group), label(entry.project), label(entry.agent), entry.switches].append(entry.moment)
+    return sorted((*key, min(times), max(times)) for key, times in moments.items())
+
+
+def _trim_views(transaction: Transaction, limits: Limits) -> None:
+    transaction.execute(
+        "DELETE FROM ledger_views WHERE seq IN (SELECT seq FROM"
+        " (SELECT seq, COUNT(*) OVER newer AS place, SUM(bytes) OVER newer AS filled FROM ledger_views"
+        " WINDOW newer AS (ORDER BY seq DESC)) AS ranked WHERE place > ? OR filled > ?)",
+        (limits.views, limits.view_bytes),
+    )
+
+
+def _trim_counts(transaction: Transaction, newest: int, limits: Limits) -> None:
+    if transaction.execute("DELETE FROM ledger WHERE seq <= ?", (newest - limits.entries,)).rowcount:
+        transaction.execute(
+            "DELETE FROM ledger_totals WHERE span = ? AND moment <= (SELECT MIN(moment) FROM ledger) - ?", (HOUR, HOUR)
+        )
+    for span in SPANS[1:]:
+        transaction.execute(
+            "DELETE FROM ledger_totals WHERE span = ? AND moment <"
+            " (SELECT moment FROM ledger_totals WHERE span = ? ORDER BY moment DESC LIMIT 1 OFFSET ?)",
+            (span, span, limits.totals),
+        )
+    transaction.execute(
+        "DELETE FROM ledger_runs WHERE ended <= (SELECT ended FROM ledger_runs ORDER BY ended DESC LIMIT 1 OFFSET ?)",
+        (limits.runs,),
+    )

@@ -1,0 +1,76 @@
+"""Writes ledger entries from a thread, in batches, so that a slow or broken database never holds up a call."""
+
+import atexit
+import logging
+import threading
+from collections.abc import Callable
+
+from . import ledger
+from .database import Database
+from .ledger import Entry
+
+log = logging.getLogger("refold")
+
+_PATIENCE = 2.0  # seconds that a caller, or the process's exit, waits for a write
+_BACKLOG = 20_000  # entries; more are dropped while the database is stuck
+
+Pending = Entry | Callable[[], Entry]
+
+
+class Writer:
+    """Safe to share between threads. Never raises."""
+
+    def __init__(self, db: Database) -> None:
+        self._db = db
+        self._lock = threading.Lock()
+        self._pending: list[Pending] = []
+        self._written: threading.Event | None = None  # for the newest batch
+        self._running = self._stuck = self._failing = False
+
+    def add(self, *entries: Pending) -> None:
+        """Returns at once. An entry that takes work to make can be given as a function."""
+        with self._lock:
+            if len(self._pending) >= _BACKLOG:
+                self._complain("too many entries are waiting")
+                return
+            if self._written is None:
+                atexit.register(self.flush)
+            if not self._pending:
+                self._written = threading.Event()
+            self._pending += entries
+            if not self._running:
+                try:
+                    threading.Thread(target=self._drain, name="refold-ledger", daemon=True).start()
+                    self._running = True
+                except RuntimeError as error:
+                    self._complain(error)
+
+    def flush(self) -> None:
+        """Wait a little for what was added to be committed."""
+        if written := self._written:
+            self._stuck = not written.wait(_PATIENCE)
+
+    def settle(self) -> None:
+        """As `flush`, unless the database is known to be stuck."""
+        if not self._stuck:
+            self.flush()
+
+    def _drain(self) -> None:
+        while True:
+            with self._lock:
+                batch, self._pending, written = self._pending, [], self._written
+                if not batch or written is None:
+                    self._running = False
+                    return
+            try:
+                ledger.append(self._db, [entry() if callable(entry) else entry for entry in batch])
+                self._stuck = self._failing = False
+            except Exception as error:
+                self._complain(error)
+            written.set()
+
+    def _complain(self, cause: object) -> None:
+        # A command's stderr is the agent's context, so this is below the level that is shown by default.
+        if not self._failing:
+            log.info("the ledger was not written: %s", cause)
+        self._failing = True
