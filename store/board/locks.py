@@ -1,0 +1,70 @@
+"""Advisory locks. Each function checks everything before it changes anything."""
+
+from collections.abc import Sequence
+
+from .inputs import MAX_LOCKED_BYTES, Refused
+from .model import Lock, age
+from .paths import key, overlap
+from .writing import Writing, listed
+
+_CONFLICTS_NAMED = 5
+
+
+def acquire(board: Writing, paths: Sequence[str]) -> None:
+    if not paths:
+        raise Refused("Nothing was locked. Give `paths`: files, folders or globs.")
+    locks = board.locks()
+    others = [lock for lock in locks if lock.holder != board.agent]
+    conflicts = [
+        f"{listed([path])} overlaps {listed([lock.path])}, held by {lock.holder}"
+        f" (active {age(board.now - board.team[lock.holder].seen)})"
+        for path in paths
+        if (lock := next((lock for lock in others if overlap(path, lock.path)), None))
+    ]
+    if conflicts:
+        unnamed = len(conflicts) - _CONFLICTS_NAMED
+        conflicts[_CONFLICTS_NAMED:] = [f"and {unnamed} more"] if unnamed > 0 else []
+        raise Refused(
+            f"Nothing was locked: {'; '.join(conflicts)}. Work on something else, ask the holder with board_post,"
+            " or use board_read with `wait` until it is released."
+        )
+    held = {lock.path for lock in locks}
+    new = [path for path in paths if path not in held]
+    if len(listed([*held, *new]).encode()) > MAX_LOCKED_BYTES:
+        raise Refused(
+            f"Nothing was locked: the board's locked paths would pass {MAX_LOCKED_BYTES:,} bytes."
+            " Release some, or lock a folder instead of its files."
+        )
+    if new:
+        board.add_locks(new)
+
+
+def release(board: Writing, paths: Sequence[str]) -> list[Lock]:
+    """The caller's locks with these paths, or all of them."""
+    own = [lock for lock in board.locks() if lock.holder == board.agent]
+    if missing := _not_among(paths, own):
+        holding = f"Name yours as you locked them: {listed(lock.path for lock in own)}" if own else "You hold none"
+        raise Refused(f"Nothing was released: you hold no lock on {missing}. {holding}. Only a holder can release.")
+    released = _named(paths, own) if paths else own
+    if released:
+        board.remove_locks(released)
+    return released
+
+
+def force(board: Writing, paths: Sequence[str]) -> list[Lock]:
+    """Break the locks that overlap these paths, whoever holds them."""
+    broken = [lock for lock in board.locks() if any(overlap(path, lock.path) for path in paths)]
+    if not broken:
+        raise Refused(f"No lock covers {listed(paths)}. `refold board` lists the locks.")
+    board.take_away(broken, f"were broken by the {board.agent}")
+    return broken
+
+
+def _named(paths: Sequence[str], locks: Sequence[Lock]) -> list[Lock]:
+    keys = set(map(key, paths))
+    return [lock for lock in locks if key(lock.path) in keys]
+
+
+def _not_among(paths: Sequence[str], locks: Sequence[Lock]) -> str:
+    keys = {key(lock.path) for lock in locks}
+    return listed(path for path in paths if key(path) not in keys)

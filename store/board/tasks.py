@@ -1,0 +1,172 @@
+"""Who may do what to a task. Each function checks everything before it changes anything."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+
+from .inputs import HUMAN, MAX_AFTER, MAX_UNFINISHED, SYSTEM, Refused, addressee, checked
+from .model import STATUSES, Status, Task, age
+from .writing import Writing
+
+_IN_HAND: tuple[Status, ...] = ("open", "doing")  # in the others, a task is waiting for someone else's word
+
+
+@dataclass(frozen=True)
+class Edit:
+    """What to change. None and empty text change nothing, since some clients fill in every argument."""
+
+    title: str | None = None
+    detail: str | None = None
+    status: Status | None = None
+    owner: str | None = None
+    after: Sequence[int] | None = None
+
+
+def add(board: Writing, edit: Edit) -> Task:
+    if not edit.title:
+        raise Refused("No task was added. Give it a `title`.")
+    if board.rows("SELECT COUNT(*) FROM board_tasks WHERE board = ? AND status <> 'done'")[0][0] >= MAX_UNFINISHED:
+        raise Refused(f"The board has {MAX_UNFINISHED:,} unfinished tasks, which is the limit. Finish some first.")
+    last = board.rows("SELECT MAX(id) FROM board_tasks WHERE board = ?")[0][0] or 0
+    blank = Task(last + 1, "")
+    return _save(board, blank, _edited(board, blank, edit))
+
+
+def claim(board: Writing, id: int | None) -> Task:
+    task = _next_ready(board) if id is None else board.task(id)
+    _check_claim(board, task)
+    return _save(board, task, task._replace(status="doing", owner=board.agent))
+
+
+def update(board: Writing, id: int, edit: Edit) -> tuple[Task, bool]:
+    """The task, and whether anything changed."""
+    task = board.task(id)
+    edited = _edited(board, task, edit)
+    return _save(board, task, edited), edited != task
+
+
+def _edited(board: Writing, task: Task, edit: Edit) -> Task:
+    if edit.title:
+        task = task._replace(title=" ".join(checked("title", edit.title).split()))
+    if edit.detail:
+        task = task._replace(detail=checked("detail", edit.detail))
+    if edit.after is not None:
+        task = task._replace(after=_checked_after(board, task, edit.after))
+    if edit.status and edit.status not in STATUSES:
+        raise Refused(f"{edit.status!r} is not a status. Use one of: {', '.join(STATUSES)}.")
+    named = addressee(edit.owner) if edit.owner else None
+    status, owner = _moved(board, task, edit.status, named)
+    return task._replace(status=status, owner=owner)
+
+
+def _moved(board: Writing, task: Task, status: Status | None, named: str | None) -> tuple[Status, str]:
+    """The status and owner that follow from a request. `named` is empty for nobody, None if not given."""
+    in_hand = task.status in _IN_HAND
+    if status == "doing" and board.agent != HUMAN and named in (None, board.agent) and (in_hand or not task.owner):
+        # A claim by another name must lose a race as a claim does.
+        _check_claim(board, task if in_hand else task._replace(status="open"))
+        return "doing", board.agent
+    if status and named is None and in_hand and board.agent != HUMAN and _is_held(board, task):
+        raise Refused(
+            f"{_held_by(board, task)}. Ask them with board_post. To change it for them, repeat the call with"
+            f' owner="{task.owner}"; to reassign it, with the new `owner`.'
+        )
+    owner = named if named is not None else "" if status == "open" else task.owner
+    status = status or task.status
+    return "open" if status == "doing" and not owner else status, owner
+
+
+def _is_held(board: Writing, task: Task) -> bool:
+    """By someone else who is still here. One who was handed the task while away gets a lease to turn up."""
+    if task.owner in ("", board.agent):
+        return False
+    member = board.team.get(task.owner)
+    if task.owner == HUMAN or (member and board.now < member.expires):
+        return True
+    given = board.steps(task.id)[-1]
+    return given.agent != task.owner and board.now < given.created + board.lease
+
+
+def _held_by(board: Writing, task: Task) -> str:
+    member = board.team.get(task.owner)
+    when = f"active {age(board.now - member.seen)}" if member else "not here yet"
+    return f"Task {task.id} ({task.status}) belongs to {task.owner} ({when})"
+
+
+def _check_claim(board: Writing, task: Task) -> None:
+    another = "Claim with no `id` to get the next ready task"
+    if task.status == "done":
+        raise Refused(f'Task {task.id} is done. {another}, or reopen this one by updating it to status="open".')
+    if _is_held(board, task):
+        review = ' To review it, update it to status="done", or back to "doing".' if task.status == "review" else ""
+        raise Refused(f"{_held_by(board, task)}. {another}.{review}")
+    if task.status != "doing" and (awaited := [id for id in task.after if board.task(id).status != "done"]):
+        raise Refused(f"Task {task.id} comes after unfinished work: {_ids(awaited)}. {another}, or change `after`.")
+
+
+def _next_ready(board: Writing) -> Task:
+    """The caller's own assignments, then unowned tasks, then those of owners who are gone."""
+    unfinished = board.unfinished()
+    ready = [
+        task
+        for task in unfinished.values()
+        if (task.status == "open" and unfinished.keys().isdisjoint(task.after))
+        or (task.status == "doing" and task.owner != board.agent)
+    ]
+    for task in sorted(ready, key=lambda task: (task.owner != board.agent, bool(task.owner))):
+        if not _is_held(board, task):
+            return task
+    raise Refused(f"No task is ready: {_why_none(board, unfinished)}. Add one, or use board_read with `wait`.")
+
+
+def _why_none(board: Writing, unfinished: Mapping[int, Task]) -> str:
+    if not unfinished:
+        return "none is unfinished"
+    own = [task.id for task in unfinished.values() if task.owner == board.agent]
+    yours = f" (yours: {_ids(own)})" if own else ""
+    return f"the {len(unfinished)} unfinished are taken, blocked, in review or come after others{yours}"
+
+
+def _ids(ids: Iterable[int]) -> str:
+    return ", ".join(f"task {id}" for id in ids)
+
+
+def _checked_after(board: Writing, task: Task, after: Sequence[int]) -> tuple[int, ...]:
+    if len(after) > MAX_AFTER:
+        raise Refused(f"`after` names over {MAX_AFTER} tasks. Name only the last task of each chain.")
+    waiting, seen = [board.task(id).id for id in after], set()
+    while task.seq and waiting:  # nothing comes after a task that is new
+        id = waiting.pop()
+        if id == task.id:
+            raise Refused(f"Task {id} would come after itself, and never be ready. Remove a task from `after`.")
+        if id not in seen:
+            seen.add(id)
+            waiting += board.task(id).after
+    return tuple(sorted(set(after)))
+
+
+def _save(board: Writing, old: Task, new: Task) -> Task:
+    if new == old:
+        return old
+    seq = board.advance(plan=True)
+    # Views leave out a finished task's detail, so a reopened task must show it again.
+    reshow = not old.seq or new.detail != old.detail or old.status == "done"
+    last_owner = old.owner or old.former_owner
+    taken_from = last_owner if new.owner not in ("", last_owner) else ""
+    former = old.former_owner if new.owner == old.owner else last_owner if new.owner != last_owner else ""
+    new = new._replace(seq=seq, detail_seq=seq if reshow else old.detail_seq, changed=board.now, former_owner=former)
+    board.run("DELETE FROM board_tasks WHERE board = ? AND id = ?", new.id)
+    board.run(
+        "INSERT INTO board_tasks (board, id, title, detail, status, owner, former_owner, seq, detail_seq, changed,"
+        " comes_after) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+        *(*new[:-1], " ".join(map(str, new.after))),
+    )
+    if not old.seq or (new.status, new.owner) != (old.status, old.owner):
+        board.run(
+            "INSERT INTO board_steps (board, task, seq, agent, run_group, status, owner, taken_from, created)"
+            " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            *(new.id, seq, board.agent, board.group, new.status, new.owner, taken_from, board.now),
+        )
+    if old.owner not in ("", board.agent, new.owner) and old.status != "done":
+        moved = f"took task {new.id} over" if new.owner == board.agent else f"took task {new.id} from you"
+        board.add_note(SYSTEM, old.owner, f"{board.agent} {moved}. Stop work on it, and post what you have.")
+    return new
