@@ -4,6 +4,8 @@ from collections.abc import Iterable, Sequence
 from contextlib import AbstractContextManager
 from typing import Any, Protocol
 
+from .clock import Instant
+
 
 class Rows(Protocol):
     @property
@@ -21,12 +23,24 @@ class Transaction(Protocol):
 
 
 class Database(Protocol):
-    """Safe to share between threads. Connects and migrates on first use. Failures raise Unreachable."""
+    """Safe to share between threads. Connects and migrates on first use. Failures raise Unreachable.
+
+    Its `str` says where it is, with no password.
+    """
 
     def read(self) -> AbstractContextManager[Transaction]:
         """A consistent snapshot."""
 
     def write(self, lock: str | None = None) -> AbstractContextManager[Transaction]:
         """Commits on leaving. Transactions that name the same lock run one after another."""
+
+    def instant(self, transaction: Transaction) -> Instant:
+        """The time on the database's machine, so that all who share it read the same clocks."""
+
+    def verify(self) -> None:
+        """Raises Corrupt if the database's own structure is damaged. May read all of it."""
+
+    def compact(self) -> None:
+        """Give back the space of deleted rows, and leave no copy of them."""
 
     def close(self) -> None: ...

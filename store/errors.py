@@ -9,8 +9,16 @@ class Unreachable(StoreError):
     """The database cannot be opened, read or written."""
 
 
+class Corrupt(Unreachable):
+    """The database itself is damaged, not only one original."""
+
+
 class Full(StoreError):
     pass
+
+
+class Collision(StoreError):
+    """Other bytes have this id. The first keeps it."""
 
 
 class Missing(StoreError, LookupError):

@@ -1,15 +1,30 @@
 """Brings a database up to date with the numbered files in `schema/`. Never edit a released one."""
 
+import re
 from collections.abc import Mapping
 from pathlib import Path
 
 from .database import Transaction
 from .errors import Unreachable
 
+_TABLE = re.compile(r"^(CREATE|DROP) TABLE (?:IF (?:NOT )?EXISTS )?(\w+)", re.MULTILINE)
+
 
 def scripts() -> dict[int, Path]:
-    files = sorted((Path(__file__).parent / "schema").glob("*.sql"))
-    return {int(file.name.partition("_")[0]): file for file in files}
+    files = (Path(__file__).parent / "schema").glob("*.sql")
+    return dict(sorted((int(file.name.partition("_")[0]), file) for file in files))
+
+
+def tables() -> list[str]:
+    """Every table of the schema, in order of creation."""
+    names: dict[str, None] = {}
+    for script in scripts().values():
+        for verb, name in _TABLE.findall(script.read_text("utf-8")):
+            if verb == "CREATE":
+                names[name] = None
+            else:
+                del names[name]
+    return list(names)
 
 
 def migrate(transaction: Transaction, types: Mapping[str, str]) -> None:

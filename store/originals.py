@@ -1,28 +1,44 @@
 """Originals, kept under an id derived from their bytes."""
 
 import hashlib
-import time
+import re
+from contextlib import closing, suppress
 from copy import copy
 from pathlib import Path
 from typing import Self
 
-import zstandard
-
-from .database import Database
-from .errors import Unknown
-from .location import default_home
-from .sqlite import Sqlite
+from . import state, upkeep
+from .database import Database, Transaction
+from .errors import Collision, Damaged, Expired, Full, Malformed, Unknown, Unreachable
+from .location import default_home, fallback_home
+from .sqlite import FILE, Sqlite
 
 TTL = 30 * 86_400
 MAX_BYTES = 2 << 30
 
+_ID = re.compile(r"c_[0-9a-z]{1,64}")
+_ID_DIGITS = 12
+_ROW_BYTES = 256  # what a row and its index entries take beside the compressed bytes
+_PRUNED_PER_WRITE = 8
+_AGAIN = "Run the command again to get its output."
+
 
 class Store:
+    """Safe to share between threads. Nothing is opened until it is needed."""
+
     def __init__(
-        self, home: str | Path | None = None, *, ttl: int = TTL, max_bytes: int = MAX_BYTES, project: str = ""
+        self,
+        home: str | Path | None = None,
+        *,
+        ttl: int = TTL,
+        max_bytes: int = MAX_BYTES,
+        project: str = "",
+        db: Database | None = None,
     ) -> None:
-        self.db: Database = Sqlite(Path(home or default_home()) / "refold.db")
+        """`ttl` is in seconds. `db` stands in for the SQLite file in `home`."""
+        self.db: Database = db or Sqlite(Path(home or default_home()).absolute() / FILE)
         self.ttl, self.max_bytes, self.project, self.source = ttl, max_bytes, project, "library"
+        self._confined = False
 
     def for_source(self, source: str) -> Self:
         """The same store, labelling what it is given with the way in."""
@@ -30,28 +46,147 @@ class Store:
         labelled.source = source
         return labelled
 
+    def confined_to(self, project: str) -> Self:
+        """The same store, as if it held only that project's originals. Otherwise an id works in any project."""
+        confined = copy(self)
+        confined.project, confined._confined = project, True
+        return confined
+
     def identify(self, data: bytes) -> str:
-        return "c_" + hashlib.sha256(data).hexdigest()[:12]
+        return _id_of(_digest(data))
 
     def put(self, data: bytes, *, kind: str) -> str:
-        id, now = self.identify(data), int(time.time())
-        digest, packed = hashlib.sha256(data).hexdigest(), zstandard.compress(data, 1)
-        with self.db.write() as transaction:
-            transaction.execute(
-                "INSERT INTO originals VALUES (?, ?, ?, ?, ?, ?, ?, ?)"
-                " ON CONFLICT (id) DO UPDATE SET expires = excluded.expires",
-                (id, digest, self.source, kind, self.project, now, now + self.ttl, packed),
+        """Commit an original, or renew and repair it. Raises Full, Collision or Unreachable."""
+        import zstandard
+
+        digest, packed = _digest(data), zstandard.compress(data, 1)
+        while True:
+            with self.db.write(lock=state.LOCK) as transaction:
+                current = state.load(self.db, transaction)
+                freed = upkeep.drop_expired(transaction, current, _PRUNED_PER_WRITE)
+                written = self._write(transaction, current, digest, kind, packed)
+                current.refused += not (written or freed.originals)
+                state.save(transaction, current)
+            if written:
+                return _id_of(digest)
+            if not freed.originals:
+                raise Full(f"the store is at its cap of {self.max_bytes:,} bytes: see `refold doctor`")
+
+    def get(self, id: str, *, renew: bool = True) -> bytes:
+        """The original's bytes, checked against its hash. Raises a kind of Missing, or Unreachable."""
+        if not _ID.fullmatch(id):
+            raise Malformed(
+                f"malformed id {id[:40]!a}: an id is c_ and {_ID_DIGITS} letters and digits, from a view's first line"
             )
-        return id
+        try:
+            return self._read(id, renew)
+        except (Unknown, Expired, Damaged, Unreachable):
+            if (data := self._from_fallback(id, renew)) is None:
+                raise
+            return data
 
-    def get(self, id: str) -> bytes:
+    def renew(self, *ids: str) -> set[str]:
+        """Start these originals' lifetimes again. Returns the ids that are still held."""
+        held = set()
+        with self.db.write(lock=state.LOCK) as transaction:
+            current = state.load(self.db, transaction)
+            for id in filter(_ID.fullmatch, ids):
+                where, key = self._where(id)
+                rows = transaction.execute(f"SELECT project, expires FROM originals {where} AND size > 0", key)
+                for project, expires in rows.fetchall():
+                    held.add(id)
+                    if self._is_due(expires, current.now):
+                        transaction.execute(
+                            "UPDATE originals SET expires = ? WHERE id = ? AND project = ?",
+                            (self._expiry(current.now), id, project),
+                        )
+            state.save(transaction, current)
+        return held
+
+    def usage(self) -> state.State:
         with self.db.read() as transaction:
-            row = transaction.execute("SELECT packed FROM originals WHERE id = ?", (id,)).fetchone()
-        if row is None:
-            raise Unknown(f"unknown id {id}")
-        return zstandard.decompress(row[0])
+            return state.load(self.db, transaction)
 
-    def renew(self, *ids: str) -> None:
-        with self.db.write() as transaction:
-            expires = int(time.time()) + self.ttl
-            transaction.executemany("UPDATE originals SET expires = ? WHERE id = ?", [(expires, id) for id in ids])
+    def fallback(self) -> "Store | None":
+        """The store that sandboxed commands wrote to instead, if there is one."""
+        with suppress(Unreachable):
+            if not self._confined and ((home := fallback_home(create=False)) / FILE).exists():
+                return Store(home, ttl=self.ttl)
+        return None
+
+    def _where(self, id: str) -> tuple[str, tuple[str, ...]]:
+        return ("WHERE id = ? AND project = ?", (id, self.project)) if self._confined else ("WHERE id = ?", (id,))
+
+    def _expiry(self, now: int) -> int:
+        """A thousandth more than promised, so that a burst of reads needs only one write."""
+        return now + self.ttl * 1001
+
+    def _is_due(self, expires: int, now: int) -> bool:
+        return expires < now + self.ttl * 1000
+
+    def _write(self, transaction: Transaction, current: state.State, digest: str, kind: str, packed: bytes) -> bool:
+        """False if there is no room."""
+        id, size = _id_of(digest), len(packed) + _ROW_BYTES
+        where, key = self._where(id)
+        rows = transaction.execute(f"SELECT project, digest, size, expires FROM originals {where}", key).fetchall()
+        # A digest that does not give this id is damage, which writing again repairs.
+        if any(other != digest and _id_of(other) == id for _, other, _, _ in rows):
+            raise Collision(f"another original has the id {id}")
+        had, expires = next(((row[2], row[3]) for row in rows if row[0] == self.project), (0, 0))
+        if not had:
+            if current.bytes + size > self.max_bytes:
+                return False
+            current.originals, current.refused = current.originals + 1, 0
+        current.bytes += size - had
+        created, expires = current.instant.wall // 1000, max(expires, self._expiry(current.now))
+        transaction.execute(
+            "INSERT INTO originals (id, project, digest, source, kind, created, expires, size, packed)"
+            " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT (id, project) DO UPDATE SET"
+            " digest = excluded.digest, expires = excluded.expires, size = excluded.size, packed = excluded.packed",
+            (id, self.project, digest, self.source, kind, created, expires, size, packed),
+        )
+        return True
+
+    def _read(self, id: str, renew: bool) -> bytes:
+        where, key = self._where(id)
+        with self.db.read() as transaction:
+            now = state.load(self.db, transaction).now
+            row = transaction.execute(
+                f"SELECT digest, expires, packed FROM originals {where} ORDER BY expires DESC LIMIT 1", key
+            ).fetchone()
+        if row is None:
+            raise Unknown(f"unknown id {id}: this store does not have it. Check it against the view's first line.")
+        digest, expires, packed = row
+        if expires < now or packed is None:
+            raise Expired(f"{id} has expired: it went unused for longer than the ttl setting. {_AGAIN}")
+        data = _unpacked(packed)
+        if data is None or _digest(data) != digest or _id_of(digest) != id:
+            raise Damaged(f"{id} is damaged: the stored bytes do not match their hash. {_AGAIN}")
+        if renew and self._is_due(expires, now):
+            with suppress(Unreachable):  # a store that cannot be written can still be read
+                self.renew(id)
+        return data
+
+    def _from_fallback(self, id: str, renew: bool) -> bytes | None:
+        if fallback := self.fallback():
+            with closing(fallback.db), suppress(Unknown, Unreachable):
+                return fallback._read(id, renew)
+        return None
+
+
+def _digest(data: bytes) -> str:
+    return hashlib.sha256(data).hexdigest()
+
+
+def _id_of(digest: str) -> str:
+    return f"c_{digest[:_ID_DIGITS]}"
+
+
+def _unpacked(packed: bytes) -> bytes | None:
+    import zstandard
+
+    try:
+        # As a stream, because a damaged header may claim any size.
+        return zstandard.ZstdDecompressor().decompressobj().decompress(packed)
+    except (zstandard.ZstdError, TypeError):
+        return None

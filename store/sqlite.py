@@ -1,66 +1,157 @@
 """The default database: one owner-only SQLite file, shared by many processes."""
 
+import errno
 import os
 import sqlite3
+import threading
 import time
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from . import migrations
+from . import clock, migrations
 from .database import Transaction
-from .errors import Unreachable
+from .errors import Corrupt, Unreachable
+
+FILE = "refold.db"
 
 _TYPES = {"blob": "BLOB", "serial": "INTEGER PRIMARY KEY AUTOINCREMENT"}
 _BUSY_SECONDS = 15
+_LOG_BYTES = 16 << 20  # the write-ahead log shrinks to this after a large write
+# Closing any descriptor of a file drops the whole process's locks on it, so nobody connects while we create it.
+_creating = threading.Lock()
+
+
+class _Connection(sqlite3.Connection):
+    file: tuple[int, int] | None = None  # which file it has open
 
 
 class Sqlite:
     def __init__(self, path: Path) -> None:
         self.path = path
-        self._idle: list[sqlite3.Connection] = []
+        self._log = Path(f"{path}-wal")
+        self._idle: list[_Connection] = []
 
-    def read(self) -> AbstractContextManager[Transaction]:
-        return self._transaction("BEGIN")
-
-    def write(self, lock: str | None = None) -> AbstractContextManager[Transaction]:
-        return self._transaction("BEGIN IMMEDIATE")  # one writer at a time covers every named lock
-
-    def close(self) -> None:
-        while self._idle:
-            self._idle.pop().close()
+    def __str__(self) -> str:
+        return str(self.path)
 
     @contextmanager
-    def _transaction(self, begin: str) -> Iterator[Transaction]:
+    def read(self) -> Iterator[Transaction]:
+        with self._connection(or_read_only=True) as connection, connection:
+            connection.execute("BEGIN")
+            yield connection
+
+    @contextmanager
+    def write(self, lock: str | None = None) -> Iterator[Transaction]:
+        with self._connection() as connection, connection:
+            connection.execute("BEGIN IMMEDIATE")  # one writer at a time covers every named lock
+            yield connection
+
+    def instant(self, transaction: Transaction) -> clock.Instant:
+        return clock.of_this_machine()
+
+    def verify(self) -> None:
+        with self.read() as transaction:
+            (finding,) = transaction.execute("PRAGMA quick_check(1)").fetchone()
+        if finding != "ok":
+            raise self._corrupt(" ".join(finding.split()))
+
+    def compact(self) -> None:
+        with self._connection() as connection:
+            connection.execute("VACUUM")
+            connection.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+
+    def destroy(self) -> None:
+        """Delete the files. The next use starts an empty store, in this process and in others."""
+        self.close()
+        for suffix in ("-wal", "-shm", ""):
+            Path(f"{self.path}{suffix}").unlink(missing_ok=True)
+
+    def close(self) -> None:
+        with suppress(IndexError):
+            while True:
+                self._idle.pop().close()
+
+    @contextmanager
+    def _connection(self, *, or_read_only: bool = False) -> Iterator[_Connection]:
         try:
             try:
-                connection = self._idle.pop()
-            except IndexError:
-                connection = self._connect()
+                connection = self._reuse() or self._connect()
+            except (sqlite3.OperationalError, OSError):
+                if not (or_read_only and os.path.isfile(self.path)):
+                    raise
+                connection = self._connect_read_only()
             try:
-                with connection:
-                    connection.execute(begin)
-                    yield connection
+                yield connection
             finally:
-                self._idle.append(connection)
+                if connection.file:
+                    self._idle.append(connection)
+                else:
+                    connection.close()
         except (sqlite3.Error, OSError) as error:
             self.close()
+            if getattr(error, "sqlite_errorcode", 0) & 0xFF in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB):
+                raise self._corrupt(error) from error
             raise Unreachable(f"the store at {self.path} is unreachable: {error}") from error
 
-    def _connect(self) -> sqlite3.Connection:
-        self.path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-        if not self.path.exists():
-            os.close(os.open(self.path, os.O_CREAT | os.O_WRONLY, 0o600))
-        connection = sqlite3.connect(self.path, _BUSY_SECONDS, isolation_level=None, check_same_thread=False)
-        _use_write_ahead_log(connection)
-        connection.execute("PRAGMA synchronous = NORMAL")
-        wanted = len(migrations.scripts())
-        if connection.execute("PRAGMA user_version").fetchone()[0] != wanted:
-            with connection:
-                connection.execute("BEGIN IMMEDIATE")
-                migrations.migrate(connection, _TYPES)
-                connection.execute(f"PRAGMA user_version = {wanted}")
+    def _corrupt(self, cause: object) -> Corrupt:
+        return Corrupt(f"the store at {self.path} is damaged ({cause}): `refold purge` starts a new one")
+
+    def _file(self) -> tuple[int, int]:
+        status = os.stat(self.path)
+        return status.st_dev, status.st_ino
+
+    def _reuse(self) -> _Connection | None:
+        """Never a connection to a file that was deleted: no other process would see what it writes."""
+        try:
+            while True:
+                connection = self._idle.pop()
+                with suppress(OSError):
+                    if connection.file == self._file():
+                        return connection
+                connection.close()
+        except IndexError:
+            return None
+
+    def _open(self, query: str) -> _Connection:
+        address = f"{self.path.as_uri()}?{query}"
+        return sqlite3.connect(
+            address, _BUSY_SECONDS, isolation_level=None, check_same_thread=False, factory=_Connection, uri=True
+        )
+
+    def _connect(self) -> _Connection:
+        with _creating, suppress(FileExistsError):
+            self.path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+            os.close(os.open(self.path, os.O_CREAT | os.O_EXCL | os.O_WRONLY, 0o600))
+        file = self._file()
+        # SQLite would open it anyway, and leave read-only companion files that block later writes.
+        if not os.access(self.path, os.W_OK):
+            raise OSError(errno.EROFS, "it is read-only")
+        connection = self._open("mode=rw")
+        try:
+            _prepare(connection)
+        except BaseException:
+            connection.close()
+            raise
+        connection.file = file
         return connection
+
+    def _connect_read_only(self) -> _Connection:
+        """With no log, the file is complete, and can be read without creating anything beside it."""
+        has_log = self._log.exists() and self._log.stat().st_size > 0
+        return self._open("mode=ro" if has_log else "immutable=1")
+
+
+def _prepare(connection: sqlite3.Connection) -> None:
+    _use_write_ahead_log(connection)
+    connection.execute("PRAGMA synchronous = NORMAL")
+    connection.execute(f"PRAGMA journal_size_limit = {_LOG_BYTES}")
+    wanted = len(migrations.scripts())
+    if connection.execute("PRAGMA user_version").fetchone()[0] != wanted:
+        with connection:
+            connection.execute("BEGIN IMMEDIATE")
+            migrations.migrate(connection, _TYPES)
+            connection.execute(f"PRAGMA user_version = {wanted}")
 
 
 def _use_write_ahead_log(connection: sqlite3.Connection) -> None:
@@ -71,6 +162,6 @@ def _use_write_ahead_log(connection: sqlite3.Connection) -> None:
             connection.execute("PRAGMA journal_mode = WAL")
             return
         except sqlite3.OperationalError as error:
-            if error.sqlite_errorcode != sqlite3.SQLITE_BUSY or time.monotonic() > deadline:
+            if error.sqlite_errorcode & 0xFF != sqlite3.SQLITE_BUSY or time.monotonic() > deadline:
                 raise
             time.sleep(0.01)

@@ -1,0 +1,79 @@
+"""Deleting: what has expired, and everything."""
+
+from typing import NamedTuple
+
+from . import migrations, state
+from .database import Database, Transaction
+
+# How long the id of a deleted original still reads as expired rather than unknown, in milliseconds.
+_REMEMBERED = 90 * 86_400_000
+_BATCH = 500  # rows in one transaction, so that other writers get their turn
+
+# Rows that quote an original go when it does. Each statement takes the id, and must use an index.
+WITH_AN_ORIGINAL = [
+    "DELETE FROM ledger_views WHERE seq IN (SELECT seq FROM ledger WHERE original = ?)",
+]
+# A purge empties every table of the schema but these, which hold nothing that an agent wrote or read.
+KEPT_BY_PURGE = {"store_state"}
+
+
+class Freed(NamedTuple):
+    originals: int
+    bytes: int
+
+
+def drop_expired(transaction: Transaction, current: state.State, limit: int) -> Freed:
+    """Delete up to `limit` expired originals, oldest first. The caller saves the state."""
+    rows = transaction.execute(
+        "SELECT id, project, size FROM originals WHERE size > 0 AND expires < ? ORDER BY expires LIMIT ?",
+        (current.now, limit),
+    ).fetchall()
+    if not rows:
+        return Freed(0, 0)
+    _forget(transaction, current, limit)
+    keys = [(id, project) for id, project, _ in rows]
+    transaction.executemany("UPDATE originals SET size = 0, packed = NULL WHERE id = ? AND project = ?", keys)
+    for statement in WITH_AN_ORIGINAL:
+        transaction.executemany(statement, [(id,) for id, _ in keys])
+    freed = Freed(len(rows), sum(size for _, _, size in rows))
+    current.originals -= freed.originals
+    current.bytes -= freed.bytes
+    return freed
+
+
+def _forget(transaction: Transaction, current: state.State, limit: int) -> int:
+    keys = transaction.execute(
+        "SELECT id, project FROM originals WHERE size = 0 AND expires < ? ORDER BY expires LIMIT ?",
+        (current.now - _REMEMBERED, limit),
+    ).fetchall()
+    transaction.executemany("DELETE FROM originals WHERE id = ? AND project = ?", keys)
+    return len(keys)
+
+
+def prune(db: Database) -> Freed:
+    """Delete every expired original, and give the space back."""
+    total, more = Freed(0, 0), True
+    while more:
+        with db.write(lock=state.LOCK) as transaction:
+            current = state.load(db, transaction)
+            forgotten = _forget(transaction, current, _BATCH)
+            freed = drop_expired(transaction, current, _BATCH)
+            state.save(transaction, current)
+        total = Freed(total.originals + freed.originals, total.bytes + freed.bytes)
+        more = _BATCH in (forgotten, freed.originals)
+    db.compact()
+    return total
+
+
+def purge(db: Database) -> Freed:
+    """Delete all that the store holds, for every project. Processes that have it open carry on."""
+    with db.write(lock=state.LOCK) as transaction:
+        current = state.load(db, transaction)
+        freed = Freed(current.originals, current.bytes)
+        for table in reversed(migrations.tables()):
+            if table not in KEPT_BY_PURGE:
+                transaction.execute(f"DELETE FROM {table}")
+        current.originals = current.bytes = current.refused = 0
+        state.save(transaction, current)
+    db.compact()
+    return freed
