@@ -35,7 +35,8 @@ _ADD_TO_TOTAL = (
     " tokens_after = ledger_totals.tokens_after + excluded.tokens_after"
 )
 _EXTEND_RUN = (
-    "INSERT INTO ledger_runs VALUES (?, ?, ?, ?, ?, ?) ON CONFLICT (run_group, project, agent, switches) DO UPDATE SET"
+    "INSERT INTO ledger_runs VALUES (?, ?, ?, ?, ?, ?, ?)"
+    " ON CONFLICT (run_group, project, source, agent, switches) DO UPDATE SET"
     " began = CASE WHEN excluded.began < ledger_runs.began THEN excluded.began ELSE ledger_runs.began END,"
     " ended = CASE WHEN excluded.ended > ledger_runs.ended THEN excluded.ended ELSE ledger_runs.ended END"
 )
@@ -132,7 +133,8 @@ def _runs(entries: Sequence[Entry]) -> list[tuple[Any, ...]]:
     moments = defaultdict(list)
     for entry in entries:
         if entry.group:
-            moments[label(entry.group), label(entry.project), label(entry.agent), entry.switches].append(entry.moment)
+            names = (entry.group, entry.project, entry.source, entry.agent, entry.switches)
+            moments[tuple(map(label, names))].append(entry.moment)
     return sorted((*key, min(times), max(times)) for key, times in moments.items())
 
 

@@ -56,6 +56,7 @@ class Fold(NamedTuple):
 
 class Run(NamedTuple):
     project: str
+    source: str
     agent: str
     switches: str
     began: int
@@ -100,7 +101,7 @@ def groups(db: Database, scope: Scope) -> list[str]:
 def runs(db: Database, scope: Scope) -> list[Run]:
     where, values = _filter(scope)
     with db.read() as transaction:
-        query = f"SELECT project, agent, switches, began, ended FROM ledger_runs WHERE 1 = 1{where} ORDER BY began"
+        query = f"SELECT project, source, agent, switches, began, ended FROM ledger_runs WHERE 1 = 1{where}"
         return [Run(*row) for row in transaction.execute(query, values).fetchall()]
 
 

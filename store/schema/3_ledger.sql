@@ -34,11 +34,12 @@ CREATE TABLE ledger_totals (
 CREATE TABLE ledger_runs (
     run_group TEXT NOT NULL,
     project TEXT NOT NULL,
+    source TEXT NOT NULL,
     agent TEXT NOT NULL,
     switches TEXT NOT NULL,
     began BIGINT NOT NULL,
     ended BIGINT NOT NULL,
-    PRIMARY KEY (run_group, project, agent, switches)
+    PRIMARY KEY (run_group, project, source, agent, switches)
 );
 CREATE TABLE ledger_views (
     seq BIGINT PRIMARY KEY,
