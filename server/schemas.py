@@ -6,11 +6,13 @@ if TYPE_CHECKING:
     from mcp.server import MCPServer
 
 
-def slim(server: "MCPServer", *names: str) -> None:
+def slim(server: "MCPServer", *names: str, without: tuple[str, ...] = ()) -> None:
     """Slim the listed schemas of the named tools, or of all. Calls are validated as before."""
     for tool in server._tool_manager.list_tools():
         if not names or tool.name in names:
             tool.parameters = _slimmed(tool.parameters)
+            for argument in without:
+                del tool.parameters["properties"][argument]
 
 
 def _slimmed(schema: dict[str, Any]) -> dict[str, Any]:

@@ -42,9 +42,9 @@ class Settings:
 
 def _matching(pattern: str, expected: str) -> Callable[[object], str]:
     def parse(value: object) -> str:
-        if not isinstance(value, str) or not re.fullmatch(pattern, value):
+        if not isinstance(value, str | Path) or not re.fullmatch(pattern, str(value)):
             raise ValueError(expected)
-        return value
+        return str(value)
 
     return parse
 
@@ -104,6 +104,10 @@ def user_file() -> Path:
     import platformdirs
 
     return platformdirs.user_config_path("refold", appauthor=False) / FILE
+
+
+def project_of(folder: str | Path) -> str:
+    return project.name_of(project.root_of(Path(folder).resolve()))
 
 
 def defaults() -> Settings:

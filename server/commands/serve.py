@@ -1,21 +1,50 @@
-"""Run the MCP server."""
+"""Run the MCP server, over stdio or HTTP."""
 
+import gc
+import json
+import sys
 from argparse import ArgumentParser, Namespace
 
+from ..flags import add_settings_flags
 from ..service import Service
-from ..settings import Settings
+from ..settings import Settings, UserError
+
+PORT = 7365
 
 
 def configure(parser: ArgumentParser) -> None:
-    pass
+    parser.add_argument("--http", action="store_true", help="serve Streamable HTTP and SSE on loopback")
+    parser.add_argument("--port", type=int, help=f"with --http (default {PORT}; 0 picks a free one)")
+    parser.add_argument("--no-auth", action="store_true", help="with --http: any local process may call, with no token")
+    parser.add_argument("--hook", action="store_true", help="add the tool that a client's hook calls (stdio only)")
+    add_settings_flags(parser, "level", "min_tokens", "group", "board")
 
 
 def run(args: Namespace, settings: Settings) -> int:
-    from mcp.server import MCPServer
+    if args.http and args.hook:
+        raise UserError("--hook reads the client's files, so it is served over stdio only")
+    if not args.http and (args.no_auth or args.port is not None):
+        raise UserError("--port and --no-auth need --http")
+    # The SDK's import makes many objects and no garbage, and collecting meanwhile only slows the start.
+    gc.disable()
+    from .. import app
 
-    from ..tools import add_compression_tools
-
-    server = MCPServer("refold", log_level="WARNING")
-    add_compression_tools(server, Service(settings))
-    server.run()
+    gc.freeze()
+    gc.enable()
+    if args.http:
+        _serve_http(Service(settings), PORT if args.port is None else args.port, auth=not args.no_auth)
+    else:
+        app.build(Service(settings), local=True, hook=args.hook).run()
     return 0
+
+
+def _serve_http(service: Service, port: int, *, auth: bool) -> None:
+    from .. import app, bearer, web
+
+    token = (service.settings.token or bearer.kept_in(service.settings.home / "http-token")) if auth else None
+    server = app.build(service, local=False, verifier=bearer.OneToken(token) if token else None)
+    with web.listen(web.LOOPBACK, port) as listener:
+        address = f"http://{web.LOOPBACK}:{listener.getsockname()[1]}"
+        print(f"refold serves {address}/mcp, and SSE at {address}/sse. For your client:", file=sys.stderr, flush=True)
+        print(json.dumps(web.client_config(f"{address}/mcp", token)), flush=True)
+        web.serve(web.application(server), listener)

@@ -1,0 +1,46 @@
+"""The MCP server with all its tools, for any transport."""
+
+import asyncio
+import threading
+
+from mcp.server import MCPServer
+from mcp.server.auth.provider import TokenVerifier
+from mcp.server.auth.settings import AuthSettings
+from mcp_types import Tool
+
+from refold.engine import tokens
+
+from . import board, schemas
+from .cli import version
+from .service import Service
+from .tools import INSTRUCTIONS, add_compression_tools
+
+# The SDK's auth wants an issuer. Ours are plain bearer tokens, so it is never published or called.
+_BEARER = {"issuer_url": "http://localhost", "resource_server_url": None}
+
+
+class _Server(MCPServer):
+    _warming = False
+
+    async def list_tools(self) -> list[Tool]:
+        """Loading the vocabulary holds the interpreter's lock, so it starts once the client has its answer."""
+        if not self._warming:
+            self._warming = True
+            asyncio.get_running_loop().call_later(0.05, threading.Thread(target=tokens.load).start)
+        return await super().list_tools()
+
+
+def build(service: Service, *, local: bool, hook: bool = False, verifier: TokenVerifier | None = None) -> MCPServer:
+    """Only a `local` server, whose client is its parent process, reads files."""
+    auth = AuthSettings.model_validate(_BEARER) if verifier else None
+    server = _Server(
+        "refold", instructions=INSTRUCTIONS, version=version(), log_level="WARNING", auth=auth, token_verifier=verifier
+    )
+    add_compression_tools(server, service, allow_path=local)
+    getattr(board, "add_board_tools", lambda *_: None)(server, service)
+    if local and hook:
+        from .clients.hook import add_hook_tool
+
+        add_hook_tool(server, service)
+    schemas.slim(server)
+    return server

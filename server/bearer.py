@@ -1,0 +1,39 @@
+"""The one bearer token of a server on this machine."""
+
+import secrets
+import tempfile
+from contextlib import suppress
+from pathlib import Path
+
+from mcp.server.auth.provider import AccessToken
+
+from refold.store.location import is_private
+
+from .settings import PARSERS, UserError
+
+
+class OneToken:
+    """A TokenVerifier."""
+
+    def __init__(self, token: str) -> None:
+        self._token = token.encode()
+
+    async def verify_token(self, token: str) -> AccessToken | None:
+        if secrets.compare_digest(token.encode(errors="replace"), self._token):
+            return AccessToken(token=token, client_id="local", scopes=[])
+        return None
+
+
+def kept_in(file: Path) -> str:
+    """The token in that owner-only file, made on first use. Simultaneous first uses agree."""
+    if not file.exists():
+        file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        with tempfile.NamedTemporaryFile("w", dir=file.parent) as draft, suppress(FileExistsError):
+            print(secrets.token_urlsafe(32), file=draft, flush=True)
+            file.hardlink_to(draft.name)
+    if not is_private(file.stat()):
+        raise UserError(f"other users can read {file}: delete it, and a new token is made")
+    try:
+        return str(PARSERS["token"](file.read_text("utf-8-sig").strip()))
+    except ValueError:
+        raise UserError(f"{file} holds no token: delete it, and a new one is made") from None

@@ -1,0 +1,36 @@
+"""Fold a file or standard input into a view. Input that is not folded comes out unchanged."""
+
+import json
+import shutil
+import sys
+from argparse import ArgumentParser, Namespace
+
+from refold.engine.options import MAX_BYTES
+
+from .. import flags, report
+from ..cli import complain
+from ..service import Service
+from ..settings import Settings, UserError
+
+
+def configure(parser: ArgumentParser) -> None:
+    flags.add_folding_flags(parser)
+    flags.add_settings_flags(parser, "group")
+
+
+def run(args: Namespace, settings: Settings) -> int:
+    options = flags.folding_options(args)
+    with flags.opened(args.file) as stream:
+        text = flags.read_text(stream)
+        result = Service(settings).fold(text, "tool", **options)
+        if args.json:
+            if result.reason == "too-large":
+                raise UserError(f"the input is over {MAX_BYTES >> 20} MiB: without --json it passes through")
+            print(json.dumps({"text": result.text, **report.summary(result)}))
+            return 0
+        flags.write_bytes(result.text)
+        if result.reason == "too-large":
+            shutil.copyfileobj(stream, sys.stdout.buffer)
+    if result.reason in ("binary", "too-large"):
+        complain(f"unchanged: {result.detail}")
+    return 0
