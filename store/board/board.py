@@ -5,15 +5,16 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 
-from ..database import Database
+from ..database import Database, Transaction
 from . import locks, tasks
 from .inputs import HUMAN, Actor, Refused, addressee, checked
-from .model import Lock, Paste, Task
+from .model import Head, Lock, Paste, Task
 from .paths import normalise
 from .reading import Reading
 from .writing import Writing
 
 LEASE = 20 * 60  # seconds: longer than most edits and test runs between two calls to the board
+_TABLES = ("board_agents", "board_tasks", "board_steps", "board_notes", "board_locks")
 _RENEWALS_PER_LEASE = 100  # reads renew no more often, so that most of them write nothing
 
 
@@ -29,25 +30,21 @@ class Board:
     lease: int = LEASE
     clock: Callable[[], float] = time.time
 
-    def __post_init__(self) -> None:
-        if self.name:
-            checked("board name", self.name)
-
     @contextmanager
     def reading(self) -> Iterator[Reading]:
         with self.db.read() as transaction:
             yield Reading(transaction, self.project, self.name, int(self.clock()))
 
-    def visit(self, agent: Actor) -> int:
-        """Count a read as a sign of life, and end lapsed locks. Returns the last sequence number."""
+    def visit(self, agent: Actor) -> Head:
+        """Count a read as a sign of life, and end lapsed locks."""
         with self.reading() as board:
             seen = board.rows(
                 "SELECT seen FROM board_agents WHERE board = ? AND agent = ? AND run_group = ?", agent, self.group
             )
             if seen and board.now - seen[0][0] <= self.lease // _RENEWALS_PER_LEASE and not board.lapsed_locks():
-                return board.head.seq
+                return board.head
         with self._writing(agent) as board:
-            return board.head.seq
+            return board.head
 
     def set_goal(self, agent: Actor, text: str) -> bool:
         """False if that was the goal already."""
@@ -100,3 +97,11 @@ class Board:
             except Refused as error:
                 refusal = error  # commit all the same: a refused call is a sign of life too
         raise refusal
+
+
+def erase(transaction: Transaction, project: str | None = None) -> int:
+    """Delete a project's boards, or all. Returns how many. Their cursors become foreign."""
+    chosen, key = ("FROM boards", ()) if project is None else ("FROM boards WHERE project = ?", (project,))
+    for table in _TABLES:
+        transaction.execute(f"DELETE FROM {table} WHERE board IN (SELECT id {chosen})", key)
+    return transaction.execute(f"DELETE {chosen}", key).rowcount

@@ -5,7 +5,7 @@ from typing import NewType
 
 from ..errors import StoreError
 
-MAX_BYTES = {"note": 100_000, "goal": 8_000, "detail": 8_000, "title": 300, "path": 300, "board name": 100}
+MAX_BYTES = {"note": 100_000, "goal": 8_000, "detail": 8_000, "title": 300, "path": 300}
 MAX_NAME = 40
 MAX_AFTER = 100
 MAX_UNFINISHED = 2_000

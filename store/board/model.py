@@ -56,6 +56,7 @@ class Paste(NamedTuple):
     start: int
     end: int
     view: str
+    id: str  # of the original that the view cites
     kind: str
     saved: int  # tokens
 

@@ -1,0 +1,58 @@
+"""Writes, each answered in a line or two. The tools and `refold board` share them."""
+
+from collections.abc import Sequence
+
+from refold.store.board import HUMAN, Actor, Edit, Refused
+from refold.store.board.inputs import checked
+from refold.store.board.writing import listed
+
+from ..service import Service
+from . import entries, pastes
+from .data import board_of
+
+
+def post(service: Service, agent: Actor, text: str, to: str | None = None) -> str:
+    found = [] if agent == HUMAN else pastes.find(service, checked("note", text))
+    if board_of(service).post(agent, text, to, found):
+        return "Posted."
+    return f"Posted, but no one called {to!r} has used this board yet. A read lists the team's names."
+
+
+def set_goal(service: Service, agent: Actor, text: str, to: str | None = None) -> str:
+    if to:
+        raise Refused("The goal is everyone's. Leave out `to`, or post a note instead.")
+    return "Goal set." if board_of(service).set_goal(agent, text) else "Nothing changed: that is the goal already."
+
+
+def add(service: Service, agent: Actor, edit: Edit) -> str:
+    return f"Added {entries.task(board_of(service).add(agent, edit))}".rstrip()
+
+
+def claim(service: Service, agent: Actor, id: int | None) -> str:
+    return f"Claimed {entries.task(board_of(service).claim(agent, id), detail=True)}".removesuffix("\n")
+
+
+def update(service: Service, agent: Actor, id: int | None, edit: Edit) -> str:
+    if id is None:
+        raise Refused("Nothing was updated. Give the task's `id`.")
+    task, changed = board_of(service).update(agent, id, edit)
+    if changed:
+        return f"Updated {entries.task(task)}".rstrip()
+    return (
+        f"Nothing changed: give a new title, detail, status, owner or after. It stands as {entries.task(task)}".rstrip()
+    )
+
+
+def lock(service: Service, agent: Actor, paths: Sequence[str]) -> str:
+    board = board_of(service)
+    lease = f"{board.lease // 60} minutes" if board.lease >= 120 else f"{board.lease} seconds"
+    return f"Locked {listed(board.lock(agent, paths))}, until you release or make no board call for {lease}."
+
+
+def release(service: Service, agent: Actor, paths: Sequence[str]) -> str:
+    released = board_of(service).release(agent, paths)
+    return f"Released {listed(lock.path for lock in released)}." if released else "Nothing changed: you hold no locks."
+
+
+def break_locks(service: Service, paths: Sequence[str]) -> str:
+    return f"Broke the locks on these, and told their holders:\n{entries.locks(board_of(service).break_locks(paths))}".rstrip()

@@ -1,0 +1,131 @@
+"""The four board tools. Every word of their definitions costs each agent tokens on each turn."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import partial
+from typing import Annotated, Literal
+
+import anyio
+from mcp.server import MCPServer
+from mcp.server.mcpserver.exceptions import ToolError
+from mcp.types import ToolAnnotations
+from pydantic import BeforeValidator
+
+from refold.store import StoreError
+from refold.store.board import Actor, Edit, Refused, Status, actor
+
+from ..schemas import slim
+from ..service import Service
+from . import actions, views
+from .cursor import parse
+from .data import board_of
+
+MAX_WAIT = 50  # seconds; clients and reverse proxies commonly give up at 60
+_POLL_SECONDS = 0.1
+
+_READS = ToolAnnotations(read_only_hint=True)
+_WRITES = ToolAnnotations(destructive_hint=False, open_world_hint=False)
+
+
+def _bare_id(given: object) -> object:
+    return given.lower().removeprefix("task").strip(" #t") if isinstance(given, str) else given
+
+
+def _in_a_list(given: object) -> object:
+    return [given] if isinstance(given, str | int) else given
+
+
+TaskId = Annotated[int, BeforeValidator(_bare_id)]
+TaskIds = Annotated[list[TaskId], BeforeValidator(_in_a_list)]
+Paths = Annotated[list[str], BeforeValidator(_in_a_list)]
+
+
+def register(server: MCPServer, service: Service) -> None:
+    def tool(annotations: ToolAnnotations, description: str) -> Callable[[Callable[..., object]], None]:
+        def add(function: Callable[..., object]) -> None:
+            server.add_tool(function, description=description, annotations=annotations, structured_output=False)
+            slim(server, function.__name__)
+
+        return add
+
+    @tool(
+        _READS,
+        "Read the team's goal, tasks, notes and locks. agent: your own unique name. Pass the last reply's cursor"
+        f" for only changes; wait: up to {MAX_WAIT} s for one. task: one task whole.",
+    )
+    async def board_read(
+        agent: str,
+        cursor: str | None = None,
+        view: Literal["compact", "full"] | None = None,
+        task: TaskId | None = None,
+        wait: float | None = None,
+    ) -> str:
+        with _explained():
+            current, reader = service.current(), actor(agent)
+            if wait and not 0 < wait <= MAX_WAIT:
+                raise Refused(f"`wait` is 0 to {MAX_WAIT} seconds, not {wait:g}. To wait longer, call again.")
+            if wait and cursor:
+                await _change(current, reader, cursor, wait)
+            if task:
+                return await anyio.to_thread.run_sync(views.read_task, current, reader, task, cursor)
+            return await anyio.to_thread.run_sync(partial(views.read, current, reader, cursor, full=view == "full"))
+
+    @tool(_WRITES, "Post a note to all or `to` one agent, or set the goal. Unfenced tool output is folded.")
+    def board_post(agent: str, text: str, to: str | None = None, kind: Literal["note", "goal"] | None = None) -> str:
+        with _explained():
+            write = actions.set_goal if kind == "goal" else actions.post
+            return write(service.current(), actor(agent), text, to)
+
+    @tool(_WRITES, "Add, claim or update a task. claim without id takes the next ready one. after: prerequisite ids.")
+    def board_task(
+        agent: str,
+        action: Literal["add", "claim", "update"],
+        id: TaskId | None = None,
+        title: str | None = None,
+        detail: str | None = None,
+        status: Status | None = None,
+        owner: str | None = None,
+        after: TaskIds | None = None,
+    ) -> str:
+        with _explained():
+            current, writer, edit = service.current(), actor(agent), Edit(title, detail, status, owner, after)
+            if action == "update":
+                return actions.update(current, writer, id or None, edit)
+            if action == "add":
+                if id:
+                    raise Refused('No task was added: the board gives ids. Leave out `id`, or use action="update".')
+                return actions.add(current, writer, edit)
+            if title or detail or after or status not in (None, "doing") or (owner and actor(owner) != writer):
+                raise Refused('Nothing was claimed: claim takes only `id`. Change the rest with action="update".')
+            return actions.claim(current, writer, id or None)
+
+    @tool(_WRITES, "Lock repo-relative files, folders or globs before editing, all or none. release: these, or all.")
+    def board_lock(agent: str, paths: Paths | None = None, release: bool | None = None) -> str:
+        with _explained():
+            write = actions.release if release else actions.lock
+            return write(service.current(), actor(agent), paths or [])
+
+
+@contextmanager
+def _explained() -> Iterator[None]:
+    """The SDK hides the message of any other exception."""
+    try:
+        yield
+    except Refused as refusal:
+        raise ToolError(str(refusal)) from None
+    except StoreError as error:
+        raise ToolError(f"{error}. Try again shortly; read the board before you repeat a write.") from None
+
+
+async def _change(service: Service, agent: Actor, cursor: str, seconds: float) -> None:
+    """Returns on a change or after `seconds`. The writer may be another process, so it polls, holding no thread."""
+    board = board_of(service)
+
+    def has_changed() -> bool:
+        head = board.visit(agent)
+        start = parse(cursor, head)
+        return start is None or start.paging or start.notes < head.seq
+
+    with anyio.move_on_after(seconds):
+        while not await anyio.to_thread.run_sync(has_changed):
+            await anyio.sleep(_POLL_SECONDS)
