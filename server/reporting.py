@@ -6,15 +6,13 @@ import time
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from collections.abc import Iterable, Sequence
 from datetime import UTC, datetime
-from pathlib import Path
 
 from refold.store import ledger_reads
 from refold.store.database import Database
 from refold.store.ledger import DAY, HOUR
 
-from . import project
 from .inert import one_line
-from .settings import Settings
+from .settings import Settings, project_of
 
 UNKNOWN = "unknown"
 USAGE_TITLES = {
@@ -41,12 +39,12 @@ def add_project_flag(parser: ArgumentParser) -> None:
 
 def chosen_project(args: Namespace, settings: Settings, db: Database) -> str | None:
     given: str | None = args.only_project
-    if given is None or (given and given in ledger_reads.projects(db)):
+    if given is None:
+        return None
+    if given and (not os.path.isdir(given) or given in ledger_reads.projects(db)):
         return given
-    if given and not os.path.isdir(given):
-        return given
-    root = project.root_of(Path(given).resolve())
-    return settings.project if root == settings.root else project.name_of(root)
+    # The current project may have a name of the user's choosing.
+    return settings.project if project_of(given) == project_of(settings.root) else project_of(given)
 
 
 def moment(text: str) -> int:

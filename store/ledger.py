@@ -72,7 +72,10 @@ class Limits(NamedTuple):
     view_bytes: int = 64 << 20  # compressed
 
 
-def append(db: Database, entries: Sequence[Entry], limits: Limits = Limits()) -> None:  # noqa: B008
+LIMITS = Limits()
+
+
+def append(db: Database, entries: Sequence[Entry], limits: Limits = LIMITS) -> None:
     """Write the entries in one transaction, and keep the ledger within its limits."""
     rows = [(e.moment, *_labels(e), e.original, e.whole, e.before, e.after) for e in entries]
     views = {index: _packed(entry.view) for index, entry in enumerate(entries) if entry.view and entry.original}
@@ -81,20 +84,14 @@ def append(db: Database, entries: Sequence[Entry], limits: Limits = Limits()) ->
         transaction.executemany(_INSERT, [row for index, row in enumerate(rows) if index not in views])
         for index, packed in views.items():
             (seq,) = transaction.execute(f"{_INSERT} RETURNING seq", rows[index]).fetchall()[0]
-            view = (seq, entries[index].original, len(packed), packed)
-            transaction.execute("INSERT INTO ledger_views VALUES (?, ?, ?, ?)", view)
+            transaction.execute("INSERT INTO ledger_views VALUES (?, ?, ?)", (seq, len(packed), packed))
         transaction.executemany(_ADD_TO_TOTAL, totals)
         transaction.executemany(_EXTEND_RUN, runs)
         newest = transaction.execute("SELECT MAX(seq) FROM ledger").fetchone()[0] or 0
     if newest % _TRIM_EVERY < len(entries) or any(len(entry.view or "") > _LARGE_VIEW for entry in entries):
         with db.write(lock="ledger-trim") as transaction:
-            _trim_views(transaction, limits)
+            _trim_views(transaction, newest, limits)
             _trim_counts(transaction, newest, limits)
-
-
-def drop_orphaned_views(transaction: Transaction) -> None:
-    """A view quotes its original, so whoever deletes originals calls this."""
-    transaction.execute("DELETE FROM ledger_views WHERE original NOT IN (SELECT id FROM originals)")
 
 
 def label(text: str) -> str:
@@ -138,12 +135,12 @@ def _runs(entries: Sequence[Entry]) -> list[tuple[Any, ...]]:
     return sorted((*key, min(times), max(times)) for key, times in moments.items())
 
 
-def _trim_views(transaction: Transaction, limits: Limits) -> None:
+def _trim_views(transaction: Transaction, newest: int, limits: Limits) -> None:
     transaction.execute(
         "DELETE FROM ledger_views WHERE seq IN (SELECT seq FROM"
         " (SELECT seq, COUNT(*) OVER newer AS place, SUM(bytes) OVER newer AS filled FROM ledger_views"
-        " WINDOW newer AS (ORDER BY seq DESC)) AS ranked WHERE place > ? OR filled > ?)",
-        (limits.views, limits.view_bytes),
+        " WINDOW newer AS (ORDER BY seq DESC)) AS ranked WHERE place > ? OR filled > ? OR seq <= ?)",
+        (limits.views, limits.view_bytes, newest - limits.entries),
     )
 
 

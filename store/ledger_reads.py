@@ -13,7 +13,7 @@ _SUM_OF_ENTRIES = (
     " SUM(tokens_before + 0 * tokens_after), SUM(tokens_after + 0 * tokens_before)"
 )
 _FOLD = (
-    "ledger.seq, moment, project, run_group, source, action, kind, command, ledger.original,"
+    "ledger.seq, moment, project, run_group, source, action, kind, command, original,"
     " tokens_whole, tokens_before, tokens_after"
 )
 _NEVER = 1 << 62

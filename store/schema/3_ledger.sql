@@ -43,7 +43,6 @@ CREATE TABLE ledger_runs (
 );
 CREATE TABLE ledger_views (
     seq BIGINT PRIMARY KEY,
-    original TEXT NOT NULL,
     bytes BIGINT NOT NULL,
     packed {blob} NOT NULL
 );
