@@ -8,6 +8,7 @@ from refold.engine import Result, commands, compress, tokens
 from refold.engine.slices import Slice, cut
 from refold.store import Store, StoreError, ledger_reads
 from refold.store.ledger import USAGE_KINDS, Action, Entry
+from refold.store.ledger_reads import Scope
 from refold.store.ledger_writer import Writer
 
 from .settings import Settings, Way
@@ -141,9 +142,11 @@ class Service:
         return Entry(time.time_ns() // 1_000_000, *labels, command=name, agent=agent or "", switches=switches)
 
     def _charged_to_its_fold(self, entry: Entry, id: str, answer: str, is_whole: bool) -> Entry:
-        fold = None
+        fold, nearest_first = None, [Scope(entry.project, entry.group), Scope(entry.project)]
+        if not self.store._confined:
+            nearest_first.append(Scope())
         with suppress(StoreError):
-            fold = ledger_reads.origin(self.store.db, id, entry.project, entry.group)
+            fold = ledger_reads.origin(self.store.db, id, nearest_first)
         count = fold.whole if fold and fold.whole and is_whole else tokens.count(answer)
         # The shell that expands need not have the run's switches, so it reports none.
         entry = entry._replace(before=0, after=count, switches="")

@@ -4,6 +4,7 @@ Every entry is also added to running totals for its hour, day and 32 days, so th
 few rows however many entries there are.
 """
 
+import hashlib
 from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any, Literal, NamedTuple
@@ -19,7 +20,7 @@ DAY = 24 * HOUR
 SPANS = (HOUR, DAY, 32 * DAY)  # each a whole number of the one before
 LABELS = "project, run_group, source, action, kind, reason, command"
 
-_LONGEST_LABEL = 200
+_LONGEST_LABEL = 200  # characters, so that a key fits an index row of PostgreSQL
 _TRIM_EVERY = 100  # entries
 _LARGE_VIEW = 1 << 18  # characters; storing a larger one trims at once
 
@@ -97,7 +98,8 @@ def append(db: Database, entries: Sequence[Entry], limits: Limits = LIMITS) -> N
 def label(text: str) -> str:
     """As the ledger keeps a name: of bounded length, and valid text in any database."""
     if len(text) > _LONGEST_LABEL:
-        text = f"{text[: _LONGEST_LABEL // 2]}…{text[1 - _LONGEST_LABEL // 2 :]}"
+        digest = hashlib.sha256(text.encode(errors="surrogatepass")).hexdigest()[:16]
+        text = f"{text[: _LONGEST_LABEL - len(digest) - 1]}…{digest}"
     return text if text.isprintable() else text.replace("\0", "?").encode(errors="replace").decode()
 
 

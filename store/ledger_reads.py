@@ -105,11 +105,10 @@ def runs(db: Database, scope: Scope) -> list[Run]:
         return [Run(*row) for row in transaction.execute(query, values).fetchall()]
 
 
-def origin(db: Database, id: str, project: str, group: str) -> Fold | None:
-    """The fold that offered this id: the latest in the caller's project and group, else the nearest."""
+def origin(db: Database, id: str, scopes: Sequence[Scope]) -> Fold | None:
+    """The latest fold that offered this id, in the first scope that has one."""
     with db.read() as transaction:
-        for scope in (Scope(project, group), Scope(project), Scope()):
-            where, values = _filter(scope)
+        for where, values in map(_filter, scopes):
             query = f"SELECT {_FOLD} FROM ledger WHERE original = ?{where} ORDER BY seq DESC LIMIT 1"
             if row := transaction.execute(query, (id, *values)).fetchone():
                 return Fold(*row)

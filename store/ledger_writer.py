@@ -3,7 +3,7 @@
 import atexit
 import logging
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 from . import ledger
 from .database import Database
@@ -63,11 +63,18 @@ class Writer:
                     self._running = False
                     return
             try:
-                ledger.append(self._db, [entry() if callable(entry) else entry for entry in batch])
+                ledger.append(self._db, list(self._made(batch)))
                 self._stuck = self._failing = False
             except Exception as error:
                 self._complain(error)
             written.set()
+
+    def _made(self, batch: list[Pending]) -> Iterator[Entry]:
+        for entry in batch:
+            try:
+                yield entry() if callable(entry) else entry
+            except Exception as error:
+                self._complain(error)
 
     def _complain(self, cause: object) -> None:
         # A command's stderr is the agent's context, so this is below the level that is shown by default.
