@@ -1,0 +1,10 @@
+"""Run the tests: `python run_tests.py [PYTEST ARGUMENTS]`. It sets up .venv by itself."""
+
+import subprocess
+import sys
+
+from bootstrap import ROOT, enter_venv
+
+if __name__ == "__main__":
+    enter_venv("test", "postgres")
+    sys.exit(subprocess.call([sys.executable, "-m", "pytest", *sys.argv[1:]], cwd=ROOT))
