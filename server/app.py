@@ -10,7 +10,8 @@ from mcp_types import Tool
 
 from refold.engine import tokens
 
-from . import board, schemas
+from . import schemas
+from .board import add_board_tools
 from .cli import version
 from .service import Service
 from .tools import INSTRUCTIONS, add_compression_tools
@@ -37,7 +38,7 @@ def build(service: Service, *, local: bool, hook: bool = False, verifier: TokenV
         "refold", instructions=INSTRUCTIONS, version=version(), log_level="WARNING", auth=auth, token_verifier=verifier
     )
     add_compression_tools(server, service, allow_path=local)
-    getattr(board, "add_board_tools", lambda *_: None)(server, service)
+    add_board_tools(server, service)
     if local and hook:
         from .clients.hook import add_hook_tool
 

@@ -1,27 +1,13 @@
-"""The one bearer token of a server on this machine."""
+"""Secrets that a server on this machine makes once and keeps."""
 
 import secrets
 import tempfile
 from contextlib import suppress
 from pathlib import Path
 
-from mcp.server.auth.provider import AccessToken
-
 from refold.store.location import is_private
 
 from .settings import PARSERS, UserError
-
-
-class OneToken:
-    """A TokenVerifier."""
-
-    def __init__(self, token: str) -> None:
-        self._token = token.encode()
-
-    async def verify_token(self, token: str) -> AccessToken | None:
-        if secrets.compare_digest(token.encode(errors="replace"), self._token):
-            return AccessToken(token=token, client_id="local", scopes=[])
-        return None
 
 
 def kept_in(file: Path) -> str:

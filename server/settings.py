@@ -34,6 +34,7 @@ class Settings:
     max_store_bytes: int = MAX_BYTES
     group: str = ""
     board: str = ""  # the project's own board, if empty
+    lease: int = 1200  # seconds that a silent agent keeps its locks and tasks
     off: frozenset[Way] = frozenset()  # REFOLD_OFF=run,hook or REFOLD_OFF=all
     anthropic_upstream: str | None = None
     openai_upstream: str | None = None
@@ -79,6 +80,7 @@ def _ways(value: object) -> frozenset[Way]:
 _SECONDS = {"": 1, "s": 1, "m": 60, "h": 3600, "d": 86_400}
 _BYTES = {"": 1, "b": 1, "kb": 10**3, "mb": 10**6, "gb": 10**9, "kib": 1 << 10, "mib": 1 << 20, "gib": 1 << 30}
 _name = _matching(r"[^\x00-\x1f\x7f\ud800-\udfff]{0,500}", "one line of text, up to 500 characters")
+_duration = _amount(_SECONDS, 1, "seconds, or a time such as 90m, 12h or 30d")
 _url = _matching(r"https?://[^\s/]\S*", "an http:// or https:// address")
 
 PARSERS: dict[str, Callable[[object], Any]] = {
@@ -86,17 +88,18 @@ PARSERS: dict[str, Callable[[object], Any]] = {
     "project": _name,
     "level": _matching("|".join(LEVELS), f"one of {', '.join(LEVELS)}"),
     "min_tokens": _amount({"": 1}, 0, "a whole number"),
-    "ttl": _amount(_SECONDS, 1, "seconds, or a time such as 90m, 12h or 30d"),
+    "ttl": _duration,
     "max_store_bytes": _amount(_BYTES, 1, "bytes, or a size such as 500MB or 2GiB"),
     "group": _name,
     "board": _name,
+    "lease": _duration,
     "off": _ways,
     "anthropic_upstream": _url,
     "openai_upstream": _url,
     "token": _matching(r"[!-~]{16,500}", "at least 16 ASCII characters, with no spaces"),
 }
 # A project's file arrives with a clone, so it may only set what stays inside that project.
-FOR_PROJECTS = frozenset({"level", "min_tokens", "ttl", "group", "board", "off"})
+FOR_PROJECTS = frozenset({"level", "min_tokens", "ttl", "group", "board", "lease", "off"})
 _SECRET = frozenset({"token", "anthropic_upstream", "openai_upstream"})  # never quoted in a message
 
 

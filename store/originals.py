@@ -38,7 +38,7 @@ class Store:
         """`ttl` is in seconds. `db` stands in for the SQLite file in `home`."""
         self.db: Database = db or Sqlite(Path(home or default_home()).absolute() / FILE)
         self.ttl, self.max_bytes, self.project, self.source = ttl, max_bytes, project, "library"
-        self._confined = False
+        self.confined = False
 
     def for_source(self, source: str) -> Self:
         """The same store, labelling what it is given with the way in."""
@@ -49,7 +49,7 @@ class Store:
     def confined_to(self, project: str) -> Self:
         """The same store, as if it held only that project's originals. Otherwise an id works in any project."""
         confined = copy(self)
-        confined.project, confined._confined = project, True
+        confined.project, confined.confined = project, True
         return confined
 
     def identify(self, data: bytes) -> str:
@@ -110,12 +110,12 @@ class Store:
     def fallback(self) -> "Store | None":
         """The store that sandboxed commands wrote to instead, if there is one."""
         with suppress(Unreachable):
-            if not self._confined and ((home := fallback_home(create=False)) / FILE).exists():
+            if not self.confined and ((home := fallback_home(create=False)) / FILE).exists():
                 return Store(home, ttl=self.ttl)
         return None
 
     def _where(self, id: str) -> tuple[str, tuple[str, ...]]:
-        return ("WHERE id = ? AND project = ?", (id, self.project)) if self._confined else ("WHERE id = ?", (id,))
+        return ("WHERE id = ? AND project = ?", (id, self.project)) if self.confined else ("WHERE id = ?", (id,))
 
     def _expiry(self, now: int) -> int:
         """A thousandth more than promised, so that a burst of reads needs only one write."""

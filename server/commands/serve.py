@@ -39,12 +39,12 @@ def run(args: Namespace, settings: Settings) -> int:
 
 
 def _serve_http(service: Service, port: int, *, auth: bool) -> None:
-    from .. import app, bearer, web
+    from .. import app, bearer, transports, web
 
     token = (service.settings.token or bearer.kept_in(service.settings.home / "http-token")) if auth else None
-    server = app.build(service, local=False, verifier=bearer.OneToken(token) if token else None)
+    server = app.build(service, local=False, verifier=transports.OneToken(token) if token else None)
     with web.listen(web.LOOPBACK, port) as listener:
         address = f"http://{web.LOOPBACK}:{listener.getsockname()[1]}"
         print(f"refold serves {address}/mcp, and SSE at {address}/sse. For your client:", file=sys.stderr, flush=True)
-        print(json.dumps(web.client_config(f"{address}/mcp", token)), flush=True)
-        web.serve(web.application(server), listener)
+        print(json.dumps(transports.client_config(f"{address}/mcp", token)), flush=True)
+        web.serve(transports.application(server), listener)

@@ -1,0 +1,47 @@
+"""The MCP server over HTTP: Streamable HTTP at /mcp and SSE at /sse, on one port."""
+
+import secrets
+from typing import Any
+
+from mcp.server import MCPServer
+from mcp.server.auth.provider import AccessToken
+from mcp.server.transport_security import TransportSecuritySettings
+from starlette.applications import Starlette
+
+from refold.engine.options import MAX_BYTES
+
+MAX_BODY = MAX_BYTES + (16 << 20)  # the largest input, with room for JSON's escapes
+
+_LOCAL_NAMES = ["127.0.0.1", "localhost", "[::1]"]
+_LOCAL_HOSTS = [*_LOCAL_NAMES, *(f"{name}:*" for name in _LOCAL_NAMES)]
+LOCAL_ONLY = TransportSecuritySettings(
+    allowed_hosts=_LOCAL_HOSTS, allowed_origins=[f"http://{host}" for host in _LOCAL_HOSTS]
+)
+
+
+class OneToken:
+    """A TokenVerifier."""
+
+    def __init__(self, token: str) -> None:
+        self._token = token.encode()
+
+    async def verify_token(self, token: str) -> AccessToken | None:
+        if secrets.compare_digest(token.encode(errors="replace"), self._token):
+            return AccessToken(token=token, client_id="local", scopes=[])
+        return None
+
+
+def application(
+    server: MCPServer, *, security: TransportSecuritySettings = LOCAL_ONLY, max_body: int = MAX_BODY
+) -> Starlette:
+    """/mcp keeps no session, so a client carries on after a restart, or with another replica."""
+    app = server.streamable_http_app(
+        stateless_http=True, json_response=True, transport_security=security, max_request_body_size=max_body
+    )
+    app.router.routes.extend(server.sse_app(transport_security=security, max_request_body_size=max_body).routes)
+    return app
+
+
+def client_config(url: str, token: str | None) -> dict[str, Any]:
+    headers = {"headers": {"Authorization": f"Bearer {token}"}} if token else {}
+    return {"mcpServers": {"refold": {"type": "http", "url": url, **headers}}}
