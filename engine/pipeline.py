@@ -108,7 +108,11 @@ def _read(source: Source, options: Options, before: int) -> Document:
     if what := code.recognise(source):
         raise _Gate("code", f"it reads as {what}", "code", before)
     # A compiler's `file:line: message` looks like a search hit, but is not acted on like one.
-    return (source.use is not Use.RUN and listing.read(source)) or lines.read(source)
+    if source.use is not Use.RUN and (document := listing.read(source)):
+        return document
+    if code.shows_no_output(source):
+        raise _Gate("code", "nothing in it reads as a tool's output", "code", before)
+    return lines.read(source)
 
 
 def _fit(

@@ -51,7 +51,8 @@ _PROGRAMS: dict[tuple[Use, Kind | None], str] = {
         jq curl wget http aws gcloud az gh kubectl:get,top helm:list docker:ps,images,inspect terraform:output
         psql mysql mariadb sqlite3 duckdb mongosh redis-cli pip:list,freeze,show,inspect uv:pip/list,tree
         npm:ls,list,view,outdated,audit pnpm:ls,list cargo:tree,metadata go:list conda:list dpkg apt:list""",
-    (Use.READ, None): "man git:blame,cat-file yq xxd hexdump od cargo:expand helm:template",
+    (Use.READ, None): "man git:blame,cat-file yq xxd hexdump od cargo:expand helm:template"
+    " refold:expand,compress,inspect,board refold.server:expand,compress,inspect,board",
 }
 # These run whatever the project defines, so the task's name decides. The kind is for any other task.
 _TASK_RUNNERS: dict[Kind | None, str] = {

@@ -54,6 +54,10 @@ def load() -> "Encoding":
         return _build()
 
 
+def is_loaded() -> bool:
+    return _build.cache_info().currsize > 0
+
+
 def count(text: str) -> int:
     """Exact, unless one word or run of blanks is over 32,768 characters: that is counted in parts."""
     if len(text) < _SMALL:

@@ -12,6 +12,8 @@ _HEADER = re.compile(
     r"\[refold (?P<kind>[a-z]+) (?P<before>\d{1,12})→(?P<after>\d{1,12}) tokens, (?P<lines>\d{1,12}) lines?"
     r'(?P<whole> · nothing omitted)?(?: · (?:full text|original): expand\("(?P<id>c_[0-9a-z]+)"\))?\]'
 )
+_REPEAT = re.compile(rf"{GAP} the (?:line|([2-6]) lines) above, (\d{{1,12}}) more times?")
+_CITED = re.compile(r", lines? (\d{1,12})(?:-(\d{1,12}))?$")
 # Inside JSON, the arrow may be escaped any number of times.
 _NESTED_HEADER = re.compile(r"\[refold [a-z]+ \d+(?:→|\\+u2192)\d+ tokens, \d+ line")
 
@@ -44,6 +46,32 @@ def write(kind: str, body: str, *, before: int, id: str | None, omitted: bool) -
 def gap(what: str, where: str = "") -> str:
     """A line that stands for omitted text. `where` is in terms that `expand` accepts."""
     return f"{GAP} {what}, {where}" if where else f"{GAP} {what}"
+
+
+def counted(line: str, others: int) -> str:
+    """A shown line that stands for others, folded elsewhere."""
+    return f"{line} [+{others} like this]"
+
+
+def cut(characters: int, line: int) -> str:
+    """Stands for the middle of a very long line."""
+    return f"[{gap(plural(characters, 'character'), line_range(line, line))}]"
+
+
+def repeat(period: int, times: int) -> str:
+    """Stands for exact repeats of the lines just above. It omits nothing."""
+    return gap(f"the {'line' if period == 1 else f'{period} lines'} above, {plural(times, 'more time')}")
+
+
+def read_repeat(line: str) -> tuple[int, int] | None:
+    found = _REPEAT.fullmatch(line)
+    return (int(found[1] or 1), int(found[2])) if found else None
+
+
+def cited_lines(line: str) -> list[tuple[int, int]]:
+    """The ranges of the original that a line of a view cites, if it is a gap."""
+    found = _CITED.search(line) if line.startswith(GAP) else None
+    return [(int(found[1]), int(found[2] or found[1]))] if found else []
 
 
 def line_range(first: int, last: int) -> str:

@@ -1,4 +1,5 @@
 import os
+import tempfile
 
 import pytest
 from hypothesis import HealthCheck, settings
@@ -24,6 +25,9 @@ def home(tmp_path_factory, monkeypatch):
     scratch = tmp_path_factory.mktemp("user")
     monkeypatch.setenv("REFOLD_HOME", str(scratch / "refold"))
     monkeypatch.setenv("XDG_CONFIG_HOME", str(scratch / "config"))
+    (scratch / "tmp").mkdir()
+    monkeypatch.setenv("TMPDIR", str(scratch / "tmp"))
+    monkeypatch.setattr(tempfile, "tempdir", None)
     return scratch / "refold"
 
 

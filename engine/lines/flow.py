@@ -1,0 +1,169 @@
+"""Chooses among the lines outside any block: rare ones, odd ones, and a sample of each routine kind."""
+
+import re
+from bisect import bisect_left
+from collections import Counter
+from dataclasses import dataclass
+
+from ..options import Kind
+from . import oddities, places, rules, templates
+from .plan import Folded, Plan, Rank
+from .roles import Role
+
+_NEAR = 6  # lines from a failure
+_ROUTINE = 4  # look-alikes, before they count as routine
+_MOST_ROWS = 40
+_MOST_INSTALLED = 60
+# How many look-alikes are shown one by one.
+_DISTINCT_RUN_ERRORS, _DISTINCT_LOG_ERRORS, _DISTINCT_WARNINGS = 30, 5, 3
+# Characters of lines that are only rare: a floor, a share of the input, and a ceiling.
+_LOG_ALLOWANCE = (12_000, 0.08, 40_000)
+_RUN_ALLOWANCE = (2_000, 0.012, 8_000)
+
+
+@dataclass(slots=True)
+class _Pick:
+    index: int
+    rank: Rank
+    alike: int = 0
+
+
+class Flow:
+    def __init__(self, plan: Plan, kind: Kind, trouble: list[int], shown_trouble: list[int]) -> None:
+        """`trouble` holds the first and last lines of every failure, in order; `shown_trouble`, of those shown."""
+        self.plan, self.sheet, self.kind = plan, plan.sheet, kind
+        self.trouble, self.shown_trouble = trouble, shown_trouble
+        self.picks: dict[int, _Pick] = {}
+
+    def choose(self, lines: list[int], size: int) -> None:
+        for template, members in templates.groups(self.sheet, lines):
+            if len(members) == 1 and self.sheet.roles[members[0]] != Role.CHATTER:
+                self._pick(members[0], self._rank(members[0]))
+            else:
+                self._choose_from(template, members)
+        floor, share, ceiling = _LOG_ALLOWANCE if self.kind == "log" else _RUN_ALLOWANCE
+        self._admit(min(max(floor, int(share * size)), ceiling))
+
+    def _pick(self, index: int, rank: Rank, alike: int = 0) -> None:
+        pick = self.picks.setdefault(index, _Pick(index, rank))
+        pick.rank, pick.alike = max(pick.rank, rank), max(pick.alike, alike)
+
+    def _rank(self, index: int) -> Rank:
+        role = self.sheet.roles[index]
+        return Rank.MESSAGE if role in b"ED" else Rank.WARNING if role in b"Wd" else Rank.RARE
+
+    def _choose_from(self, template: templates.Template, members: list[int]) -> None:
+        sheet, first = self.sheet, members[0]
+        role, rank = sheet.roles[first], self._rank(first)
+        logged = self.kind == "log" or sheet.is_logged(first)
+        narrates = role == Role.CHATTER and not logged
+        if (
+            self.kind == "install"
+            and rank is Rank.RARE
+            and len(members) > 1
+            and rules.INSTALLED.match(sheet.body(first))
+        ):
+            self._list_values(members)
+            return
+        if not narrates:
+            for index in members:
+                self.plan.folded[index] = Folded.SIMILAR
+            if self._show_each(template, members, rank, logged=logged):
+                return
+        odd: set[int] = set()
+        if not narrates or len(members) >= 20:
+            for subset in oddities.find(sheet, members, every_state=logged):
+                if len(subset) * 2 > len(members) or first in subset[:1] and len(subset) > 3:
+                    continue
+                if len(subset) > 1 and not odd.isdisjoint(subset) and len(set(subset) - odd) * 2 < len(subset):
+                    continue
+                odd.update(subset)
+                self._show_odd(subset, max(rank, Rank.RARE), is_rare=len(subset) * 10 <= len(members))
+        usual = [index for index in members if index not in odd] if odd else members
+        if usual and not narrates:
+            self._pick(
+                usual[0], Rank.SAMPLE if rank is Rank.RARE and len(members) >= _ROUTINE else rank, len(usual) - 1
+            )
+
+    def _show_each(self, template: templates.Template, members: list[int], rank: Rank, *, logged: bool) -> bool:
+        """Show every distinct member, if the group is too small or too telling to sample."""
+        if rank is Rank.MESSAGE:
+            most = _DISTINCT_LOG_ERRORS if logged else _DISTINCT_RUN_ERRORS
+        elif not logged and (not templates.has_words(template) or (self.kind == "lint" and len(members) > 1)):
+            most = _MOST_ROWS
+        else:
+            most = _DISTINCT_WARNINGS if rank is Rank.WARNING else _ROUTINE - 1
+        if not logged and rank < Rank.MESSAGE and len(members) <= 4 * len(self.trouble):
+            # Lines that turn up only beside failures are part of how this tool reports one.
+            beside = [index for index in members if _distance(self.trouble, index) <= _NEAR]
+            if len(beside) >= 0.7 * len(members):
+                for index in beside[: 4 * _MOST_ROWS]:
+                    if _distance(self.shown_trouble, index) <= _NEAR:
+                        self._pick(index, Rank.DETAIL if rank is Rank.RARE else rank)
+                return len(beside) == len(members) and any(index in self.picks for index in members)
+        distinct: dict[str, list[int]] = {}
+        for index in members:
+            distinct.setdefault(rules.VOLATILE.sub("", self.sheet.body(index)[:2000]), []).append(index)
+            if len(distinct) > most:
+                if rank is Rank.MESSAGE and not logged:
+                    for same in distinct.values():
+                        self._pick(same[0], rank)
+                return False
+            if len(members) > 200 and index > members[200]:
+                return False
+        for same in distinct.values():
+            self._pick(same[0], rank if rank > Rank.RARE or len(same) < _ROUTINE else Rank.SAMPLE, len(same) - 1)
+        return True
+
+    def _show_odd(self, subset: list[int], rank: Rank, *, is_rare: bool) -> None:
+        if len(subset) <= 3 and is_rare:
+            for index in subset:
+                self._pick(index, rank)
+            return
+        inner = [] if not is_rare else [odd[0] for odd in oddities.find(self.sheet, subset, every_state=True) if odd]
+        inner = [index for index in dict.fromkeys(inner) if index != subset[0]][:6]
+        for index in inner:
+            self._pick(index, rank)
+        self._pick(subset[0], rank if is_rare or rank > Rank.RARE else Rank.SAMPLE, len(subset) - 1 - len(inner))
+
+    def _list_values(self, members: list[int]) -> None:
+        rows = [self.sheet.lines[index].split() for index in members]
+        varying = [n for n, column in enumerate(zip(*rows, strict=False)) if len(set(column)) > 1]
+        values = list(dict.fromkeys(" ".join(row[n] for n in varying) for row in rows[1:]))
+        for index in members:
+            self.plan.folded[index] = Folded.SIMILAR
+        self.plan.show(members[0], Rank.RARE)
+        if varying:
+            self.plan.lists[members[0]] = f"{len(members) - 1} more like this: {places.capped(values, _MOST_INSTALLED)}"
+
+    def _admit(self, allowance: int) -> None:
+        """Errors are all shown. Of the rest, the nearest to a failure and the most unusual, while there is room."""
+        picks, lines = list(self.picks.values()), self.sheet.lines
+        optional = [pick for pick in picks if pick.rank < Rank.DETAIL]
+        if sum(len(lines[pick.index]) for pick in optional) > allowance:
+            words = {pick.index: set(re.findall(r"[^\W\d_]{3,}", lines[pick.index][:300])) for pick in optional}
+            usage = Counter(word for each in words.values() for word in each)
+            anchors = (
+                [*self.shown_trouble, len(lines)] if self.kind != "ci" or not self.shown_trouble else self.shown_trouble
+            )
+
+            def worth(pick: _Pick) -> float:
+                novelty = sum(1 / usage[word] for word in words[pick.index]) / (len(words[pick.index]) + 2)
+                nearness = 4 / (4 + _distance(anchors, pick.index))
+                return novelty + 2 * nearness + (pick.rank is Rank.WARNING) + (pick.alike > 20)
+
+            for pick in sorted(optional, key=worth, reverse=True):
+                allowance -= min(len(lines[pick.index]), 400) + 20
+                if allowance < 0:
+                    del self.picks[pick.index]
+                    if pick.alike:
+                        self.plan.folded[pick.index] = Folded.OTHER
+        for pick in self.picks.values():
+            self.plan.show(pick.index, pick.rank)
+            if pick.alike:
+                self.plan.alike[pick.index] = pick.alike
+
+
+def _distance(sorted_lines: list[int], index: int) -> int:
+    at = bisect_left(sorted_lines, index)
+    return min((abs(line - index) for line in sorted_lines[max(at - 1, 0) : at + 1]), default=1 << 30)

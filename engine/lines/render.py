@@ -1,0 +1,80 @@
+"""Writes a plan as a view's body, within a budget."""
+
+from bisect import bisect_left
+from collections import Counter
+
+from .. import tokens, view
+from ..format import Fold
+from . import longlines
+from .plan import NOUNS, Folded, Plan, Rank
+from .roles import Role
+
+_GAP_COST = 12  # tokens; lines that cost less than their gap are shown
+_TIGHT = 160  # characters of a line, once a budget bites
+
+
+def render(plan: Plan, budget: int | None) -> Fold:
+    fold = _write(plan, sorted(plan.shown), tight=False)
+    if budget is None or tokens.count(fold.body) <= budget:
+        return fold
+    # The last verdict and the first failure matter most.
+    by_value = sorted(plan.shown, key=lambda i: (-plan.shown[i], -i if plan.shown[i] is Rank.VERDICT else i))
+    by_value = by_value[:budget]
+
+    def keeping(count: int) -> Fold:
+        return _write(plan, sorted(by_value[:count]), tight=True)
+
+    too_many = bisect_left(range(len(by_value) + 1), True, key=lambda n: tokens.count(keeping(n).body) > budget)
+    if too_many:
+        return keeping(too_many - 1)
+    return Fold(view.gap("cut for the budget", view.line_range(1, len(plan.sheet))) + "\n", True)
+
+
+def _write(plan: Plan, shown: list[int], *, tight: bool) -> Fold:
+    sheet = plan.sheet
+    lines = sheet.stamped if plan.verbatim and sheet.stamped else sheet.lines
+    omitted = sheet.stamped is not None and not plan.verbatim
+    out = [view.gap("each line's timestamp")] if omitted else []
+    position = 0
+    for index in [*shown, len(sheet)]:
+        if index > position:
+            between, is_gap = _between(plan, lines, position, index)
+            out += between
+            omitted |= is_gap
+        if index == len(sheet):
+            break
+        line = lines[index]
+        if tight or not plan.verbatim:
+            line = longlines.bound(lines, index, plan.shown[index], _TIGHT if tight else None)
+            omitted |= line is not lines[index]
+            line = line.rstrip()
+        out.append(view.counted(line, plan.alike[index]) if plan.alike.get(index) else line)
+        if listed := plan.lists.get(index):
+            out.append(view.gap(listed.partition(":")[0] if tight and len(listed) > _TIGHT else listed))
+        position = index + 1
+    out += [view.gap(line.partition(":")[0] if tight and len(line) > _TIGHT else line) for line in plan.closing]
+    return Fold("\n".join(out) + "\n", omitted)
+
+
+def _between(plan: Plan, lines: list[str], start: int, end: int) -> tuple[list[str], bool]:
+    """What stands for the folded lines from `start` to before `end`, and whether that is a gap."""
+    roles = plan.sheet.roles
+    if end - start < 12:
+        few = [lines[i] for i in range(start, end) if plan.verbatim or roles[i] != Role.BLANK]
+        text = "\n".join(few)
+        if len(text) < 200 and tokens.count(text) < _GAP_COST:
+            return few, False
+    if plan.sheet.next_filled(start) >= end and not plan.verbatim:
+        return [], False
+    return [view.gap(_describe(plan.folded[start:end]), view.line_range(start + 1, end))], True
+
+
+def _describe(folded: bytearray) -> str:
+    counts = Counter({why: count for why in NOUNS if (count := folded.count(why))})
+    if counts.keys() <= {Folded.OTHER}:
+        return f"{len(folded)} more"
+    # Errors and warnings are always named; of the rest, the largest kinds.
+    named = {Folded.CUT_ERROR, Folded.CUT_WARNING, *(why for why, _ in counts.most_common(2))}
+    rest = sum(count for why, count in counts.items() if why not in named)
+    counts = Counter({why: count for why, count in counts.items() if why in named}) + Counter({Folded.OTHER: rest})
+    return ", ".join(f"{count} {NOUNS[why][count > 1]}" for why, count in counts.items())

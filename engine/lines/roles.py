@@ -1,0 +1,150 @@
+"""The part that a line plays, judged from its shape alone."""
+
+import re
+from collections.abc import Iterator, Sequence
+from enum import IntEnum
+from itertools import compress
+from operator import not_
+
+from . import rules
+
+
+class Role(IntEnum):
+    """Each is one byte, so that a document's roles can be searched with a regular expression."""
+
+    BLANK = ord(" ")
+    PLAIN = ord("p")
+    CHATTER = ord("c")  # narration: "Compiling x"
+    PROGRESS = ord("o")  # dots and bars
+    PASSED = ord("P")
+    SKIP = ord("s")
+    ANNOUNCE = ord("a")  # a test or suite starts, or a suite passed
+    TITLE = ord("T")  # names a failing test
+    VERDICT = ord("V")
+    ERROR = ord("E")
+    WARNING = ord("W")
+    PLACED_ERROR = ord("D")  # a message that starts with its location
+    DIAGNOSTIC = ord("d")
+    FRAME = ord("F")  # a location in the project, with no message
+    LIBRARY = ord("f")
+    CALLER = ord("k")  # a function whose location is on the next line
+    TRACE = ord("t")
+    CHAIN = ord("C")
+    PRELUDE = ord("r")  # leads up to a diagnostic: "In function f"
+    NOTE = ord("n")
+    GUTTER = ord("g")  # quoted source
+    CARET = ord("u")
+    RULE = ord("l")
+    BANNER = ord("b")
+    PATH = ord("h")
+
+
+LEAD = re.compile(rules.LEAD)
+_START = re.compile(
+    rules.LEAD + r"(?P<indent>[ \t]*+)(?:" + "|".join(f"(?P<{n}>{f})" for n, f in rules.STARTS.items()) + ")?"
+)
+_END = re.compile("(?:" + "|".join(f"(?P<{n}>{f})" for n, f in rules.ENDS.items()) + ")" + rules.END_TRAILER)
+_BY_FORM = {role.name.lower(): role for role in Role}
+
+_ERRORS, _WARNINGS = frozenset(rules.ERROR_WORDS.split()), frozenset(rules.WARNING_WORDS.split())
+_PHRASE_WORDS, _END_WORDS = frozenset(rules.PHRASE_WORDS.split()), frozenset(rules.END_WORDS.split())
+_VERDICT_WORDS = frozenset(rules.VERDICT_WORDS.split())
+_TELLING = frozenset(word.encode() for word in _ERRORS | _WARNINGS | _PHRASE_WORDS | _END_WORDS | _VERDICT_WORDS)
+_ENDINGS = tuple(ending.encode() for ending in (*rules.ERROR_ENDINGS, "warning"))
+_PHRASE = re.compile(rules.WARNING_PHRASES)
+_SIGN = re.compile(f"({rules.ERROR_SIGNS})|{rules.WARNING_SIGNS}")
+_NOTHING = re.compile(r"[\"']?[=:] ?(?:null|nil|None|false|<nil>|\"\"|\[\])")
+# Lower case, with spaces for all that cannot be in a name, so that test_error and -Werror are not "error".
+_WORDS = bytes(
+    ord(chr(byte).lower()) if byte < 128 and (chr(byte).isalnum() or chr(byte) in "\n_/-") else 32
+    for byte in range(256)
+)
+_READ = 1500  # characters; forms are judged on this much of a line
+
+
+def classify(shapes: Sequence[str]) -> Iterator[tuple[Role, int]]:
+    """Each shape's role and indentation."""
+    for first in range(0, len(shapes), 4096):
+        batch = shapes[first : first + 4096]
+        telling = _telling_words(batch)
+        for index, shape in enumerate(batch):
+            yield _classify(shape, telling.get(index, _NO_WORDS))
+
+
+_NO_WORDS: frozenset[str] = frozenset()
+
+
+def _telling_words(shapes: Sequence[str]) -> dict[int, frozenset[str]]:
+    """The words that could make a line an alarm, a result or a verdict. Most lines have none."""
+    spaced = "\n".join(shapes).encode(errors="replace").translate(_WORDS)
+    words = list(map(bytes.split, spaced.split(b"\n")))
+    vocabulary = set().union(*words)
+    telling = (vocabulary & _TELLING) | {word for word in vocabulary if word.endswith(_ENDINGS) and word.isalnum()}
+    having = compress(range(len(words)), map(not_, map(telling.isdisjoint, words)))
+    return {index: frozenset(map(bytes.decode, telling.intersection(words[index]))) for index in having}
+
+
+def _classify(shape: str, words: frozenset[str]) -> tuple[Role, int]:
+    start = _START.match(shape, 0, _READ)
+    assert start  # every part of the form is optional
+    lead, body = start.span("indent")
+    indent = body - lead + 7 * shape.count("\t", lead, body)
+    if body == len(shape):
+        return Role.BLANK, 0
+    role = _BY_FORM.get(start.lastgroup or "", Role.PLAIN)
+    if role is Role.FRAME:
+        return (Role.LIBRARY if rules.LIBRARY.search(shape, 0, _READ) else role), indent
+    if role not in (Role.PLAIN, Role.DIAGNOSTIC, Role.BANNER, Role.PROGRESS):
+        return role, indent
+    if words or not shape.isascii():
+        logged = start["time"] is not None
+        may_end = role is not Role.BANNER and not logged and not (words and words.isdisjoint(_END_WORDS))
+        if may_end and (end := _END.search(shape, max(body, len(shape) - 60))):
+            return _BY_FORM[end.lastgroup or ""], indent
+        may_count = role is not Role.DIAGNOSTIC and not logged and len(shape) < 2000
+        if may_count and not words.isdisjoint(_VERDICT_WORDS) and rules.VERDICT.search(shape[body:]):
+            return Role.VERDICT, indent
+        alarm = Role.PLAIN if role is Role.BANNER else _alarm(shape, words)
+        if role is Role.DIAGNOSTIC:
+            return (Role.PLACED_ERROR if alarm is Role.ERROR else role), indent
+        if alarm is not Role.PLAIN:
+            return alarm, indent
+    if role is Role.PLAIN and rules.CHATTER.match(shape, body, _READ):
+        return Role.CHATTER, indent
+    if role is Role.PLAIN and shape.startswith("E  ", lead):
+        return Role.ERROR, indent
+    return role, indent
+
+
+def _alarm(shape: str, words: frozenset[str]) -> Role:
+    lowered, worst = shape.lower(), Role.PLAIN
+    for word in words:
+        if word in _ERRORS or word.endswith(rules.ERROR_ENDINGS):
+            if _is_said(word, shape if len(shape) == len(lowered) else lowered, lowered):
+                level = rules.STATED_LEVEL.search(shape, 0, 200)
+                return Role.WARNING if level and level.lastindex else Role.ERROR
+        elif (word in _WARNINGS or word.endswith("warning")) and _is_said(word, shape, lowered):
+            worst = Role.WARNING
+    if not shape.isascii() and (sign := _SIGN.search(shape)):
+        return Role.ERROR if sign[1] else Role.WARNING
+    return Role.WARNING if not words.isdisjoint(_PHRASE_WORDS) and _PHRASE.search(lowered) else worst
+
+
+def _is_said(word: str, shape: str, lowered: str) -> bool:
+    """Not a file's name, an empty field, or a name that merely ends like an exception's."""
+    at = lowered.find(word)
+    while at >= 0:
+        end = at + len(word)
+        is_file = lowered[end : end + 1] == "." and lowered[end + 1 : end + 2].isalpha()
+        is_name = word not in _ERRORS and word not in _WARNINGS and shape[at:end].islower()
+        if not (is_file or is_name or _NOTHING.match(shape, end)):
+            return True
+        at = lowered.find(word, end)
+    return False
+
+
+def alarm_positions(line: str) -> Iterator[int]:
+    return (found.start() for found in _ALARM.finditer(line))
+
+
+_ALARM = re.compile(rf"(?i:error|exception|fail|fatal|panic|warn|{rules.WARNING_PHRASES})|{_SIGN.pattern}")

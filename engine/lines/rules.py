@@ -1,0 +1,235 @@
+"""What lines of tool output look like. Tables only; `roles.py` applies them.
+
+Forms are matched against a line's shape, in which every number is `0`, so none may depend on a digit's value.
+"""
+
+import re
+
+
+def _any_of(*forms: str) -> str:
+    return "(?:" + "|".join(forms) + ")"
+
+
+_CLOCK = r"\d+:\d+:\d+(?:[.,]\d+)?"
+_MONTH = r"(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)"
+TIMESTAMP = _any_of(
+    rf"\[?(?:\d+[-/.]\d+[-/.]\d+[T ])?{_CLOCK}(?:Z| ?[+-]\d+:?\d*| UTC)?\]?",
+    rf"\[?(?:[A-Z][a-z][a-z] )?{_MONTH} +\d+ {_CLOCK}(?: \d+\]| [\w.-]+ [\w./-]+(?:\[\d+\])?:)?",
+    r"\[ *\d+\.\d+\]",
+)
+# What a CI system puts before every line: perhaps a job and a step, then the time.
+CI_STAMP = re.compile(rf"(?m)^(?:[^\t\n]{{1,200}}\t[^\t\n]{{1,200}}\t)?\ufeff?{TIMESTAMP}(?: |$)")
+# What a logger, a multiplexer or a build tool puts before a line that it only carries.
+LEAD = (
+    rf"(?:[\w.-]{{1,60}}[-_]\d+ +\| ?)?(?P<time>{TIMESTAMP} ?)?"
+    + _any_of(
+        r"#\d+ \d+\.\d+ ",
+        r"==\d+== ?",
+        r"\[(?:INFO|WARN|WARNING|ERROR|info|warn|error)\](?: |$)",
+        r"npm (?:error|ERR!|warn|WARN|verbose stack)(?: |$)",
+        r" *\[(?:javac|java|junit|exec)\] ",
+        r"##\[(?:error|warning)\]",
+    )
+    + "?"
+)
+LOGGED = re.compile(
+    rf"\d:\d+:\d|^{TIMESTAMP}|^\d{{6,}}|\b(?:TRACE|DEBUG|INFO|NOTICE)\b|level=|\[(?:debug|info|notice)\]"
+)
+
+_FILE = r"(?:[A-Za-z]:)?[\w.~@+/\\$\[\]-]{0,300}(?:\.[A-Za-z][\w+]{0,9}|[Mm]akefile|Dockerfile)"
+_POSITION = r"(?::|\(|:\[| line |, line |\", line |:L)(?P<line>\d+)(?:[:,.]\d+)?(?:-\d+(?:[:.]\d+)?)?[)\]]?"
+PLACE = re.compile(rf"(?<![\w.~@+/\\$-])(?!\[)(?P<file>{_FILE}){_POSITION}")
+# A position whose file is named on a line above.
+BARE_PLACE = re.compile(r"(?:[Ll]ine )?(?P<line>\d+)(?::\d+)?")
+_AT = _FILE + _POSITION.replace("?P<line>", "?:")
+FILE_HEADING = re.compile(rf"(?:FILE: |Line +)?(?P<file>{_FILE}):?$")
+
+_COUNTED = (
+    r"(?:(?i:passed|passing|pass|failed|failing|fail|failures?|errors?|warnings?|problems?|issues?|offen[cs]es?"
+    r"|tests?|examples?|specs?|assertions?|scenarios?|checks?|vulnerabilit(?:y|ies)|upgraded|successes))"
+)
+_TOOK = r"(?: +[(\[]? ?\d[\d.,]* ?(?:[mµun]?s|secs?|seconds)[)\]]?)?"
+_PERCENT = r"(?: +\[ *\d+(?:%|/\d+)\])?"
+_WORKER = r"(?:\[gw\d+\] )?(?:\[ *\d+%\] )?"
+
+# How a line starts, after its lead and indentation. The first form that matches wins.
+STARTS: dict[str, str] = {
+    "caret": r"(?:[|│·:] *)?(?:[~-]*\^[~^-]*|~{2,}|[╰└┬─]+[─┬]+(?= \w))(?: |$)|[|│] +(?:[|│]|-{2,}|\+{2,})(?: |$)",
+    "gutter": r"(?:[>❯→] *)?(?:\d+ *)?[|│┃](?! *(?:ERROR|WARNING))|\d+ [+~-] ",
+    "rule": r"[-=_*~#+─━═┈⎯ ]{3,}+$",
+    "announce": _any_of(
+        r"=== (?:RUN|PAUSE|CONT|NAME)\b",
+        r"# Subtest",
+        r"\[ RUN +\]",
+        r"\[-+\] ",
+        r"▶ ",
+        r"Start +\d+: ",
+        r"\d+\.\.\d+$",
+        r"PASS(?:$| +\S+[./]\S+" + _TOOK + "$)",
+        r"ok +\t",
+        r"\? +\t",
+        r"\S+\.py::\S+ ?$",
+        r".{1,200} STARTED$",
+    ),
+    "skip": _any_of(
+        r"ok \d.*# *(?i:skip|todo)",
+        r"(?:--- |\[ *)?" + _WORKER + r"(?:SKIP(?:PED)?|XFAIL)\b(?! +\] \d)",
+        r"[○↓﹣] ",
+    ),
+    "passed": _any_of(
+        r"[✓✔√✅]\ufe0f? (?!\d+ (?:tests?|pass))",
+        r"ok \d",
+        r"--- PASS",
+        r"\[ *(?:OK|ok|PASS|PASSED|pass) *\](?! \d+ test)",
+        r"\(pass\)",
+        _WORKER + r"(?:PASS(?:ED)?|Passed):? (?! *[\d-])",
+    ),
+    "title": _any_of(
+        r"_+ (?!_ )\S.* _+$",
+        r"---- .* (?:stdout|stderr) ----$",
+        r"● (?!Console$)",
+        r"\d+\) +\S",
+        r"not ok\b",
+        r"--- FAIL",
+        r"[✖✕✗✘×❌]\ufe0f? (?!\d+ (?:problem|test|error|of))",
+        r"\[ *FAIL(?:ED)? *\](?! \d+ test)",
+        r"\(fail\)",
+        _WORKER + r"FAIL(?:ED)?:?\s+(?![(\d\s])",
+        _WORKER + r"ERROR:? (?:\w+ \([\w.]+\)|\S+\.py(?:::| |$))",
+        r"(?:Failure|Error):$",
+    ),
+    "banner": r"[=!-]{3,} .* [=!-]{3,}$|##\[(?:end)?group\]",
+    "trace": r"Traceback\b.*:$|(?i:stack ?(?:back)?trace(?:back)?|backtrace|call stack):$|goroutine \d+ \[",
+    "chain": r"Caused by\b|Suppressed: |The above exception |During handling of the above|\[cause\]",
+    "prelude": _any_of(
+        r"In file included from ",
+        rf"from {_FILE}:\d+(?::\d+)?[,:]$",
+        rf"{_FILE}: (?:In|At) [a-z]",
+        rf"{_AT}: +(?:recursively )?required (?:from|by) ",
+        r"# [\w.-]+/\S+(?: \[\S+\])?$",
+        r"\*{5,} Module ",
+    ),
+    "note": rf"(?:{_AT}:? +|= |\[\d+\] )?(?:note|help|[Hh]int|DETAIL|HINT|CONTEXT|STATEMENT)(?:\[\w+\])?:",
+    "frame": _any_of(
+        r"File \"[^\"]*\", line \d",
+        r"(?:at|by) \dx\w+: ",
+        r"at \S.{0,500}(?:[:(]\d+\)?|\)|line \d+\.?|\])(?: \{)?$",
+        r"#\d+ +(?:\dx\w+ |\S+\(\d+\): |\{main\}|\S+ \(.*\) at )",
+        r"\.\.\. \d+ (?:more|common frames)",
+        rf"(?:from |# )?(?:{_FILE}|<[^>]{{1,80}}>[\w/.]*):\d+:(?:in [`'][^']*'$| in \S| [A-Z]\w*(?:Error|Warning|Exception)$| ?$| \(test\))",
+        rf"\([\w .]+\) {_FILE}:\d+: ",
+        rf"(?:async |new )?[\w.<>$\[\] ]{{1,120}} \((?:node:[\w/]+|(?:file://)?{_FILE}):\d+:\d+\)$",
+        rf"(?:-->|:::|❯(?: \S+)?|[╭┌]─+|(?i:location:|in|on|at|test at)|›|#)? ?[\['(]?(?:file://)?{_AT}[\]')]?:?(?: \+\dx\w+.*)?$",
+        r"node:[\w/]+:\d",
+        r"\[C\]: in ",
+    ),
+    "caller": r"\d+: +(?:\dx\w+ - )?\S+::\S.*$|[\w./-]+\.[\w.()*\[\]]+\([^ ]*(?:, [^ ]+)*\)$|created by \S|panic\(",
+    "diagnostic": _any_of(
+        rf"(?:[a-z]\w*: |\[\w+\] )?{_AT}(?::|,| ) *\S",
+        r"\d+:\d+:? +\S",
+        r"\d+ \| (?:ERROR|WARNING)",
+    ),
+    "progress": _any_of(
+        r"(?:\S+\.\w+ )?[.sSxXFE*·]*\.[.sSxXFE*·]*" + _PERCENT + r"(?: +\d+ / \d+ \( *\d+%\))?$",
+        r"\[ *\d+%\]$",
+        r".{0,80}?(?:[━█▓▒░■#]{5}|\[[=> -]{8,}\]).*\d",
+        r"[⠀-⣿] ",
+    ),
+    "path": rf"(?:FILE: |Line +)?{_FILE}:?$",
+}
+
+# How a test's line ends. These are tried on its last 60 characters.
+ENDS: dict[str, str] = {
+    "skip": r"(?: (?:SKIPPED|XFAIL)(?: \(.*)?|\.\. ?(?:skipped|ignored|expected failure)\b.*|\*Skipped +\d.*|\| SKIP \|)",
+    "passed": _any_of(
+        r"(?:\.\. ?|  |\t|: |- )(?:ok|OK|Ok|[Pp]assed|PASS|SUCCESS)",
+        r" (?:PASSED|[✓✔√])",
+        r"\[ *(?:OK|ok|PASS|PASSED) *\]",
+        r"\| PASS \|",
+    ),
+    "title": _any_of(
+        r"(?:\.\. ?|  |\t|\*\*\*)(?:FAIL|ERROR|Failed|failed)",
+        r" FAILED",
+        r"\[ *FAIL(?:ED)? *\]",
+        r"\| FAIL \|",
+        r"<<< (?:FAILURE|ERROR)!",
+        r"\(FAILED - \d+\)",
+        r" ERROR(?= +\[)",
+    ),
+}
+END_TRAILER = _TOOK + _PERCENT + " *$"
+END_WORDS = "ok pass passed success fail failed failure error skip skipped ignored xfail"
+
+VERDICT = re.compile(
+    _any_of(
+        rf"(?<![\w.:/#-])\d+ (?:[a-z]+ )?{_COUNTED}\b(?![.:/-]\w)",
+        rf"(?<![\w-]){_COUNTED}(?: run)?(?:: +|=| +(?=\d+$))\d",
+        r"(?i:exit(?:ed|ing)?(?: with)?(?: exit)? (?:code|status)):? \d",
+        r"\bBUILD (?:SUCCESS|FAIL)|(?i:build (?:succeeded|completed?|finished))|^Result: ",
+        r"^(?:Successfully|Success:|All .{0,20}passed|OK\b|Finished|Done in)|\b(?:added|[Ii]nstalled) \d+ packages",
+    )
+)
+VERDICT_WORDS = """passed passing pass failed failing fail failure failures error errors warning warnings problem
+    problems issue issues offense offenses offence offences test tests example examples spec specs assertion
+    assertions scenario scenarios check checks vulnerability vulnerabilities upgraded successes exit exited exiting
+    build result successfully success ok finished done packages"""
+# On the real line: a count of failures, or an exit status, that is not zero.
+BAD_VERDICT = re.compile(
+    r"(?i)(?<![\w.])[1-9]\d* (?:[a-z]+ )?(?:fail|error|problem|offen|issue)"
+    r"|(?:fail[a-z]*|errors?|code|status)[:= ] *[1-9]\d*(?! (?:pass|test))|(?-i:FAIL)"
+)
+
+ERROR_WORDS = """error err fatal panic panicked fail failed failure exception traceback abort aborted aborting
+    crit critical emerg severe segfault sigsegv sigabrt sigkill killed oom oomkilled crash crashed assertion
+    fehler fehlgeschlagen erreur errore erro fallo"""
+WARNING_WORDS = """warn warning deprecated cannot unable denied refused invalid mismatch unexpected expected missing
+    undefined unresolved unknown unsupported timeout conflict conflicts conflicting incompatible corrupt corrupted
+    deadlock leak leaked lost forbidden unauthorized unreachable unavailable exceeded overflow rejected fails failing
+    failures errors violation illegal flaky xpass want fault dumped warnung avertissement advertencia"""
+WARNING_PHRASES = r"not found|no such|could ?n[o']t|can't|timed out|out of memory|no space|not permitted|too many"
+PHRASE_WORDS = "found such could couldn can timed memory space permitted many"
+ERROR_ENDINGS = ("error", "exception", "failure")
+ERROR_SIGNS = "エラー|失敗|错误|失败|錯誤|오류|실패|[Оо]шибка|ОШИБКА|[✖✗✘❌]"
+WARNING_SIGNS = "警告|경고|[Пп]редупреждение|⚠"
+STATED_LEVEL = re.compile(
+    r"\b(?:(TRACE|DEBUG|INFO|NOTICE|WARN|WARNING)\b|(?:ERROR|FATAL|CRITICAL)\b)|(?i:\b(warn(?:ing)?)\b|\berror\b)"
+)
+
+LIBRARY = re.compile(
+    r"(?:site|dist)-packages|node_modules|\bnode:|\(internal/|/usr/(?:local/)?(?:lib|include|share|go)|/rustc/"
+    r"|\.cargo/|\.rustup/|/lib/(?:python|ruby|gcc|perl|x86|node)|<frozen |<internal:|/gems/|[/ ]vendor/|/pkg/mod/"
+    r"|/go[\d.]*/src/|/include/c\+\+|\\Lib\\|\((?:<anonymous>|native|index \d+|Native Method|Unknown Source)\)"
+    r"|\blibc[.-]|__libc_|\b_start\b|sysdeps/|libsanitizer|vg_replace|\[C\]|\.\.\. \d+ (?:more|common)|_testmain\.go"
+    r"|\((?:elixir|ex_unit|stdlib|kernel) [\d.]+\)"
+    r"|at (?:[\w.@]+/+)?(?:javax?|jdk|sun|com\.sun|jakarta|kotlinx?|scala|junit|System|Microsoft|Xunit|NUnit|io\.netty"
+    r"|org\.(?:junit|testng|opentest\d+j|assertj|hamcrest|mockito|gradle|apache|springframework|hibernate|eclipse))\."
+)
+
+# Lines that narrate a run. In a log, the same words may be news.
+CHATTER = re.compile(
+    _any_of(
+        r"(?:\[[ \d/%]+\] |\(\d+/\d+\) |-- |- |\(|> )?"
+        + _any_of(
+            r"(?!(?i:warn|miss|fail|noth|someth|expect|skipp|dur|str|kill|abort|exit|stopp|ignor|retry|dropp))"
+            r"[A-Za-z][a-z]{2,}ing (?!.*:$)",
+            r"(?:Downloaded|Fetched|Fresh|Built target|Get:\d+|Hit:\d+|Requirement already|Stored in|Created wheel) ",
+            r"(?:CC|CXX|LD|AR|AS|CCLD|GEN) ",
+            r"(?:\S*/)?(?:[\w-]+-)?(?:cc|gcc|g\+\+|c\+\+|clang|clang\+\+|gfortran|ar|ranlib|libtool:) +[-a-z]",
+        ),
+        r"g?make\[\d+\]: (?:Entering|Leaving)",
+        r"npm (?:silly|sill|verbose|verb|http|timing|info) ",
+        r"(?:DEBUG|TRACE|debug|trace)\b",
+        r"\[command\]",
+    )
+)
+# An installer's lines that say what is now installed.
+INSTALLED = re.compile(
+    r"(?:[-+•] )?(?:Setting up|Install(?:ing|ed)|Add(?:ing|ed)|Upgrad|Downgrad|Updating|Remov)|[+-] \S"
+)
+
+# What differs between two runs of the same failure: addresses, times, ids.
+VOLATILE = re.compile(
+    rf"0x[0-9a-fA-F]{{5,}}|\d+-\d+-\d+[T ]{_CLOCK}|{_CLOCK}|(?:(?<=[(\[])|(?<= in )|(?<=  )|(?<=took ))"
+    r" ?\d+(?:\.\d+)? ?(?:[mµun]?s|secs?|seconds)\b|(?<=duration_ms: )[\d.]+|(?<=' \()\d+(?=\))|(?<=goroutine )\d+"
+    r"|(?<=\[gw)\d+|(?<=pytest-)\d+|(?<=/tmp)\w{6,}|(?<=@)[0-9a-f]{6,8}\b|(?<===)\d+(?===)"
+)

@@ -1,0 +1,96 @@
+"""Output as numbered lines, each with a shape and a role. Work is done once for each distinct shape."""
+
+import re
+from collections.abc import Iterator
+
+from ..options import Kind
+from . import roles, rules
+from .roles import Role
+
+_ZEROED = bytes.maketrans(b"123456789", b"0" * 9)
+_SPELLED_COLOUR = re.compile(r"\^\[\[[0-9;]*[mK]")
+_HEX_ID = re.compile(rb"0(?:[a-f]{1,12}0)+[a-f]*|[a-f]{1,12}0(?:[a-f]{1,12}0)+[a-f]*")
+_MANY_SHAPES = 20_000
+
+
+class Sheet:
+    def __init__(self, text: str, hint: Kind | None) -> None:
+        """`text` is what a terminal would show."""
+        text = text.removesuffix("\n")
+        if "^[[" in text:
+            text = _SPELLED_COLOUR.sub("", text)
+        self.stamped: list[str] | None = None  # the lines with their CI timestamps, if they had them
+        self.lines = text.split("\n")
+        if _is_stamped(self.lines, hint):
+            self.stamped, text = self.lines, rules.CI_STAMP.sub("", text)
+            self.lines = text.split("\n")
+        self.shapes, self.shape_of = _shapes(text)
+        classes = list(roles.classify(self.shapes))
+        self._indents = [indent for _, indent in classes]
+        self.roles = bytearray(map([role for role, _ in classes].__getitem__, self.shape_of))
+
+    def __len__(self) -> int:
+        return len(self.lines)
+
+    def indent(self, index: int) -> int:
+        return self._indents[self.shape_of[index]]
+
+    def carried(self, index: int) -> str:
+        """The line without its lead."""
+        line = self.lines[index]
+        lead = roles.LEAD.match(line)
+        return line[lead.end() :] if lead else line
+
+    def body(self, index: int) -> str:
+        return self.carried(index).strip()
+
+    def is_logged(self, index: int) -> bool:
+        return rules.LOGGED.search(self.lines[index], 0, 70) is not None
+
+    def runs(self, pattern: bytes) -> Iterator[tuple[int, int]]:
+        """Where the roles match a pattern of their letters."""
+        return (found.span() for found in re.finditer(pattern, bytes(self.roles)))
+
+    def having(self, *wanted: Role) -> list[int]:
+        return [i for start, end in self.runs(b"[%b]+" % bytes(wanted)) for i in range(start, end)]
+
+    def next_filled(self, index: int) -> int:
+        """The first line from `index` on that is not blank, or the number of lines."""
+        found = _FILLED.search(self.roles, index)
+        return found.start() if found else len(self)
+
+
+_FILLED = re.compile(rb"[^ ]")
+
+
+def _is_stamped(lines: list[str], hint: Kind | None) -> bool:
+    """A CI system stamps blank and indented lines too, and adds no level. A log's times are evidence."""
+    sample = [line for line in lines[:: len(lines) // 200 + 1] if line]
+    bodies = [line[stamp.end() :] for line in sample if (stamp := rules.CI_STAMP.match(line))]
+    if len(bodies) < max(5, 0.8 * len(sample)):
+        return False
+    if hint not in (None, "log"):
+        return True
+    logged = sum(rules.LOGGED.search(body, 0, 70) is not None for body in bodies)
+    ragged = sum(not body or body.startswith(("  ", "##[", "\t")) for body in bodies)
+    return hint is None and ragged > 0.04 * len(bodies) and logged < 0.3 * len(bodies)
+
+
+def _shapes(text: str) -> tuple[list[str], list[int]]:
+    """The distinct lines once every number is 0, and which of them each line is."""
+    numbering: dict[bytes, int] = {}
+    shape_of: list[int] = []
+    start = 0
+    while start <= len(text):
+        end = text.find("\n", start + (1 << 19))
+        end = len(text) if end < 0 else end
+        zeroed = text[start:end].encode(errors="replace").translate(_ZEROED)
+        zeroed = zeroed.replace(b"0000", b"0").replace(b"000", b"0").replace(b"00", b"0")
+        if len(numbering) > _MANY_SHAPES:
+            zeroed = _HEX_ID.sub(b"0", zeroed)
+        shapes = zeroed.split(b"\n")
+        for shape in dict.fromkeys(shapes):
+            numbering.setdefault(shape, len(numbering))
+        shape_of += map(numbering.__getitem__, shapes)
+        start = end + 1
+    return [shape.decode() for shape in numbering], shape_of
