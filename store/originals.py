@@ -40,6 +40,10 @@ class Store:
         self.ttl, self.max_bytes, self.project, self.source = ttl, max_bytes, project, "library"
         self.confined = False
 
+    @property
+    def _confined(self) -> bool:
+        return self.confined
+
     def for_source(self, source: str) -> Self:
         """The same store, labelling what it is given with the way in."""
         labelled = copy(self)
