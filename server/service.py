@@ -1,14 +1,15 @@
 """The one service behind every way in: it joins the engine, the store, the settings and the ledger."""
 
 import time
-from contextlib import suppress
+from contextlib import closing, suppress
 from typing import Any, Self
 
 from refold.engine import Result, commands, compress, tokens
 from refold.engine.slices import Slice, cut
-from refold.store import Store, StoreError, ledger_reads
+from refold.store import Store, StoreError, ledger, ledger_reads
+from refold.store.database import Database
 from refold.store.ledger import USAGE_KINDS, Action, Entry
-from refold.store.ledger_reads import Scope
+from refold.store.ledger_reads import Fold, Scope
 from refold.store.ledger_writer import Writer
 
 from .settings import Settings, Way
@@ -24,7 +25,7 @@ class Service:
         self.store = store or Store(
             settings.home, ttl=settings.ttl, max_bytes=settings.max_store_bytes, project=settings.project
         )
-        self._writer = Writer(self.store.db)
+        self._writer = Writer(self.store)
 
     def current(self) -> Self:
         """The service for the call in progress. Tools ask on every call."""
@@ -45,10 +46,13 @@ class Service:
     ) -> Result:
         """Compress and record. Raises only for a bad option (see `refold.engine.Options`).
 
-        `delivered` is what the client would have shown without refold, if that is not all of `text`.
+        `delivered` is what the client would have shown without refold, if that is not all of `text`;
+        by default, as much as `max_chars` lets through.
         `paid` marks text that is in the agent's context already.
         """
         result = self.preview(text, way, **options)
+        if delivered is None and len(text) > (limit := options.get("max_chars") or len(text)):
+            delivered = text[:limit]
         self.record_fold(result, way, delivered=delivered, paid=paid, command=options.get("command"), agent=agent)
         return result
 
@@ -93,7 +97,7 @@ class Service:
             return self._charged_to_its_fold(entry, id, answer, is_whole)
 
         # A server counts after it has answered. A command that is about to exit cannot.
-        self._writer.add(charged if paged and _vocabulary_is_loaded() else charged())
+        self._writer.add(charged if paged and tokens.is_loaded() else charged())
         return answer
 
     def record(
@@ -128,9 +132,21 @@ class Service:
         counts = map(_believable, (input, cache_read, cache_write, output))
         self._writer.add(*(turn._replace(kind=k, before=n, after=n) for k, n in zip(USAGE_KINDS, counts, strict=True)))
 
+    def record_visit(self, way: Way, agent: str | None = None) -> None:
+        """Record that a labelled run was active, for a call that neither folds nor passes anything through."""
+        if self.settings.group:
+            self._writer.add(self._entry(way, "visit", "", agent=agent))
+
     def flush(self) -> None:
         """Wait for the ledger. A normal exit does this; call it before `exec`, `os._exit` or dying by a signal."""
         self._writer.flush()
+
+    def whole_ledger(self) -> Database:
+        """The database for a report, once it has taken over what sandboxed commands recorded in the fallback store."""
+        if fallback := self.store.fallback():
+            with closing(fallback.db), suppress(StoreError):
+                ledger.move(fallback.db, self.store.db)
+        return self.store.db
 
     def _entry(
         self, way: Way, action: Action, kind: str, command: str | None = None, agent: str | None = None
@@ -142,11 +158,7 @@ class Service:
         return Entry(time.time_ns() // 1_000_000, *labels, command=name, agent=agent or "", switches=switches)
 
     def _charged_to_its_fold(self, entry: Entry, id: str, answer: str, is_whole: bool) -> Entry:
-        fold, nearest_first = None, [Scope(entry.project, entry.group), Scope(entry.project)]
-        if not self.store._confined:
-            nearest_first.append(Scope())
-        with suppress(StoreError):
-            fold = ledger_reads.origin(self.store.db, id, nearest_first)
+        fold = self._origin(id)
         count = fold.whole if fold and fold.whole and is_whole else tokens.count(answer)
         # The shell that expands need not have the run's switches, so it reports none.
         entry = entry._replace(before=0, after=count, switches="")
@@ -157,17 +169,24 @@ class Service:
             project=fold.project, group=group, source=fold.source, kind=fold.kind, command=fold.command
         )
 
+    def _origin(self, id: str) -> Fold | None:
+        project, group = self.settings.project, self.settings.group
+        nearest_first = [Scope(project, group), Scope(project), *([] if self.store.confined else [Scope()])]
+        with suppress(StoreError):
+            if fold := ledger_reads.origin(self.store.db, id, nearest_first):
+                return fold
+        if fallback := self.store.fallback():
+            with closing(fallback.db), suppress(StoreError):
+                return ledger_reads.origin(fallback.db, id, nearest_first)
+        return None
+
 
 def _count_if_cheap(result: Result, delivered: str | None) -> int | None:
     """A pass-through saves nothing, so its size is not worth a wait."""
     if delivered is None and result.counted and result.reason != "too-large":
         return result.tokens_before
     text = result.text if delivered is None else delivered
-    return tokens.count(text) if len(text) <= _QUICK_TO_COUNT and _vocabulary_is_loaded() else None
-
-
-def _vocabulary_is_loaded() -> bool:
-    return tokens._build.cache_info().currsize > 0
+    return tokens.count(text) if len(text) <= _QUICK_TO_COUNT and tokens.is_loaded() else None
 
 
 def _believable(count: object) -> int | None:

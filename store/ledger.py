@@ -7,11 +7,13 @@ few rows however many entries there are.
 import hashlib
 from collections import defaultdict
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import Any, Literal, NamedTuple
 
 from .database import Database, Transaction
+from .errors import Unreachable
 
-Action = Literal["fold", "paste", "pass", "replay", "expand", "usage"]
+Action = Literal["fold", "paste", "pass", "replay", "expand", "usage", "visit"]
 
 USAGE_KINDS = ("input", "cache_read", "cache_write", "output")
 
@@ -90,9 +92,36 @@ def append(db: Database, entries: Sequence[Entry], limits: Limits = LIMITS) -> N
         transaction.executemany(_EXTEND_RUN, runs)
         newest = transaction.execute("SELECT MAX(seq) FROM ledger").fetchone()[0] or 0
     if newest % _TRIM_EVERY < len(entries) or any(len(entry.view or "") > _LARGE_VIEW for entry in entries):
-        with db.write(lock="ledger-trim") as transaction:
+        with suppress(Unreachable), db.write(lock="ledger-trim") as transaction:
             _trim_views(transaction, newest, limits)
             _trim_counts(transaction, newest, limits)
+
+
+def move(source: Database, target: Database) -> None:
+    """Take over the entries of another ledger."""
+    while True:
+        with source.write(lock="ledger-move") as transaction:
+            rows = transaction.execute(
+                f"SELECT ledger.seq, moment, {LABELS}, original, tokens_whole, tokens_before, tokens_after, packed"
+                " FROM ledger LEFT JOIN ledger_views ON ledger_views.seq = ledger.seq ORDER BY ledger.seq LIMIT ?",
+                (_TRIM_EVERY,),
+            ).fetchall()
+            if not rows:
+                if runs := transaction.execute("SELECT * FROM ledger_runs").fetchall():
+                    with target.write() as taking:
+                        taking.executemany(_EXTEND_RUN, sorted(runs))
+                for table in ("ledger_runs", "ledger_totals"):
+                    transaction.execute(f"DELETE FROM {table}")
+                return
+            for table in ("ledger", "ledger_views"):
+                transaction.execute(f"DELETE FROM {table} WHERE seq <= ?", (rows[-1][0],))
+            append(target, [_entry(row[1:]) for row in rows])
+
+
+def unpacked(packed: bytes) -> str:
+    import zstandard
+
+    return zstandard.decompress(packed).decode(errors="surrogateescape")
 
 
 def label(text: str) -> str:
@@ -106,6 +135,12 @@ def label(text: str) -> str:
 def _labels(entry: Entry) -> tuple[str, ...]:
     names = (entry.project, entry.group, entry.source, entry.action, entry.kind, entry.reason, entry.command)
     return tuple(map(label, names))
+
+
+def _entry(row: Sequence[Any]) -> Entry:
+    moment, project, group, source, action, kind, reason, command, original, whole, before, after, packed = row
+    entry = Entry(moment, project, group, source, action, kind, before, after, reason, command)
+    return entry._replace(original=original, whole=whole, view=packed and unpacked(packed))
 
 
 def _packed(view: str) -> bytes:

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 from .database import Database, Transaction
-from .ledger import DAY, SPANS, label
+from .ledger import DAY, SPANS, label, unpacked
 
 _SUM_OF_TOTALS = "SUM(entries), SUM(counted), SUM(tokens_before), SUM(tokens_after)"
 # Adding the two counts gives NULL unless both were measured.
@@ -127,14 +127,12 @@ def recent_folds(db: Database, scope: Scope, limit: int) -> list[Fold]:
 
 
 def fold_with_view(db: Database, seq: int) -> tuple[Fold, str] | None:
-    import zstandard
-
     query = (
         f"SELECT {_FOLD}, packed FROM ledger JOIN ledger_views ON ledger_views.seq = ledger.seq WHERE ledger.seq = ?"
     )
     with db.read() as transaction:
         row = transaction.execute(query, (seq,)).fetchone()
-    return None if row is None else (Fold(*row[:-1]), zstandard.decompress(row[-1]).decode(errors="surrogateescape"))
+    return None if row is None else (Fold(*row[:-1]), unpacked(row[-1]))
 
 
 def _filter(scope: Scope) -> tuple[str, list[str]]:

@@ -4,10 +4,12 @@ import atexit
 import logging
 import threading
 from collections.abc import Callable, Iterator
+from contextlib import closing
 
 from . import ledger
-from .database import Database
+from .errors import Unreachable
 from .ledger import Entry
+from .originals import Store
 
 log = logging.getLogger("refold")
 
@@ -20,8 +22,8 @@ Pending = Entry | Callable[[], Entry]
 class Writer:
     """Safe to share between threads. Never raises."""
 
-    def __init__(self, db: Database) -> None:
-        self._db = db
+    def __init__(self, store: Store) -> None:
+        self._store = store
         self._lock = threading.Lock()
         self._pending: list[Pending] = []
         self._written: threading.Event | None = None  # for the newest batch
@@ -63,11 +65,21 @@ class Writer:
                     self._running = False
                     return
             try:
-                ledger.append(self._db, list(self._made(batch)))
+                self._write(list(self._made(batch)))
                 self._stuck = self._failing = False
             except Exception as error:
                 self._complain(error)
             written.set()
+
+    def _write(self, entries: list[Entry]) -> None:
+        try:
+            ledger.append(self._store.db, entries)
+        except Unreachable:
+            # A sandbox that folded into the fallback store must be charged for its expansions too.
+            if (fallback := self._store.fallback()) is None:
+                raise
+            with closing(fallback.db):
+                ledger.append(fallback.db, entries)
 
     def _made(self, batch: list[Pending]) -> Iterator[Entry]:
         for entry in batch:
