@@ -1,10 +1,12 @@
 """The aggressive level: keep the evidence, and fold the rest across the whole document."""
 
+import re
+from bisect import bisect_right
 from collections.abc import Sequence
 from itertools import compress
 
 from ..options import Kind
-from . import blocks, failures, findings, passing, rules
+from . import blocks, ci, failures, findings, passing, rules
 from .findings import Finding
 from .flow import Flow
 from .plan import Folded, Plan, Rank
@@ -17,12 +19,19 @@ _ALARMS = bytes(role in b"EWDdV" for role in range(256))
 _TAIL = 3
 _LAST_VERDICTS = 8
 # Past this many distinct lines in a run, being rare means nothing: only those around failures are candidates.
-_CROWDED, _REACH = 1500, 25
+_CROWDED, _CROWDED_JOB, _REACH = 1500, 150, 12
 
 
 def read(sheet: Sheet, kind: Kind) -> list[Finding]:
+    if kind == "ci":
+        ci.quieten(sheet)
     passing.absorb(sheet)
     found = blocks.find(sheet, is_log=kind == "log", is_test=kind == "test")
+    if kind == "ci" and any(block.is_error for block in found):
+        # A whole job warns of much. Only a warning with a location may be what failed it.
+        found = [
+            block for block in found if block.is_error or re.search(rb"d|Fg", sheet.roles[block.start : block.end])
+        ]
     return findings.describe(sheet, found, is_log=kind == "log")
 
 
@@ -31,8 +40,7 @@ def plan(sheet: Sheet, kind: Kind, found: list[Finding], *, settled: Sequence[Fi
     plan = Plan(sheet)
     for finding in settled:
         plan.fold_block(finding.block.start, finding.block.end, Folded.SAME)
-    has_errors = any(finding.block.is_error for finding in found)
-    shown = failures.fold(plan, found, is_log=kind == "log", warnings_matter=kind == "lint" or not has_errors)
+    shown = failures.fold(plan, found, kind)
 
     free = sheet.roles.translate(_IN_FLOW)
     for finding in [*found, *settled]:
@@ -53,7 +61,9 @@ def plan(sheet: Sheet, kind: Kind, found: list[Finding], *, settled: Sequence[Fi
     _show_ends(plan, kind, free, failed=bool(bad_verdicts))
     _show_lead_ins(plan, kind, shown, lone_errors, free)
     passing.show_notable(plan, failed=bool(trouble))
-    if kind != "log" and len(sheet.shapes) > _CROWDED:
+    if (kind == "ci" and trouble and len(sheet.shapes) > _CROWDED_JOB) or (
+        kind != "log" and len(sheet.shapes) > _CROWDED
+    ):
         _narrow(free, sheet, shown_trouble)
     Flow(plan, kind, trouble, shown_trouble).choose(list(compress(range(len(sheet)), free)), sum(map(len, sheet.lines)))
     return plan
@@ -73,8 +83,9 @@ def _show_verdicts(plan: Plan, kind: Kind, free: bytearray) -> list[int]:
         plan.show(index, Rank.VERDICT if index == bad[-1] else Rank.FAILURE)
         free[index] = 0
     for index in verdicts[-_LAST_VERDICTS:] if kind != "log" else ():
-        plan.show(index, Rank.VERDICT if not bad or index > bad[-1] - 10 else Rank.RARE)
-        free[index] = 0
+        if not bad or index > bad[-1] - 10 or (kind != "ci" and index > len(sheet) - 30):
+            plan.show(index, Rank.VERDICT)
+            free[index] = 0
     return bad
 
 
@@ -97,20 +108,19 @@ def _show_lead_ins(plan: Plan, kind: Kind, shown: list[Finding], lone_errors: li
     starts = [each.block.start for each in shown if each.block.is_error and not each.block.is_report]
     if kind != "log":
         starts += {sheet.shape_of[index]: index for index in reversed(lone_errors)}.values()
+    steps = ci.steps(sheet) if kind == "ci" else []
     for start in starts[:60]:
-        if start and free[start - 1] and (len(sheet.lines[start - 1]) < 200 or kind == "log"):
-            plan.show(start - 1, Rank.CONTEXT)
-        if kind == "ci":
-            step = sheet.roles.rfind(Role.BANNER, 0, start)
-            while step > 0 and "##[endgroup]" in sheet.lines[step]:
-                step = sheet.roles.rfind(Role.BANNER, 0, step)
-            if step >= 0:
-                plan.show(step, Rank.CONTEXT)
+        paragraph = sheet.roles.rfind(Role.BLANK, max(start - 4, 0), start) + 1 if kind == "ci" else 0
+        for index in range(paragraph or max(start - 1, 0), start):
+            if free[index] and (len(sheet.lines[index]) < 200 or kind == "log"):
+                plan.show(index, Rank.CONTEXT)
+        if step := bisect_right(steps, start):
+            plan.show(steps[step - 1], Rank.CONTEXT)
 
 
 def _narrow(free: bytearray, sheet: Sheet, trouble: list[int]) -> None:
     wanted = sheet.roles.translate(_ALARMS)
     for index in [*trouble, len(sheet)]:
-        start, end = max(index - _REACH, 0), min(index + _REACH, len(sheet))
+        start, end = max(index - _REACH, 0), min(index + _REACH // 2, len(sheet))
         wanted[start:end] = b"\1" * (end - start)
     free[:] = (int.from_bytes(free) & int.from_bytes(wanted)).to_bytes(len(free))

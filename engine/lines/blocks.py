@@ -7,6 +7,7 @@ from .roles import Role
 from .sheet import Sheet
 
 _OPENING = re.compile(rb"[TEWDdtFr]")
+_QUOTED_DIAGNOSTIC = re.compile(rb"[EW]Fg|[Dd]gu")
 _NEXT_TEST = bytes([Role.TITLE, Role.PASSED, Role.SKIP, Role.ANNOUNCE])
 _PLACED = bytes([Role.PLACED_ERROR, Role.DIAGNOSTIC])
 _HEADS = bytes([Role.ERROR, Role.WARNING, *_PLACED])
@@ -75,6 +76,9 @@ def _report(sheet: Sheet, title: int, free: int) -> Block:
                 limit = min(len(sheet), max(limit, index + 10))
             end = index + 1
         index += 1
+    # A compiler's output inside a long report is better read as diagnostics of its own.
+    if not fenced and end - title > _LONGEST_FLAT_REPORT and (inner := _QUOTED_DIAGNOSTIC.search(roles, title, end)):
+        end = inner.start()
     return Block(title, title, end, True, True)
 
 
@@ -88,7 +92,9 @@ def _diagnostic(sheet: Sheet, index: int, free: int, *, is_log: bool, is_test: b
     elif roles[index] == Role.FRAME:
         start = index = _owner(sheet, index, free)
     role = roles[index]
-    is_error = role in b"EDt" or (is_test and role == Role.DIAGNOSTIC and sheet.indent(index) > 0)
+    is_error = role in b"EDt"
+    if is_test and role == Role.DIAGNOSTIC and sheet.indent(index):  # a test's own message, with no alarm word
+        is_error = "warning" not in sheet.lines[index].lower()
     end = _payload_end(sheet, index, with_paragraph=is_error and not is_log)
     if end == start + 1 and role not in _PLACED:
         return None

@@ -14,7 +14,7 @@ _MARKS = re.compile(
     r"|(?:FAIL(?:ED)?|ERROR)(?::|\s)\s*(?!at |coll))+"
     r"|(?: (?:stdout )?[-_]{1,200}| \(?\d[\d.]* ?m?s\)?| (?:\.\.\. )?(?:FAILED|FAIL|ERROR)(?: +\[ *\d+%\])?)$"
 )
-_VALUE = re.compile(r"'[^']{0,200}'|\"[^\"]{0,200}\"|`[^`]{0,200}`|‘[^’]{0,200}’|\d+")
+_VALUE = re.compile(r"'[^']{0,200}'|\"[^\"]{0,200}\"|`[^`]{0,200}`|‘[^’]{0,200}’|(?<![\w.-])[\w.-]*+/[\w./-]+|\d+")
 _NUMBER = re.compile(r"\d+")
 
 
@@ -57,7 +57,7 @@ def describe(sheet: Sheet, blocks: list[Block], *, is_log: bool) -> list[Finding
         name = _MARKS.sub("", head[:500]) if block.is_report else ""
         said = [] if block.is_report and reading.message else [head]
         # A warning's payload quotes the source, which differs each time.
-        if block.is_error or len(head) < 12 or is_log:
+        if block.is_error or len(head) < 12 or is_log or sheet.roles[block.head] == Role.FRAME:
             said += [
                 sheet.body(index).lstrip("|│^~- ") if sheet.roles[index] in b"gu" else sheet.body(index)
                 for index in reading.message

@@ -18,7 +18,8 @@ _MOST_INSTALLED = 60
 _DISTINCT_RUN_ERRORS, _DISTINCT_LOG_ERRORS, _DISTINCT_WARNINGS = 30, 5, 3
 # Characters of lines that are only rare: a floor, a share of the input, and a ceiling.
 _LOG_ALLOWANCE = (12_000, 0.08, 40_000)
-_RUN_ALLOWANCE = (2_000, 0.012, 8_000)
+_RUN_ALLOWANCE = (2_000, 0.01, 8_000)
+_FOR_EACH_FAILURE = 400
 
 
 @dataclass(slots=True)
@@ -42,7 +43,8 @@ class Flow:
             else:
                 self._choose_from(template, members)
         floor, share, ceiling = _LOG_ALLOWANCE if self.kind == "log" else _RUN_ALLOWANCE
-        self._admit(min(max(floor, int(share * size)), ceiling))
+        extra = 0 if self.kind == "ci" else _FOR_EACH_FAILURE * len(self.shown_trouble) // 2
+        self._admit(min(max(floor, int(share * size)), ceiling) + min(extra, ceiling))
 
     def _pick(self, index: int, rank: Rank, alike: int = 0) -> None:
         pick = self.picks.setdefault(index, _Pick(index, rank))
@@ -97,9 +99,12 @@ class Flow:
             # Lines that turn up only beside failures are part of how this tool reports one.
             beside = [index for index in members if _distance(self.trouble, index) <= _NEAR]
             if len(beside) >= 0.7 * len(members):
+                times: Counter[str] = Counter()
                 for index in beside[: 4 * _MOST_ROWS]:
                     if _distance(self.shown_trouble, index) <= _NEAR:
-                        self._pick(index, Rank.DETAIL if rank is Rank.RARE else rank)
+                        times[self.sheet.lines[index]] += 1
+                        if times[self.sheet.lines[index]] <= (1 if self.kind == "ci" else 6):
+                            self._pick(index, rank)
                 return len(beside) == len(members) and any(index in self.picks for index in members)
         distinct: dict[str, list[int]] = {}
         for index in members:

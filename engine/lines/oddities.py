@@ -11,7 +11,8 @@ _TIME = re.compile(
 )
 _MEASURE = re.compile(r"(?:[^\d=:]{0,40}[=:]|[(\[$€£+])?\"?(-?\d{1,12}(?:\.\d+)?)[A-Za-zµ%/]{0,7}[\")\],;.]{0,2}")
 _STATUS = re.compile(r"(?:\D{0,20}[=:])?([1-5])\d\d\W?")
-_NO_DIGITS = str.maketrans("", "", "0123456789")
+_ADDRESS = re.compile(r"\d\.\d+\.\d+\.\d|\[\d+\]|\d#\d")  # of a client or a process: these come and go
+_NO_DIGITS = str.maketrans("", "", "0123456789-")
 _FEW = 10  # distinct values; up to this many, a field is a state
 _RARE_SHARE = 0.1
 _MOST_RARE = 6
@@ -76,8 +77,7 @@ class _Fields:
 def _odd_states(values: Counter[str], total: int, *, every_state: bool) -> list[str]:
     """Exact values of a field that has few: a status, a level, a flag."""
     if len(values) > _FEW:
-        (_, most), *rest = values.most_common()
-        return [value for value, _ in rest[-_MOST_RARE:]] if most > 0.9 * total else []
+        return []
     statuses = [_STATUS.fullmatch(value) for value in values]
     if all(statuses) and any(status and status[1] == "2" for status in statuses) and total >= 3 * len(values):
         return [value for value, status in zip(values, statuses, strict=True) if status and status[1] != "2"]
@@ -86,6 +86,8 @@ def _odd_states(values: Counter[str], total: int, *, every_state: bool) -> list[
     (_, most), *rest = values.most_common()
     if total < 4 * len(values):
         return []
+    if _ADDRESS.search(next(iter(values))):
+        return [value for value, count in rest if count <= 2] if most > 0.97 * total else []
     # The thin end of a spread of numbers is not odd.
     limit = _RARE_SHARE * total if most > 0.6 * total else min(0.01 * total, 3)
     return [value for value, count in rest if count <= max(limit, most > 0.8 * total)]

@@ -31,7 +31,7 @@ def listed(first: Finding, others: list[Finding]) -> str:
     folder = commonprefix(list(by_file)).rpartition("/")[0] + "/" if len(by_file) > 2 else "/"
     folder = "" if folder == "/" else folder
     files = [
-        f"{file.removeprefix(folder)}:{capped(list(at), most if n < 20 else _LINES_IN_A_FILE, ',')}"
+        f"{file.removeprefix(folder)}:{capped(list(at), most if n < 20 else _LINES_IN_A_FILE)}"
         for n, (file, at) in enumerate(by_file.items())
     ]
     return f"{len(others)} more like this{f' in {folder}' if folder else ''}: {capped(files, _MOST_FILES, '; ')}"

@@ -53,6 +53,7 @@ NOUNS: dict[Folded, tuple[str, str]] = {
     Folded.PROGRESS: ("progress line", "progress lines"),
     Folded.OTHER: ("other", "others"),
 }
+ALWAYS_COUNTED = (Folded.CUT_ERROR, Folded.CUT_WARNING, Folded.PASSED, Folded.SKIPPED)
 
 _BY_ROLE = {
     Role.BLANK: Folded.ATTACHED,

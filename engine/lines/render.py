@@ -1,12 +1,11 @@
 """Writes a plan as a view's body, within a budget."""
 
 from bisect import bisect_left
-from collections import Counter
 
 from .. import tokens, view
 from ..format import Fold
 from . import longlines
-from .plan import NOUNS, Folded, Plan, Rank
+from .plan import ALWAYS_COUNTED, NOUNS, Folded, Plan, Rank
 from .roles import Role
 
 _GAP_COST = 12  # tokens; lines that cost less than their gap are shown
@@ -70,11 +69,14 @@ def _between(plan: Plan, lines: list[str], start: int, end: int) -> tuple[list[s
 
 
 def _describe(folded: bytearray) -> str:
-    counts = Counter({why: count for why in NOUNS if (count := folded.count(why))})
-    if counts.keys() <= {Folded.OTHER}:
+    """Errors, warnings and tests are always counted; another kind of line, only if it is most of the gap."""
+    counts = {why: count for why in NOUNS if (count := folded.count(why))}
+    total = sum(counts.values())
+    named = {
+        why: n for why, n in counts.items() if why in ALWAYS_COUNTED or (2 * n > total and why is not Folded.OTHER)
+    }
+    if not named:
         return f"{len(folded)} more"
-    # Errors and warnings are always named; of the rest, the largest kinds.
-    named = {Folded.CUT_ERROR, Folded.CUT_WARNING, *(why for why, _ in counts.most_common(2))}
-    rest = sum(count for why, count in counts.items() if why not in named)
-    counts = Counter({why: count for why, count in counts.items() if why in named}) + Counter({Folded.OTHER: rest})
-    return ", ".join(f"{count} {NOUNS[why][count > 1]}" for why, count in counts.items())
+    if rest := total - sum(named.values()):
+        named[Folded.OTHER] = rest
+    return ", ".join(f"{count} {NOUNS[why][count > 1]}" for why, count in named.items())

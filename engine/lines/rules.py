@@ -36,7 +36,9 @@ LOGGED = re.compile(
     rf"\d:\d+:\d|^{TIMESTAMP}|^\d{{6,}}|\b(?:TRACE|DEBUG|INFO|NOTICE)\b|level=|\[(?:debug|info|notice)\]"
 )
 
-_FILE = r"(?:[A-Za-z]:)?[\w.~@+/\\$\[\]-]{0,300}(?:\.[A-Za-z][\w+]{0,9}|[Mm]akefile|Dockerfile)"
+_FILE = (
+    r"(?:[A-Za-z]:)?[\w.~@+/\\$\[\]-]{0,300}(?:\.[A-Za-z][\w+]{0,9}|[Mm]akefile|Dockerfile|/[a-z][\w+-]{0,40}(?=:\d))"
+)
 _POSITION = r"(?::|\(|:\[| line |, line |\", line |:L)(?P<line>\d+)(?:[:,.]\d+)?(?:-\d+(?:[:.]\d+)?)?[)\]]?"
 PLACE = re.compile(rf"(?<![\w.~@+/\\$-])(?!\[)(?P<file>{_FILE}){_POSITION}")
 # A position whose file is named on a line above.
@@ -62,7 +64,7 @@ STARTS: dict[str, str] = {
         r"# Subtest",
         r"\[ RUN +\]",
         r"\[-+\] ",
-        r"▶ ",
+        r"▶ |● Console$",
         r"Start +\d+: ",
         r"\d+\.\.\d+$",
         r"PASS(?:$| +\S+[./]\S+" + _TOOK + "$)",
@@ -87,7 +89,7 @@ STARTS: dict[str, str] = {
     "title": _any_of(
         r"_+ (?!_ )\S.* _+$",
         r"---- .* (?:stdout|stderr) ----$",
-        r"● (?!Console$)",
+        r"● ",
         r"\d+\) +\S",
         r"not ok\b",
         r"--- FAIL",
@@ -123,14 +125,15 @@ STARTS: dict[str, str] = {
         r"node:[\w/]+:\d",
         r"\[C\]: in ",
     ),
-    "caller": r"\d+: +(?:\dx\w+ - )?\S+::\S.*$|[\w./-]+\.[\w.()*\[\]]+\([^ ]*(?:, [^ ]+)*\)$|created by \S|panic\(",
+    "caller": r"\d+: +(?:\dx\w+ - )?(?:\S+|<.*)::\S|[\w./-]+\.[\w.()*\[\]]+\([^ ]*(?:, [^ ]+)*\)$|created by \S|panic\(",
     "diagnostic": _any_of(
         rf"(?:[a-z]\w*: |\[\w+\] )?{_AT}(?::|,| ) *\S",
         r"\d+:\d+:? +\S",
         r"\d+ \| (?:ERROR|WARNING)",
     ),
     "progress": _any_of(
-        r"(?:\S+\.\w+ )?[.sSxXFE*·]*\.[.sSxXFE*·]*" + _PERCENT + r"(?: +\d+ / \d+ \( *\d+%\))?$",
+        r"\S+\.\w+ [.sxXFE]+ +\[ *\d+%\]$",
+        r"(?:\S+\.\w+ )?[sSxXFE*·]*+\.[.sSxXFE*·]*+" + _PERCENT + r"(?: +\d+ / \d+ \( *\d+%\))?$",
         r"\[ *\d+%\]$",
         r".{0,80}?(?:[━█▓▒░■#]{5}|\[[=> -]{8,}\]).*\d",
         r"[⠀-⣿] ",

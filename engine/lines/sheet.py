@@ -64,16 +64,16 @@ _FILLED = re.compile(rb"[^ ]")
 
 
 def _is_stamped(lines: list[str], hint: Kind | None) -> bool:
-    """A CI system stamps blank and indented lines too, and adds no level. A log's times are evidence."""
-    sample = [line for line in lines[:: len(lines) // 200 + 1] if line]
+    """A CI system stamps blank lines too, and adds no level. A service log's times are evidence, and stay."""
+    sample = [line for line in lines[:: len(lines) // 300 + 1] if line]
     bodies = [line[stamp.end() :] for line in sample if (stamp := rules.CI_STAMP.match(line))]
     if len(bodies) < max(5, 0.8 * len(sample)):
         return False
     if hint not in (None, "log"):
         return True
     logged = sum(rules.LOGGED.search(body, 0, 70) is not None for body in bodies)
-    ragged = sum(not body or body.startswith(("  ", "##[", "\t")) for body in bodies)
-    return hint is None and ragged > 0.04 * len(bodies) and logged < 0.3 * len(bodies)
+    framing = sum(not body.strip() or body.startswith(("##[", "[command]", "$ ", "+ ")) for body in bodies)
+    return framing > 0.005 * len(bodies) and logged < 0.3 * len(bodies)
 
 
 def _shapes(text: str) -> tuple[list[str], list[int]]:

@@ -10,7 +10,7 @@ from .roles import Role
 from .sheet import Sheet
 
 _FRAMES_AT_EACH_END = 4
-_NOTES = 3
+_NOTES = 2
 _PAYLOAD_HEAD, _PAYLOAD_TAIL = 24, 8  # lines; the middle of a longer payload is judged like any other output
 _MOST_CHANGES = 60
 _ENTRY_BREAK = "_ _ _"
@@ -42,6 +42,10 @@ def read(sheet: Sheet, block: Block) -> Reading:
             _read_payload(sheet, reading)
         _thin_frames(sheet, reading)
     return reading
+
+
+def is_change(body: str) -> bool:
+    return _CHANGE.match(body) is not None
 
 
 def _has_marked_lines(sheet: Sheet, block: Block) -> bool:
@@ -119,8 +123,9 @@ def _read_payload(sheet: Sheet, reading: Reading) -> None:
             if rules.LIBRARY.search(place["file"] if place else body if role == Role.PRELUDE else ""):
                 reading.folded[index] = Folded.LIBRARY
             elif role == Role.PRELUDE:
-                shown[index] = Rank.PLACE if place else Rank.CONTEXT
-            elif body not in notes and len(notes) < (_NOTES if place else 3 * _NOTES):
+                if place or (index < block.head and not body.startswith("from ")):
+                    shown[index] = Rank.PLACE if place else Rank.CONTEXT
+            elif body not in notes and len(notes) < (_NOTES if place else 4 * _NOTES):
                 notes.add(body)
                 shown[index] = Rank.DETAIL
             else:
@@ -133,7 +138,10 @@ def _read_payload(sheet: Sheet, reading: Reading) -> None:
             elif label:
                 shown[index] = Rank.DETAIL
                 reading.message.append(index)
-            elif role == Role.GUTTER and (following == Role.CARET or body[0] in ">❯→" or not has_mark):
+            elif role == Role.CARET:
+                if index - 1 in shown:
+                    shown[index] = Rank.CONTEXT
+            elif following == Role.CARET or body[0] in ">❯→" or not has_mark:
                 shown[index] = Rank.DETAIL
         elif (
             frame == index - 1 and sheet.indent(index) > sheet.indent(frame) and _QUOTES_SOURCE.match(sheet.body(frame))
