@@ -15,6 +15,7 @@ from .table_decode import decode
 __all__ = ["decode", "encode"]
 
 _LONGEST_LEGEND = 250
+_MOST_INDICES = 1000  # a fourth digit is another token
 _INDEX_TOKENS = 2  # ",@" and the number
 _LEGEND_GAIN = 24  # tokens; a smaller saving is not worth the reader's look-ups
 
@@ -57,14 +58,15 @@ class _Layout:
         usual, _ = Counter(cells[: 2 * allowed + 1]).most_common(1)[0]
         others = len(cells) - cells.count(usual)
         value = column.values[cells.index(usual)]
-        if len(cells) < 2 or others > allowed or value is MISSING or type(value) is Below:
+        partial = len(cells) < self.size
+        if len(cells) < (4 if partial else 2) or others > allowed or value is MISSING or type(value) is Below:
             return False
         if others * (len(name) + 4) * 2 > len(cells) * (len(usual) + 1):
             return False
         if value is not OPEN:
             _put(self.shared, column.path, value)
+        self.overridden |= partial or others > 0
         if others:
-            self.overridden = True
             for row, cell, other in zip(column.rows, cells, column.values, strict=True):
                 if cell != usual:
                     self.named[row].append(f"{name}={write_any(other) or 'null'}")
@@ -97,8 +99,10 @@ def _write(frame: Frame, title: str, indent: str, label: str) -> tuple[list[str]
     """The lines above the rows, and for each record its row with the rows nested under it."""
     layout = _lay_out(frame)
     fields, legends, columns = [], [], []
+    taken = 0  # indices run on from one legend to the next, so that each has one meaning in a row
     for (kind, cells), names in layout.columns.items():
-        indices = _indices(cells, names[0]) if kind.startswith(("str", "any")) else {}
+        indices = _indices(cells, names[0], taken) if kind.startswith(("str", "any")) else {}
+        taken += len(indices)
         fields.append(f"{'='.join(names)}:{kind}" + (f":__dict:{len(indices)}" if indices else ""))
         columns.append(tuple(map(indices.get, cells, cells)) if indices else cells)
         if indices:
@@ -127,17 +131,19 @@ def _write(frame: Frame, title: str, indent: str, label: str) -> tuple[list[str]
     return head, rows
 
 
-def _indices(cells: tuple[str, ...], name: str) -> dict[str, str]:
+def _indices(cells: tuple[str, ...], name: str, first: int) -> dict[str, str]:
     """An index for each repeated cell that is cheaper in a legend, in both bytes and tokens."""
     counts = Counter(cells)
     if len(counts) == len(cells):
         return {}
     repeated = [cell for cell, times in counts.items() if times > 1 and (times - 1) * len(cell) > 5 * times + 5]
-    best = set(sorted(repeated, key=lambda cell: -counts[cell] * len(cell))[:_LONGEST_LEGEND])
+    best = set(
+        sorted(repeated, key=lambda cell: -counts[cell] * len(cell))[: min(_LONGEST_LEGEND, _MOST_INDICES - first)]
+    )
     indices: dict[str, str] = {}
     tokens_saved = bytes_saved = 0
     for cell in filter(best.__contains__, repeated):
-        times, cost, index = counts[cell], tokens.count(f",{cell[:400]}"), f"@{len(indices)}"
+        times, cost, index = counts[cell], tokens.count(f",{cell[:400]}"), f"@{first + len(indices)}"
         gain = times * (cost - _INDEX_TOKENS) - (cost + _INDEX_TOKENS)
         # Short words read better in place, and what one token saves is lost where cells meet.
         if cost >= 2 * _INDEX_TOKENS and gain > times:

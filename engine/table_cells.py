@@ -72,6 +72,8 @@ def compact(value: Value) -> str:
     """JSON on one line, without spaces."""
     if type(value) is bytes:
         return value.decode()
+    if type(value) is list and value and type(value[0]) is bytes and set(map(type, value)) == {bytes}:
+        return f"[{b','.join(value).decode()}]"
     if type(value) is str:
         text = encode_basestring(value)
     else:
@@ -118,7 +120,7 @@ def read_any(cell: str) -> Value:
 
 def _write_text(value: Value) -> str:
     bare = type(value) is str and value.isprintable() and not _NEEDS_QUOTES.search(value)
-    return value if bare else write_any(value)  # type: ignore[no-any-return]
+    return value if bare else write_any(value)
 
 
 def _read_text(cell: str) -> Value:

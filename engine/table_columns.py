@@ -10,6 +10,7 @@ from .table_cells import KEY, MISSING, OPEN, Below, Path, Value
 RARE = 8  # what only one row in this many has is written on that row, by name
 _WORTH_COLUMNS = 4  # an object is flattened if one row in this many has it
 _SHORT_ARRAY = 8  # records; arrays of one such length are flattened by position
+_PROBE = 256  # records that tell whether a long array's objects share their keys
 _DEEPEST = 24  # what lies deeper stays JSON in a cell
 
 
@@ -32,7 +33,9 @@ class Frame:
 def records_of(value: Value) -> list[dict[str, Value]] | None:
     """The records of an array of objects, or of an object keyed by id."""
     if type(value) is list:
-        return value if set(map(type, value)) == {dict} and any(value) else None
+        if set(map(type, value)) != {dict} or not any(value):
+            return None
+        return value if len(value) < 2 * _PROBE or _alike(value[:: len(value) // _PROBE]) else None
     if type(value) is dict and len(value) > 2 and type(next(iter(value.values()))) is dict:
         records = list(value.values())
         return records if _alike(records) else None
@@ -89,7 +92,7 @@ class _Shredder:
         objects = list(compress(column.values, chosen))
         keys = Counter(chain.from_iterable(objects))
         # Where the keys are data, such as package names, few objects share one.
-        if len(keys) > 2 and (len(objects) == 1 or keys.total() * 2 < len(keys) * len(objects)):
+        if len(keys) > 2 and (len(objects) == 1 or keys.total() < 0.7 * len(keys) * len(objects)):
             members = list(chain.from_iterable(map(dict.values, objects)))
             if _alike(members):
                 self._nest(column, chosen, members, list(chain.from_iterable(objects)))

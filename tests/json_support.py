@@ -1,6 +1,12 @@
-"""Strategies for awkward JSON. A number is the bytes of its spelling, as the engine holds it."""
+"""Awkward and ordinary JSON for tests. In strategies a number is the bytes of its spelling, as in the engine."""
+
+import json
+import re
+from random import Random
 
 from hypothesis import strategies as st
+
+from refold.engine import compress, table
 
 AWKWARD = [
     *["", " ", "a", "b", "a.b", "a,b", 'say "hi"', "two\nlines", "\\N", '"\\N"', "1", "1.0", "true", "null", "+", "+2"],
@@ -40,3 +46,45 @@ def similar(random, depth=0):
         return random.choice(pool)
 
     return make
+
+
+def fold(store, data, **options):
+    """The result for a text, or for a value as a command would print it."""
+    text = data if isinstance(data, str) else json.dumps(data, indent=2)
+    result = compress(text, store=store, **{"command": "curl localhost", **options})
+    assert result.reason != "error", result.detail
+    return result
+
+
+def shown(result):
+    """The records of the first table in a view."""
+    lines = result.text.split("\n")
+    return table.decode(lines, next(i for i, line in enumerate(lines) if re.match(r"\[\d+\]\{", line)))[0]
+
+
+def indices(result):
+    return [int(record["#"]) for record in shown(result)]
+
+
+def orders(count, **changes):
+    """Ordinary records. `at_7={...}` changes the eighth."""
+    chance = Random(1)
+    records = [
+        {
+            "id": f"ord_{chance.getrandbits(48):012x}",
+            "state": chance.choice(["paid", "shipped"]),
+            "cents": chance.randint(1000, 5000),
+            "http": {"status": 200},
+            "ok": True,
+            "error": None,
+            "message": f"order {number} accepted",
+        }
+        for number in range(count)
+    ]
+    for place, change in changes.items():
+        records[int(place.removeprefix("at_"))].update(change)
+    return records
+
+
+def as_lines(records):
+    return "".join(json.dumps(record) + "\n" for record in records)

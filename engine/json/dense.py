@@ -2,6 +2,7 @@
 
 import re
 from itertools import groupby
+from operator import eq
 
 from .. import table
 from ..format import Reverted
@@ -9,6 +10,7 @@ from ..table_cells import DECODER, Value, compact
 from ..table_columns import records_of
 
 _SURELY_A_TABLE = 16  # records; fewer are weighed against compact JSON
+_SHORTEST_TABLE = 120  # characters, as compact JSON
 _DEEPEST = 24  # what lies deeper stays compact JSON
 _RUNS_GAIN = 40  # characters
 
@@ -37,9 +39,12 @@ def _with_tables(value: Value, depth: int) -> str | None:
     """None where compact JSON is all that there is to write. A NUL stands at each end of a table."""
     if depth > _DEEPEST:
         return None
-    if records_of(value) and len(value) > 1:
+    if len(value) > 1 and records_of(value):
+        plain = None if len(value) >= _SURELY_A_TABLE else compact(value)
+        if plain and len(plain) < _SHORTEST_TABLE:
+            return None
         rows = "\n".join(table.encode(value))
-        if len(value) >= _SURELY_A_TABLE or len(rows) * 1.1 < len(compact(value)):
+        if not plain or len(rows) * 1.1 < len(plain):
             return f"\0{rows}\0"
     keyed = type(value) is dict
     members = value.values() if keyed else value
@@ -56,6 +61,8 @@ def _with_tables(value: Value, depth: int) -> str | None:
 
 
 def _with_runs(numbers: list[bytes]) -> str | None:
+    if sum(map(eq, numbers, numbers[1:])) < len(numbers) / 16:
+        return None
     runs = [(number, len(list(run))) for number, run in groupby(numbers)]
     sign = "×".encode()
     parts = [b"%b%b%d" % (n, sign, k) if (k - 1) * len(n) > 1 else n if k == 1 else n + b"," + n for n, k in runs]

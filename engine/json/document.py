@@ -6,8 +6,8 @@ from functools import cached_property
 from .. import lines, tokens, view
 from ..format import Fold, Source
 from ..options import Kind, Level
-from . import dense
-from .parse import Parsed, Text
+from . import dense, surroundings
+from .parse import Parsed
 from .prune import LOG_LINES, Limits, Pruner
 from .sample import Samples
 
@@ -46,34 +46,9 @@ class Json:
         pruner, root = Pruner(level, limits, self._samples), self.parsed.root
         if level == "aggressive" or limits != Limits() or self.source.text.count("\\n") >= LOG_LINES - 1:
             root = pruner.prune(root)
-        before, after, cut = self._texts(limits)
+        before, after, cut = surroundings.write(self.parsed, level, 4 * limits.characters)
         body = [*pruner.above, *before, *dense.write(root), *pruner.below, *after]
         return Fold("\n".join(body) + "\n", pruner.omitted or cut, lossless=1)
-
-    def _texts(self, limits: Limits) -> tuple[list[str], list[str], bool]:
-        """The other lines that go before and after the JSON, and whether the limits cut any."""
-        before: list[str] = []
-        after: list[str] = []
-        runs, room, cut = self.parsed.texts, 4 * limits.characters, False
-        for number, run in enumerate(runs):
-            if room <= 0:
-                last = runs[-1].line + runs[-1].text.count("\n")
-                after.append(view.gap(f"{len(runs) - number} runs of text", view.line_range(run.line, last)))
-                return before, after, True
-            if self.parsed.stream and 0 < run.after < len(self.parsed.root):
-                after.append(f"text at line {run.line}, after record {run.after - 1}:")
-            elif run.after:
-                after.append("text after the JSON:")
-            (after if run.after else before).append(run.text if len(run.text) <= room else _start_of(run, room))
-            cut |= len(run.text) > room
-            room -= len(run.text) + 40
-        return before, after, cut
-
-
-def _start_of(run: Text, characters: int) -> str:
-    shown = run.text[: run.text.rfind("\n", 0, characters) + 1]
-    first, last = run.line + shown.count("\n"), run.line + run.text.count("\n")
-    return shown + view.gap(view.plural(last - first + 1, "line"), view.line_range(first, last))
 
 
 def _ladder(budget: int) -> list[Limits]:

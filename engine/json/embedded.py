@@ -6,11 +6,12 @@ from ..table_cells import DECODER, Value
 
 KEY = "$json"  # {"$json": value} stands for a string that holds the value
 _SHORTEST = 40  # characters; below this the escapes cost less than the wrapper
-_SIGN = re.compile(r'"(?:\{(?:\\[nrt]| )*+\\"|\[(?:\\[nrt]| )*+(?:[{\[0-9]|\\"))')
+# Each starts at the bracket, which is far rarer than the quote before it.
+_SIGNS = (re.compile(r'\{(?<="\{)(?:\\[nrt]| )*+\\"'), re.compile(r'\[(?<="\[)(?:\\[nrt]| )*+(?:[{\[0-9]|\\")'))
 
 
 def is_likely_in(text: str) -> bool:
-    return ('\\"' in text or '"[' in text) and _SIGN.search(text) is not None
+    return any(sign.search(text) for sign in _SIGNS)
 
 
 def held_by(text: str) -> Value:

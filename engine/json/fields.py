@@ -5,7 +5,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Collection, Hashable, Iterable, Sequence
 from functools import cached_property
-from itertools import compress
+from itertools import chain, compress, repeat
 
 from ..table_cells import Below, Value, compact
 from ..table_columns import Column, Frame
@@ -52,7 +52,7 @@ class Field:
     @cached_property
     def is_prose(self) -> bool:
         probe = self.strings[:: len(self.strings) // 16 + 1]
-        return sum(" " in text and not text[0].isdigit() or text.count(" ") > 2 for text in probe) * 2 > len(probe)
+        return sum((" " in text and not text[0].isdigit()) or text.count(" ") > 2 for text in probe) * 2 > len(probe)
 
     @cached_property
     def shapes(self) -> dict[Value, Hashable]:
@@ -77,8 +77,11 @@ class Field:
     def ordered(self) -> list[float]:
         """Every finite number, from least to greatest."""
         known = self.numbers
-        numbers = map(known.__getitem__, filter(known.__contains__, self.values))
-        return sorted(filter(math.isfinite, numbers))
+        spellings = sorted(compress(known, map(math.isfinite, known.values())), key=known.__getitem__)
+        ordered = list(map(known.__getitem__, spellings))
+        if len(self.counts) == len(self.values):
+            return ordered
+        return list(chain.from_iterable(map(repeat, ordered, map(self.counts.__getitem__, spellings))))
 
     def tally(self, kinds: dict[Value, Hashable]) -> Counter[Hashable]:
         """The number of rows of each kind. A value without a kind is its own."""

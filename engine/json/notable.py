@@ -2,7 +2,7 @@
 
 import math
 import string
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass, field
 from enum import IntEnum
@@ -18,7 +18,7 @@ _RARE_SHARE = 0.05
 _MOST_STATES = 40  # more rare values than this are a long tail, not states
 _MOST_KINDS = 150
 _EXTREMES = 5  # outliers on each side of a field that are shown however many there are
-_LONGEST_THREAD = 60  # records
+_SMALL_GROUP = 60  # records; it is shown whole even where hundreds qualify
 _ALPHANUMERIC = (string.ascii_letters + string.digits).encode()
 
 
@@ -83,7 +83,7 @@ def _keep_whole_groups(groups: list[Group], kept: dict[int, None]) -> None:
     few = len({row for group in qualifying if group.why is not Why.THREAD for row in group.rows}) < HUNDREDS
     room = HUNDREDS
     for group in qualifying:
-        if few or len(group.rows) <= (_LONGEST_THREAD if group.why <= Why.THREAD else 12):
+        if few or len(group.rows) <= (_SMALL_GROUP if group.why <= Why.RARE else _EXTREMES):
             new = [row for row in group.rows if row not in kept]
             if len(new) <= room or (few and group.why is not Why.THREAD):
                 kept.update(dict.fromkeys(new))
@@ -103,6 +103,8 @@ def _groups(fields: list[Field], size: int, *, cover: bool) -> Iterator[Group]:
         if len(one.counts) > 1:
             yield from _rare(one)
             yield from _kinds(one, cover=cover)
+        if list in one.column.types and len(one.counts) > 12:
+            yield from _rare_items(one)
         if len(one.numbers) > 1 and one.ordered:
             measures += 1
             yield from _outliers(one, with_ends=measures <= 6)
@@ -146,13 +148,29 @@ def _errors(one: Field, size: int, passed: set[int]) -> Iterator[Group]:
 def _rare(one: Field) -> Iterator[Group]:
     """Values that few records have, where the others agree: exactly, or else in shape."""
     if len(one.counts) <= (12 if one.numbers else len(one.values) // 2):
-        rare = _odd(one.counts, _MOST_STATES)
+        is_state = bool(signals.STATE_KEY.search(one.key)) or bool in one.column.types
+        rare = _odd(
+            one.counts, _MOST_KINDS if is_state or signals.MESSAGE_KEY.search(one.key) else _MOST_STATES, is_state
+        )
         yield from (Group(Why.RARE, rows) for rows in one.rows_by_kind(rare).values())
         if rare or len(one.counts) <= 12:
             return
     for kinds, most in _likenesses(one):
         rare = _odd(one.tally(kinds), most)
         yield from (Group(Why.RARE, rows) for rows in one.rows_by_kind(rare, kinds).values())
+
+
+def _rare_items(one: Field) -> Iterator[Group]:
+    """A label that few of the records' lists hold."""
+    pairs = zip(one.column.rows, one.column.values, strict=True)
+    holders = defaultdict(list)
+    for row, items in pairs:
+        if type(items) is list and len(items) <= _MOST_STATES:
+            for item in items:
+                if type(item) is str:
+                    holders[item].append(row)
+    counts = Counter[Hashable]({item: len(rows) for item, rows in holders.items()})
+    return (Group(Why.RARE, holders[str(item)]) for item in _odd(counts, _MOST_STATES))
 
 
 def _likenesses(one: Field) -> Iterator[tuple[dict[Value, Hashable], int]]:
@@ -167,7 +185,7 @@ def _likenesses(one: Field) -> Iterator[tuple[dict[Value, Hashable], int]]:
             yield dict(zip(one.strings, without(one.strings, _ALPHANUMERIC), strict=True)), 8
 
 
-def _odd(counts: Counter[Hashable], most: int) -> list[Hashable]:
+def _odd(counts: Counter[Hashable], most: int, is_state: bool = False) -> list[Hashable]:
     total, covered, typical = counts.total(), 0, 0
     if len(counts) > total // 2 + 1:
         return []
@@ -177,7 +195,8 @@ def _odd(counts: Counter[Hashable], most: int) -> list[Hashable]:
             break
     if typical < max(8, total / 100):
         return []
-    limit = min(total * _RARE_SHARE, typical / 4)
+    handful = min(_SMALL_GROUP, total * 3 * _RARE_SHARE) if is_state else min(20, total * 2 * _RARE_SHARE)
+    limit = min(max(total * _RARE_SHARE, handful), typical / 4)
     rare = [key for key, times in counts.items() if times <= max(limit, 1)]
     return rare if len(rare) <= most else []
 
@@ -208,7 +227,11 @@ def _outliers(one: Field, *, with_ends: bool) -> Iterator[Group]:
             beyond = [spelling for spelling, number in numbers.items() if sign * number > sign * fence]
             beyond.sort(key=lambda spelling: -sign * numbers[spelling])
             rows = one.rows_by_kind(beyond)
-            yield Group(Why.OUTLIER, [row for spelling in beyond for row in rows[spelling]], _EXTREMES)
+            far = sum(
+                one.counts[spelling] for spelling in beyond if sign * (numbers[spelling] - fence) > 3 * (high - low)
+            )
+            always = min(max(far, _EXTREMES), 5 * _EXTREMES) if high > low else _EXTREMES
+            yield Group(Why.OUTLIER, [row for spelling in beyond for row in rows[spelling]], always)
         elif with_ends and len(numbers) > 12:
             spelling = list(numbers)[list(numbers.values()).index(end)]
             yield Group(Why.KIND, [one.column.rows[one.values.index(spelling)]])
@@ -225,5 +248,5 @@ def _threads(fields: list[Field], errors: list[int]) -> Iterator[Group]:
             pairs = zip(one.column.rows, one.values, strict=True)
             names = {value for row, value in pairs if row in failing and type(value) in (str, bytes)}
             for rows in one.rows_by_kind(names).values():
-                half = _LONGEST_THREAD // 2
+                half = _SMALL_GROUP // 2
                 yield Group(Why.THREAD, rows if len(rows) <= 2 * half else rows[:half] + rows[-half:], 0)

@@ -14,9 +14,13 @@ _BATCH = 2000  # lines
 
 _OPENING = r"""(?:\{\s*+"|\[\s*+(?:[{\["]|(?:-?[0-9][0-9.eE+-]*+|true|false|null|NaN)\s*+,))"""
 _AT_START = re.compile(rf"\s*+(?={_OPENING})")
-_AT_LINE_START = re.compile(rf"\n[ \t]*+(?={_OPENING})")
+_AT_LINE_START = re.compile(rf"\n ?(?={_OPENING})")  # indented, it is part of something else
 _AT_LINE_END = re.compile(rf"[ \t\r]*+(?:\n|\Z|(?={_OPENING}))")
+_NO_SEPARATOR = re.compile(r"(?![,;)\]}])")
+_UNINDENTED = re.compile(r"\n(?=\S)")
 _RECORD_LINES = re.compile(r"\}[ \t]*+\r?\n\{\"")
+_LABEL = re.compile(rf"[\w ()/.'-]{{1,80}}: (?={_OPENING})")  # as in `Response: {`
+_LEADS_INTO_A_LITERAL = ("=", "(", "[", ",", "`", '"""', "'''")
 _FENCE = re.compile(r"(?m)^\s{0,8}(?:```|~~~)")
 
 
@@ -41,8 +45,11 @@ class Parsed:
 
 
 def may_hold_json(text: str) -> bool:
-    head = terminal.strip_escapes(text[:_HEAD])
-    return bool(_AT_START.match(head) or _AT_LINE_START.search(head))
+    return _first_opening(terminal.strip_escapes(text[:_HEAD])) is not None
+
+
+def _first_opening(text: str) -> re.Match[str] | None:
+    return _AT_START.match(text) or _LABEL.match(text) or _AT_LINE_START.search(text)
 
 
 def parse(text: str) -> Parsed | None:
@@ -53,9 +60,14 @@ def parse(text: str) -> Parsed | None:
         documents, texts = found or _by_document(text)
     except RecursionError:
         raise Unreadable("it is nested too deeply") from None
-    if not documents or not _is_mostly_json(text, texts) or any(_FENCE.search(run.text) for run in texts):
+    if not documents or not _is_mostly_json(text, texts) or _is_quoted_by(texts):
         return None
     return Parsed(documents if len(documents) > 1 else documents[0], len(documents) > 1, texts)
+
+
+def _is_quoted_by(texts: list[Text]) -> bool:
+    """Whether the JSON stands in source code or Markdown."""
+    return any(_FENCE.search(run.text) or (not run.after and run.text.endswith(_LEADS_INTO_A_LITERAL)) for run in texts)
 
 
 def _is_mostly_json(text: str, texts: list[Text]) -> bool:
@@ -63,6 +75,7 @@ def _is_mostly_json(text: str, texts: list[Text]) -> bool:
 
 
 def _by_line(text: str) -> tuple[list[Value], list[Text]] | None:
+    """JSON Lines, parsed in batches, which share their keys in memory."""
     lines = text.split("\n")
     documents: list[Value] = []
     others: list[tuple[int, int]] = []  # a line's index, and the documents before it
@@ -106,12 +119,13 @@ def _by_document(text: str) -> tuple[list[Value], list[Text]]:
             line, counted = line + text.count("\n", counted, taken), taken
             texts.extend(_text(text[taken:end], line, len(documents)))
 
-    opening = _AT_START.match(text) or _AT_LINE_START.search(text)
+    opening = _first_opening(text)
     while opening and false_starts < _FALSE_STARTS:
         start = opening.end()
         try:
             value, end = DECODER.raw_decode(text, start)
-            rest = _AT_LINE_END.match(text, end)
+            # What a prompt or `curl -w` prints may follow on the same line.
+            rest = _AT_LINE_END.match(text, end) or (_NO_SEPARATOR.match(text, end) if end - start > 1000 else None)
         except RepeatedKey as error:
             _refuse_if_it_is_most_of(text, start, str(error))
             rest, end = None, start
@@ -139,7 +153,7 @@ def _refuse_if_it_is_most_of(text: str, start: int, why: str) -> None:
 
 
 def _next_unindented(text: str, position: int) -> int:
-    found = re.compile(r"\n(?=\S)").search(text, position)
+    found = _UNINDENTED.search(text, position)
     return found.start() if found else len(text)
 
 

@@ -4,9 +4,9 @@ import sys
 from dataclasses import dataclass
 from itertools import chain, islice
 
-from .. import code, diff, lines, tokens, view
+from .. import code, diff, lines, view
 from ..format import Source
-from ..options import Level
+from ..options import Level, gentlest
 from ..table_cells import Path, Value
 from ..table_columns import records_of
 from . import signals, summary
@@ -49,8 +49,8 @@ class Pruner:
             return self._gap(view.plural(len(value), "key" if type(value) is dict else "item"), path)
         if len(value) > self._largest and (smaller := self._smaller(value, path)) is not None:
             return smaller
-        if self.level == "aggressive" and type(value) is list and 1 < len(value) and type(value[0]) is dict:
-            value = self._without_passing_tests(value, path)
+        if self.level == "aggressive" and type(value) is list and len(value) > 1 and type(value[0]) is dict:
+            return self._without_passing_tests(value, path) or self._members(value, path)
         return self._members(value, path)
 
     def _members(self, value: Value, path: Path) -> Value:
@@ -58,7 +58,7 @@ class Pruner:
         for key, member in value.items() if type(value) is dict else enumerate(value):
             kind = type(member)
             if kind is dict or kind is list:
-                smaller = self.prune(member, (*path, key))
+                smaller = self.prune(member, (*path, key)) if member else member
             elif kind is str and len(member) > longest:
                 smaller = self._string(member, (*path, key))
             else:
@@ -84,11 +84,14 @@ class Pruner:
         if type(value) is dict:
             keys = list(value)
             return self._members({keys[row]: value[keys[row]] for row in rows}, path)
-        kept = self._members({row: value[row] for row in rows}, path)
+        return self._rows(value, rows, path)
+
+    def _rows(self, array: list[Value], rows: list[int], path: Path) -> list[Value]:
+        kept = self._members({row: array[row] for row in rows}, path)
         return [_indexed(row, member) for row, member in kept.items()]
 
     def _describe(self, sample: Sample, rows: list[int], path: Path, place: str = "") -> None:
-        size, most = len(sample.records), self.limits.values
+        size, most = len(sample.value), self.limits.values
         where = place or (f" of {cite(path)}" if path else "")
         index = "" if sample.keyed else "; # is the index"
         self.above.append(f"sample: {len(rows)} of {size} {sample.noun}s{where}{index}")
@@ -120,21 +123,26 @@ class Pruner:
         kept = self._members(dict(islice(value.items(), count)), path)
         return {**kept, view.GAP: self._gap(f"{len(value) - count} more keys", rest)}
 
-    def _without_passing_tests(self, suites: list[Value], path: Path) -> list[Value]:
+    def _without_passing_tests(self, suites: list[Value], path: Path) -> list[Value] | None:
         """Test results come in many short arrays, one for each file. They are sampled as one."""
         for key in [key for key, member in suites[0].items() if type(member) is list]:
-            arrays = [suite.get(key) if type(suite) is dict else None for suite in suites]
-            if set(map(type, arrays)) != {list} or sum(map(len, arrays)) <= MANY:  # type: ignore[arg-type]
+            arrays: list[Value] = [suite.get(key) if type(suite) is dict else None for suite in suites]
+            if set(map(type, arrays)) != {list} or sum(map(len, arrays)) <= MANY:
                 continue
-            tests = list(chain.from_iterable(arrays))  # type: ignore[arg-type]
-            if not (records_of(tests) and signals.mostly_passed(tests)):
-                continue
-            sample = self.samples.of(tests, name=(*path, key))
+            tests = list(chain.from_iterable(arrays))
+            sample = records_of(tests) and signals.mostly_passed(tests) and self.samples.of(tests, (*path, key))
             if sample and sample.is_due:
                 rows = sample.keep(self.limits.records, fill=False)
                 self._describe(sample, rows, path, f" of {cite((*path, '*', key))}")
-                suites = _with_only(suites, key, set(rows))
-        return suites
+                smaller = self._members([{**suite, key: None} for suite in suites], path)
+                kept, start = set(rows), 0
+                for number, (suite, array) in enumerate(zip(smaller, arrays, strict=True)):
+                    shown = [row for row in range(len(array)) if start + row in kept]
+                    suite[key] = self._rows(array, shown, (*path, number, key))
+                    suite[f"{key} omitted"] = b"%d" % (len(array) - len(shown))
+                    start += len(array)
+                return list(smaller)
+        return None
 
     def _string(self, text: str, path: Path) -> str:
         if text not in self._folded:
@@ -143,16 +151,17 @@ class Pruner:
 
     def _log(self, text: str, path: Path) -> str | None:
         count = text.count("\n") + (not text.endswith("\n"))
-        too_long = len(text) > self.limits.characters
+        if count < LOG_LINES:
+            return None
         source = Source(text.encode(errors="backslashreplace").decode().replace("\0", "\\0"))
-        if count < LOG_LINES or code.recognise(source) or diff.read(source):
+        if code.recognise(source) or diff.read(source):
             return None
+        # Text that is not known for a log keeps each of its distinct lines.
+        level = self.level if signals.is_log(path, text) else gentlest(self.level, "safe")
         log = lines.read(source)
-        fold = log.fold(self.level, None)
-        if too_long and len(fold.body) > self.limits.characters:
-            fold = log.fold(self.level, max(self.limits.characters // 4, 40))
-        if not too_long and tokens.count(fold.body) > 0.9 * tokens.count(source.text) and fold.omitted:
-            return None
+        fold = log.fold(level, None)
+        if len(fold.body) > self.limits.characters:
+            fold = log.fold(level, max(self.limits.characters // 4, 40))
         self.omitted |= fold.omitted
         self.below += [f"text at pointer {cite(path)}, {count} lines:", *fold.body.removesuffix("\n").split("\n")]
         return f"(text below, at {cite(path)})"
@@ -171,14 +180,3 @@ def _indexed(row: int, member: Value) -> dict[str, Value]:
     while key in member:
         key += "#"
     return {key: b"%d" % row, **member}
-
-
-def _with_only(suites: list[Value], key: str, rows: set[int]) -> list[Value]:
-    smaller, start = [], 0
-    for suite in suites:
-        tests = suite[key]
-        kept = [_indexed(index, test) for index, test in enumerate(tests) if start + index in rows]
-        omitted = {f"{key} omitted": b"%d" % (len(tests) - len(kept))}
-        smaller.append({**suite, key: kept, **omitted})
-        start += len(tests)
-    return smaller

@@ -5,7 +5,7 @@ from typing import Literal
 
 from .. import tokens
 from ..table_cells import Path, Value
-from ..table_columns import records_of, shred
+from ..table_columns import Column, records_of, shred
 from . import dense
 from .fields import Field, fields_of
 from .notable import Choice, choose
@@ -19,15 +19,24 @@ Noun = Literal["record", "string", "number"]
 
 
 class Sample:
-    def __init__(
-        self, value: Value, records: list[dict[str, Value]], noun: Noun, beside_text: list[int] | None
-    ) -> None:
+    def __init__(self, value: Value, noun: Noun, beside_text: list[int] | None = None) -> None:
         """`beside_text` is None unless it is a stream; then it lists the records beside other lines."""
-        self.value, self.records, self.noun, self.beside_text = value, records, noun, beside_text
+        self.value, self.noun, self.beside_text = value, noun, beside_text
         self.keyed = type(value) is dict
 
     @cached_property
+    def records(self) -> list[dict[str, Value]]:
+        if self.keyed or type(self.value[0]) is dict:
+            return list(self.value.values() if self.keyed else self.value)
+        if self.noun == "record":
+            names = [f"item {position}" for position in range(len(self.value[0]))]
+            return [dict(zip(names, row, strict=True)) for row in self.value]
+        return [{"value": item} for item in self.value]
+
+    @cached_property
     def fields(self) -> list[Field]:
+        if self.noun == "number":
+            return [Field(Column(("value",), range(len(self.value)), self.value, {bytes}))]
         return fields_of(shred(self.records, list(self.value) if self.keyed else None, wholly=True))
 
     @cached_property
@@ -40,22 +49,22 @@ class Sample:
     @cached_property
     def is_due(self) -> bool:
         """Whether it is sampled when no budget demands it."""
-        if len(self.records) <= MANY or not self._is_large():
+        if len(self.value) <= MANY or not self._is_large():
             return False
-        return self.noun == "number" or len(self.choice.rows) <= len(self.records) * _WORTH_IT
+        return self.noun == "number" or len(self.choice.rows) <= len(self.value) * _WORTH_IT
 
     def _is_large(self) -> bool:
         # Each distinct value is written at least once, with a separator; equal columns are written as one.
         if sum({(len(one.counts), one.values[-1]): len(one.counts) for one in self.fields}.values()) * 2 > _LARGE:
             return True
-        text = "\n".join(dense.encode(self.value[: 20 * _LARGE] if not self.keyed else self.value))
+        text = "\n".join(dense.encode(self.value if self.keyed else self.value[: 2 * _LARGE]))
         return len(text) > 8 * _LARGE or tokens.count(text) > _LARGE
 
     def keep(self, most: int, *, fill: bool) -> list[int]:
         """The rows to show, in order. `fill` adds ordinary ones, from the start, up to `most`."""
         rows = dict.fromkeys(self.choice.rows[:most])
         if fill:
-            for row in range(len(self.records)):
+            for row in range(len(self.value)):
                 if len(rows) >= most:
                     break
                 rows[row] = None
@@ -75,12 +84,11 @@ class Samples:
         return self._known[key][1]
 
     def _examine(self, value: Value) -> Sample | None:
-        if records := records_of(value):
-            return Sample(value, records, "record", self._beside_text if value is self._stream else None)
+        if records_of(value):
+            return Sample(value, "record", self._beside_text if value is self._stream else None)
         types = set(map(type, value)) if type(value) is list else set()
         if types in ({str}, {bytes}):
-            return Sample(value, [{"value": item} for item in value], "string" if str in types else "number", None)
+            return Sample(value, "string" if str in types else "number")
         if types == {list} and len(set(map(len, value))) == 1 and 0 < len(value[0]) <= _LONGEST_TUPLE:
-            names = [f"item {position}" for position in range(len(value[0]))]
-            return Sample(value, [dict(zip(names, row, strict=True)) for row in value], "record", None)
+            return Sample(value, "record")
         return None

@@ -32,6 +32,8 @@ _ERROR_KEY = re.compile(
     r"|vuln|vulnerabilitie|crash|restart|missing|invalid)s?\b"
 )
 _SETTING_KEY = re.compile(r"\b(?:threshold|policy|max|limit|on|allow|ignore|rate|id|name)\b")
+_LOG_KEY = re.compile(r"\b(?:log|output|stdout|stderr|console|trace|traceback|stack|stacktrace)s?$")
+_LOG_LINE = re.compile(r"(?m)^.{0,40}?(?:[0-9]{2}:[0-9]{2}:[0-9]{2}|\b(?:INFO|DEBUG|WARN|ERROR)\b)|PASSED|\.\.\. ok$")
 _WORD_BREAK = re.compile(r"[\W_]+|(?<=[a-z0-9])(?=[A-Z])")
 
 
@@ -97,3 +99,7 @@ def mostly_passed(records: list[dict[str, Value]]) -> bool:
     """Whether these are the results of tests."""
     probe = records[:: len(records) // 32 + 1]
     return sum(any(type(v) is str and v in PASSED for v in record.values()) for record in probe) * 2 > len(probe)
+
+
+def is_log(path: Path, text: str) -> bool:
+    return bool(_LOG_KEY.search(words(path))) or len(_LOG_LINE.findall(text, 0, 4000)) >= 10

@@ -1,28 +1,35 @@
 """Says what a collection holds, for the reader who sees only a sample of it."""
 
 import math
+import re
+from bisect import bisect_left, bisect_right
 from collections import Counter
 from collections.abc import Iterator
+from itertools import compress
 
 from ..table_cells import MISSING, OPEN, Below, Mark, Value, compact, write_name
 from .fields import Field, Json, fences, percentile
 
 _LONGEST_VALUE = 120  # characters
+_TIME = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}[0-9TZ :.,+-]*")
 _TYPE_NAMES = {str: "str", bool: "bool", list: "array", dict: "object", Below: "records"}
 
 
 def of_fields(fields: list[Field], most: int, *, only_counts: bool = False) -> list[str]:
     """A line for each field, with at most `most` of its values."""
-    lines, constant = [], []
+    lines, constant, rare = [], [], []
     for name, one in _named(fields, ""):
         if len(one.counts) == 1 and not one.column.sparse:
             constant.append(name)
+        elif len(one.values) <= 3:
+            rare.append(f"{name}:{_type(one)}")
         elif (counted := _counts(one, most)) or not only_counts:
             lines.append(f"  {name}:{_type(one)} {counted or _spread(one)}")
     if len(lines) > 3 * most:
         lines[3 * most :] = [f"  and {len(lines) - 3 * most} more fields"]
-    if constant and not only_counts:
-        lines.append(f"  with one value: {', '.join(constant) if len(constant) <= most else f'{len(constant)} fields'}")
+    for title, names in (("with one value", constant), ("in three records or fewer", rare)):
+        if names and not only_counts:
+            lines.append(f"  {title}: {', '.join(names) if len(names) <= most else f'{len(names)} fields'}")
     return lines
 
 
@@ -59,8 +66,12 @@ def _tallied(counts: list[tuple[Value, int]]) -> str:
 
 def _counts(one: Field, most: int) -> str:
     """Each value or each kind of message, with its count, where they are few."""
+    if len(one.counts) > 4 and _holds_times(one):
+        return ""
     repeats = len(one.counts) * 2 <= len(one.values)
-    if len(one.counts) <= (min(most, 12) if one.numbers else most) and (repeats or len(one.counts) == 1):
+    if len(one.counts) <= (most if str in one.column.types and not one.numbers else min(most, 12)) and (
+        repeats or len(one.counts) == 1
+    ):
         return _tallied(one.counts.most_common())
     if one.is_prose and one.strings:
         tally = one.tally(one.shapes)
@@ -70,6 +81,10 @@ def _counts(one: Field, most: int) -> str:
     return ""
 
 
+def _holds_times(one: Field) -> bool:
+    return bool(one.strings) and all(map(_TIME.fullmatch, (one.strings[0], one.strings[-1])))
+
+
 def _spread(one: Field) -> str:
     parts = [f"in {len(one.values)}"] if one.column.sparse else []
     if one.numbers and one.ordered:
@@ -77,14 +92,14 @@ def _spread(one: Field) -> str:
         parts.append(f"{_show(least)} to {_show(greatest)}")
         low, high = fences(one.ordered)
         if one.ordered[0] < low or one.ordered[-1] > high:
-            outliers = sum(not low <= number <= high for number in one.ordered)
+            outliers = bisect_left(one.ordered, low) + len(one.ordered) - bisect_right(one.ordered, high)
             parts.append(f"median {_figure(percentile(one.ordered, 0.5))}, {outliers} outlying")
+    elif _holds_times(one):
+        parts.append(f"{_show(min(one.strings))} to {_show(max(one.strings))}")
     elif one.strings:
         parts.append(f"{len(one.strings)} distinct")
         if len(one.strings) * 2 <= len(one.values):
             parts.append(_tallied([pair for pair in one.counts.most_common(3) if isinstance(pair[0], str)]))
-        elif one.strings[0][:4].isdigit() and len(one.strings[0]) <= 40:  # dates and times
-            parts.append(f"{_show(min(one.strings))} to {_show(max(one.strings))}")
     elif one.column.below:
         parts.append(f"{one.column.below.size} in all")
     parts += [_tallied([(value, one.counts[value])]) for value in (None, MISSING, "") if value in one.counts]
@@ -95,7 +110,7 @@ def _ends(one: Field) -> tuple[Value, Value]:
     """The least and greatest finite numbers, as spelled. Long ids can be equal as floats."""
     ends = []
     for end, pick in ((one.ordered[0], min), (one.ordered[-1], max)):
-        ties = [spelling for spelling, number in one.numbers.items() if number == end]
+        ties = list(compress(one.numbers, map(end.__eq__, one.numbers.values())))
         ends.append(pick(ties, key=_exact))
     return ends[0], ends[1]
 
