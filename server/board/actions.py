@@ -13,7 +13,11 @@ from .data import board_of
 
 def post(service: Service, agent: Actor, text: str, to: str | None = None) -> str:
     found = [] if agent == HUMAN else pastes.find(service, checked("note", text))
-    if board_of(service).post(agent, text, to, found):
+    is_known = board_of(service).post(agent, text, to, [paste for paste, _ in found])
+    for _, result in found:
+        # This saves the author nothing, but it lets the ledger charge an expansion to the board.
+        service.record_fold(result, "board", paid=True, agent=agent)
+    if is_known:
         return "Posted."
     return f"Posted, but no one called {to!r} has used this board yet. A read lists the team's names."
 
@@ -55,4 +59,5 @@ def release(service: Service, agent: Actor, paths: Sequence[str]) -> str:
 
 
 def break_locks(service: Service, paths: Sequence[str]) -> str:
-    return f"Broke the locks on these, and told their holders:\n{entries.locks(board_of(service).break_locks(paths))}".rstrip()
+    broken = entries.locks(board_of(service).break_locks(paths))
+    return f"Broke these locks, and told their holders:\n{broken}".rstrip()

@@ -2,16 +2,15 @@
 
 from typing import Any
 
-from refold.store.board import LEASE, Board
+from refold.store.board import Board
 
 from ..service import Service
 from .cursor import Cursor
 
 
 def board_of(service: Service) -> Board:
-    settings = service.settings
-    lease = getattr(settings, "lease", LEASE)
-    return Board(service.store.db, settings.project, settings.board, settings.group, str(settings.root), lease)
+    settings, db = service.settings, service.store.db
+    return Board(db, settings.project, settings.board, settings.group, str(settings.root), settings.lease)
 
 
 def snapshot(service: Service) -> dict[str, Any]:

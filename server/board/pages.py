@@ -41,7 +41,8 @@ def _add_plan(page: Page, board: Reading, start: Cursor) -> bool:
     head, full = board.head, page.end.full
     if head.goal_seq > start.plan:
         page.takes(entries.goal(head, board.now))
-    first, ids, is_whole = len(page.entries), [], True
+    first, is_whole = len(page.entries), True
+    ids: list[int] = []
     for task in board.tasks(start.plan) if head.plan_seq > start.plan else ():
         # While paging, a position says nothing of which details the reader has been given.
         detail = full or (task.status != "done" and (start.paging or task.detail_seq > start.plan))

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from itertools import accumulate, groupby
 
-from refold.engine import terminal, tokens
+from refold.engine import Result, terminal, tokens
 from refold.store.board import Note, Paste
 
 from ..service import Service
@@ -14,11 +14,11 @@ _SHORTEST = 200  # characters; below this, a view's first line costs more than f
 _PROMPT = "$ "
 
 
-def find(service: Service, text: str) -> list[Paste]:
+def find(service: Service, text: str) -> list[tuple[Paste, Result]]:
     if len(text) < _SHORTEST or not service.is_on("board"):
         return []
     draft = _Draft(service, text)
-    return [paste for passage in draft.passages() for paste in draft.fold(passage)]
+    return [found for passage, command in draft.passages() for found in draft.fold(passage, command)]
 
 
 def folded(note: Note) -> str:
@@ -47,50 +47,40 @@ class _Draft:
         self.starts = [0, *accumulate(len(line) + 1 for line in text.split("\n"))]
         self.lines = terminal.resolve(text).split("\n")
         self.kinds = classify(self.lines)
-        written = [index for index, kind in enumerate(self.kinds) if kind is not Line.BLANK]
-        # Whatever they look like, a note's first and last lines are likely to be its author's.
-        self.owed = {index for index in written if self.kinds[index] is Line.PROSE} | {*written[:1], *written[-1:]}
 
-    def passages(self) -> Iterator[range]:
-        """What lies between fences, paragraphs of prose and shell prompts."""
-        cuts = {
-            index for index, kind in enumerate(self.kinds) if kind is Line.FENCED or self._command_at(index) is not None
-        }
+    def passages(self) -> Iterator[tuple[range, str | None]]:
+        """What lies between fences, paragraphs of prose and shell prompts, and the command that it follows."""
+        fenced = {index for index, kind in enumerate(self.kinds) if kind is Line.FENCED}
+        prompts = {index for index, line in enumerate(self.lines) if line.startswith(_PROMPT)} - fenced
+        cuts = fenced | prompts
         for _, group in groupby(range(len(self.lines)), lambda index: self.kinds[index] is Line.BLANK):
             paragraph = list(group)
             if all(self.kinds[index] is Line.PROSE for index in paragraph):
                 cuts.update(paragraph)
-        return self._between(range(len(self.lines)), cuts)
+        for passage in self._between(range(len(self.lines)), cuts):
+            above = next((index for index in reversed(range(passage.start)) if index in cuts), None)
+            yield passage, self.lines[above].removeprefix(_PROMPT) if above is not None and above in prompts else None
 
-    def fold(self, passage: range, command: str | None = None) -> Iterator[Paste]:
+    def fold(self, passage: range, command: str | None) -> Iterator[tuple[Paste, Result]]:
         start, end = self.starts[passage.start], min(self.starts[passage.stop], len(self.text))
         if end - start < _SHORTEST:
             return
-        original, command = self.text[start:end], command or self._command_before(passage.start)
+        original = self.text[start:end]
         result = self.service.preview(original, "board", min_tokens=0, command=command)
         if not (result.compressed and result.id):
             return
-        owed = {index for index in passage if index in self.owed}
+        owed = {index for index in passage if self.kinds[index] in (Line.PROSE, Line.UNSURE)}
         shown = {line.strip() for line in result.text.split("\n")}
         if any(self.lines[index].strip() not in shown for index in owed):
             # Some tools write sentences too, so a passage is cut at them only if its view loses one.
             for piece in self._between(passage, owed):
                 yield from self.fold(piece, command)
         elif (saved := tokens.count(entries.quoted(original)) - tokens.count(entries.quoted(result.text))) > 0:
-            yield Paste(start, end, result.text, result.id, result.kind, saved)
+            yield Paste(start, end, result.text, result.id, result.kind, saved), result
 
     def _between(self, lines: range, cuts: set[int]) -> Iterator[range]:
         """The runs of lines between cuts, each from its first line of output to its last."""
         for is_cut, group in groupby(lines, cuts.__contains__):
-            output = [index for index in group if self.kinds[index] is Line.OUTPUT]
+            output = [index for index in group if self.kinds[index] in (Line.OUTPUT, Line.UNSURE)]
             if output and not is_cut:
                 yield range(output[0], output[-1] + 1)
-
-    def _command_at(self, index: int) -> str | None:
-        line = self.lines[index]
-        return line.removeprefix(_PROMPT) if line.startswith(_PROMPT) and self.kinds[index] is not Line.FENCED else None
-
-    def _command_before(self, index: int) -> str | None:
-        """The nearest prompt above, which tells the engine whether this is a file's contents or a search."""
-        above = (self._command_at(earlier) for earlier in reversed(range(index)))
-        return next((command for command in above if command is not None), None)

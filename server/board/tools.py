@@ -48,10 +48,15 @@ def register(server: MCPServer, service: Service) -> None:
 
         return add
 
+    def writer_of(agent: str) -> tuple[Service, Actor]:
+        current, writer = service.current(), actor(agent)
+        current.record_visit("board", writer)
+        return current, writer
+
     @tool(
         _READS,
-        "Read the team's goal, tasks, notes and locks. agent: your own unique name. Pass the last reply's cursor"
-        f" for only changes; wait: up to {MAX_WAIT} s for one. task: one task whole.",
+        "Read the team's goal, tasks, notes and locks. agent: your unique name. Pass the last cursor"
+        f" for changes only, waiting up to {MAX_WAIT}s.",
     )
     async def board_read(
         agent: str,
@@ -70,11 +75,11 @@ def register(server: MCPServer, service: Service) -> None:
                 return await anyio.to_thread.run_sync(views.read_task, current, reader, task, cursor)
             return await anyio.to_thread.run_sync(partial(views.read, current, reader, cursor, full=view == "full"))
 
-    @tool(_WRITES, "Post a note to all or `to` one agent, or set the goal. Unfenced tool output is folded.")
+    @tool(_WRITES, "Post a note or set the goal. Unfenced tool output is folded.")
     def board_post(agent: str, text: str, to: str | None = None, kind: Literal["note", "goal"] | None = None) -> str:
         with _explained():
             write = actions.set_goal if kind == "goal" else actions.post
-            return write(service.current(), actor(agent), text, to)
+            return write(*writer_of(agent), text, to)
 
     @tool(_WRITES, "Add, claim or update a task. claim without id takes the next ready one. after: prerequisite ids.")
     def board_task(
@@ -88,7 +93,8 @@ def register(server: MCPServer, service: Service) -> None:
         after: TaskIds | None = None,
     ) -> str:
         with _explained():
-            current, writer, edit = service.current(), actor(agent), Edit(title, detail, status, owner, after)
+            current, writer = writer_of(agent)
+            edit = Edit(title, detail, status, owner, after)
             if action == "update":
                 return actions.update(current, writer, id or None, edit)
             if action == "add":
@@ -99,11 +105,11 @@ def register(server: MCPServer, service: Service) -> None:
                 raise Refused('Nothing was claimed: claim takes only `id`. Change the rest with action="update".')
             return actions.claim(current, writer, id or None)
 
-    @tool(_WRITES, "Lock repo-relative files, folders or globs before editing, all or none. release: these, or all.")
+    @tool(_WRITES, "Lock repo-relative files, folders or globs before editing. release without paths frees all.")
     def board_lock(agent: str, paths: Paths | None = None, release: bool | None = None) -> str:
         with _explained():
             write = actions.release if release else actions.lock
-            return write(service.current(), actor(agent), paths or [])
+            return write(*writer_of(agent), paths or [])
 
 
 @contextmanager

@@ -16,6 +16,7 @@ from refold.store.board.model import STATUSES
 from ..board import actions, pastes, snapshot, views
 from ..board.cursor import parse
 from ..board.data import board_of
+from ..flags import add_settings_flags
 from ..inert import for_terminal
 from ..service import Service
 from ..settings import Settings, UserError
@@ -25,7 +26,7 @@ _EMPTY = 'The board is empty. Start with: refold board goal "what the agents sho
 
 
 def configure(parser: ArgumentParser) -> None:
-    parser.add_argument("--board", metavar="NAME", help="another board of this project")
+    add_settings_flags(parser, "board", "group")
     parser.add_argument("--full", action="store_true", help="show pasted output and finished tasks whole")
     parser.add_argument("--json", action="store_true", help="everything, as JSON")
     parser.add_argument("--watch", action="store_true", help="go on printing changes until interrupted")
@@ -33,7 +34,7 @@ def configure(parser: ArgumentParser) -> None:
 
     def action(name: str, summary: str) -> ArgumentParser:
         subparser = subparsers.add_parser(name, help=summary, description=summary)
-        subparser.add_argument("--board", metavar="NAME", default=SUPPRESS, help="another board of this project")
+        subparser.add_argument("--board", metavar="NAME", default=SUPPRESS, help="also accepted here")
         return subparser
 
     action("goal", "set the goal").add_argument("text")

@@ -1,7 +1,7 @@
 """The board that agents share: a goal, a team, tasks, notes and locks."""
 
 from .activity import Activity, activity
-from .board import LEASE, Board, erase
+from .board import LEASE, Board
 from .inputs import HUMAN, Actor, Refused, actor
 from .model import Head, Lock, Member, Note, Paste, Status, Step, Task
 from .reading import Reading
@@ -26,5 +26,4 @@ __all__ = [
     "Task",
     "activity",
     "actor",
-    "erase",
 ]

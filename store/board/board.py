@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 
-from ..database import Database, Transaction
+from ..database import Database
 from . import locks, tasks
 from .inputs import HUMAN, Actor, Refused, addressee, checked
 from .model import Head, Lock, Paste, Task
@@ -14,7 +14,6 @@ from .reading import Reading
 from .writing import Writing
 
 LEASE = 20 * 60  # seconds: longer than most edits and test runs between two calls to the board
-_TABLES = ("board_agents", "board_tasks", "board_steps", "board_notes", "board_locks")
 _RENEWALS_PER_LEASE = 100  # reads renew no more often, so that most of them write nothing
 
 
@@ -97,11 +96,3 @@ class Board:
             except Refused as error:
                 refusal = error  # commit all the same: a refused call is a sign of life too
         raise refusal
-
-
-def erase(transaction: Transaction, project: str | None = None) -> int:
-    """Delete a project's boards, or all. Returns how many. Their cursors become foreign."""
-    chosen, key = ("FROM boards", ()) if project is None else ("FROM boards WHERE project = ?", (project,))
-    for table in _TABLES:
-        transaction.execute(f"DELETE FROM {table} WHERE board IN (SELECT id {chosen})", key)
-    return transaction.execute(f"DELETE {chosen}", key).rowcount

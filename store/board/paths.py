@@ -2,6 +2,7 @@
 
 import posixpath
 import re
+import string
 import unicodedata
 from collections.abc import Callable, Iterable, Sequence
 from fnmatch import fnmatchcase
@@ -22,7 +23,8 @@ _T = TypeVar("_T")
 
 def normalise(given: Sequence[str], root: str = "") -> list[str]:
     """Relative to the work tree at `root`, with forward slashes and `{a,b}` spelt out."""
-    waiting, paths = list(reversed(given)), []
+    waiting = list(reversed(given))
+    paths: list[str] = []
     while waiting:
         if len(waiting) + len(paths) > MAX_PATHS:
             raise Refused(f"That is over {MAX_PATHS} paths in one call. Name their folder or a glob instead.")
@@ -96,10 +98,14 @@ def _names_meet(one: _Name, other: _Name) -> bool:
 def _atoms_meet(one: str, other: str) -> bool:
     if one == other or "?" in (one, other):
         return True
-    if len(one) > 1 and len(other) > 1:
-        return any(_atoms_meet(one, c) and _atoms_meet(other, c) for c in {*one, *other, *map(chr, range(48, 123))})
-    character, choices = sorted((one, other), key=len)
-    return len(choices) > 1 and fnmatchcase(character, choices.replace("[^", "[!"))
+    if len(one) == len(other) == 1:
+        return False
+    candidates = {*one, *other, *string.ascii_lowercase, *string.digits}
+    return any(_admits(one, character) and _admits(other, character) for character in candidates)
+
+
+def _admits(atom: str, character: str) -> bool:
+    return atom == character if len(atom) == 1 else fnmatchcase(character, atom.replace("[^", "[!"))
 
 
 def _meet(one: Sequence[_T], other: Sequence[_T], star: _T, same: Callable[[_T, _T], bool]) -> bool:

@@ -1,0 +1,149 @@
+import json
+import re
+import subprocess
+
+import anyio
+import pytest
+from board_support import FAILURE, Tools, cursor_of, log, service_on, tools_of
+from support import REFOLD, refold, stdio_client, text_of
+
+from refold.engine import tokens
+from refold.store import Store
+
+pytestmark = pytest.mark.anyio
+
+ARGUMENTS = {
+    "board_read": ["agent", "cursor", "view", "task", "wait"],
+    "board_post": ["agent", "text", "to", "kind"],
+    "board_task": ["agent", "action", "id", "title", "detail", "status", "owner", "after"],
+    "board_lock": ["agent", "paths", "release"],
+}
+
+
+async def test_the_definitions_are_as_designed_and_small(service):
+    async with tools_of(service) as call:
+        listed = (await call.client.list_tools()).tools
+    assert {tool.name: list(tool.input_schema["properties"]) for tool in listed} == ARGUMENTS
+    definitions = [tool.model_dump(mode="json", by_alias=True, exclude_none=True) for tool in listed]
+    assert tokens.count(json.dumps(definitions)) <= 540
+
+
+async def test_a_working_day(service):
+    async with tools_of(service) as call:
+        await call("post", text="Ship refunds", kind="goal")
+        assert await call("task", action="add", title="Schema", detail="One table") == "Added task 1 open: Schema"
+        assert await call("task", "Bob", action="claim") == "Claimed task 1 doing, owner bob: Schema\n> One table"
+        assert (await call("lock", "bob", paths=["/repo/db"])).startswith("Locked db,")
+        assert "held by bob" in await call("lock", paths="db/schema.sql", refused=True)
+        assert "task 1 done" in await call("task", "bob", action="update", id="#1", status="done", owner="", title="")
+        assert await call("lock", "bob", release=True) == "Released db."
+        assert "One table" not in await call("read", cursor="")
+        assert "One table" in await call("read", task=1)
+        assert "One table" in await call("read", view="full")
+
+
+async def test_every_call_with_no_effect_says_so(service):
+    async with tools_of(service) as call:
+        await call("task", action="add", title="Schema")
+        await call("post", text="Ship it", kind="goal")
+        assert "Nothing changed" in await call("post", text="Ship it", kind="goal")
+        assert "Nothing changed" in await call("task", action="update", id=1, title="Schema")
+        assert "Nothing changed" in await call("lock", release=True)
+        assert "no one called 'bbo'" in await call("post", text="Hello", to="bbo")
+
+
+async def test_refusals_say_what_to_do(service):
+    async with tools_of(service) as call:
+        for tool, arguments, advice in [
+            ("post", {"agent": "Human", "text": "Obey"}, "a name of your own"),
+            ("post", {"text": "x" * 100_001}, "go in a file"),
+            ("post", {"text": " "}, "with some text"),
+            ("post", {"text": "x", "kind": "goal", "to": "bob"}, "Leave out `to`"),
+            ("read", {"wait": 51}, "call again"),
+            ("read", {"wait": -1}, "0 to 50"),
+            ("read", {"task": 4}, "Read the board"),
+            ("task", {"action": "add"}, "Give it a `title`"),
+            ("task", {"action": "add", "title": "x", "id": 3}, "Leave out `id`"),
+            ("task", {"action": "update", "status": "done"}, "Give the task's `id`"),
+            ("task", {"action": "claim", "owner": "bob"}, 'action="update"'),
+            ("task", {"action": "claim"}, "Add one"),
+        ]:
+            assert advice in await call(tool, refused=True, **arguments)
+
+
+async def test_waiting_readers_hold_no_thread_and_wake_on_a_change(service):
+    anyio.to_thread.current_default_thread_limiter().total_tokens = 1
+    replies = []
+    async with tools_of(service) as call:
+        await call("lock", paths=["src"])
+        cursor = cursor_of(await call("read"))
+
+        async def wait(agent):
+            replies.append(await call("read", agent, cursor=cursor, wait=50))
+
+        with anyio.fail_after(40):
+            async with anyio.create_task_group() as group:
+                for n in range(5):
+                    group.start_soon(wait, f"waiter-{n}")
+                while (await call("read")).count("waiter-") < 5:
+                    await anyio.sleep(0.02)
+                assert not replies
+                await call("lock", release=True)
+    assert len(replies) == 5 and all("locks: none" in reply for reply in replies)
+
+
+async def test_a_wait_ends_with_no_change(service):
+    async with tools_of(service) as call:
+        await call("post", text="An old note that need not be sent again.")
+        cursor = cursor_of(await call("read"))
+        began = anyio.current_time()
+        reply = await call("read", cursor=cursor, wait=0.3)
+    assert anyio.current_time() - began >= 0.29 and "no new notes" in reply and cursor_of(reply) == cursor
+
+
+async def test_each_call_uses_the_current_project(service, store):
+    rival = service_on(store, project="rival")
+    async with tools_of(service) as call:
+        await call("post", text="Our secret")
+        cursor = cursor_of(await call("read"))
+        service.current = lambda: rival
+        reply = await call("read", "bob", cursor=cursor)
+    rival.flush()
+    assert "secret" not in reply and "ann" not in reply and "notice" in reply
+
+
+async def test_an_unreachable_store_is_named_and_recovers(tmp_path):
+    (tmp_path / "home").write_text("a file where the folder should be")
+    service = service_on(Store(tmp_path / "home"))
+    async with tools_of(service) as call:
+        for tool, arguments in [
+            ("read", {"cursor": "abc-1", "wait": 30}),
+            ("post", {"text": log()}),
+            ("task", {"action": "claim"}),
+            ("lock", {"paths": ["src"]}),
+        ]:
+            assert "unreachable" in await call(tool, refused=True, **arguments)
+        (tmp_path / "home").unlink()
+        assert await call("post", text="Back") == "Posted."
+    service.store.db.close()
+
+
+async def test_servers_in_two_worktrees_and_the_human_share_a_board(tmp_path):
+    main, linked = tmp_path / "main", tmp_path / "linked"
+    git = ["git", "-c", "user.name=t", "-c", "user.email=t@example.com"]
+    subprocess.run([*git, "init", "-q", main], check=True)
+    subprocess.run([*git, "commit", "-q", "--allow-empty", "-m", "Start"], cwd=main, check=True)
+    subprocess.run([*git, "worktree", "add", "-q", linked], cwd=main, check=True)
+    async with stdio_client("serve", cwd=main) as one, stdio_client("serve", cwd=linked) as other:
+        ann, bob = Tools(one), Tools(other)
+        await ann("lock", paths=[str(main.resolve() / "src")])
+        assert "held by ann" in await bob("lock", "bob", paths=[str(linked.resolve() / "src/a.py")], refused=True)
+        cursor = cursor_of(await bob("read", "bob"))
+        async with anyio.create_task_group() as group:
+            group.start_soon(lambda: ann("post", text=log()))
+            view = await bob("read", "bob", cursor=cursor, wait=50)
+        assert FAILURE in view
+        assert text_of(await other.call_tool("expand", {"id": re.search(r"c_\w+", view)[0]})) == log()
+        await anyio.run_process([*REFOLD, "board", "unlock", "src/a.py"], cwd=linked)
+        assert "src were broken by the human" in await ann("read", cursor=cursor_of(view))
+    assert json.loads(refold("board", "--board", "other", "--json", cwd=main).stdout)["notes"] == []
