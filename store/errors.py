@@ -12,6 +12,9 @@ class Unreachable(StoreError):
 class Corrupt(Unreachable):
     """The database itself is damaged, not only one original."""
 
+    def __init__(self, place: object, cause: object) -> None:
+        super().__init__(f"the store at {place} is damaged ({cause}): `refold purge` starts a new one")
+
 
 class Full(StoreError):
     pass

@@ -40,10 +40,6 @@ class Store:
         self.ttl, self.max_bytes, self.project, self.source = ttl, max_bytes, project, "library"
         self.confined = False
 
-    @property
-    def _confined(self) -> bool:
-        return self.confined
-
     def for_source(self, source: str) -> Self:
         """The same store, labelling what it is given with the way in."""
         labelled = copy(self)
@@ -155,17 +151,18 @@ class Store:
         where, key = self._where(id)
         with self.db.read() as transaction:
             now = state.load(self.db, transaction).now
-            row = transaction.execute(
-                f"SELECT digest, expires, packed FROM originals {where} ORDER BY expires DESC LIMIT 1", key
-            ).fetchone()
-        if row is None:
+            rows = transaction.execute(f"SELECT digest, expires, packed FROM originals {where}", key).fetchall()
+        if not rows:
             raise Unknown(f"unknown id {id}: this store does not have it. Check it against the view's first line.")
-        digest, expires, packed = row
+        damaged = Damaged(f"{id} is damaged: the stored bytes do not match their hash. {_AGAIN}")
+        if not all(isinstance(digest, str) and isinstance(expires, int) for digest, expires, _ in rows):
+            raise damaged
+        digest, expires, packed = max(rows, key=lambda row: row[1])  # one row for each project that has it
         if expires < now or packed is None:
             raise Expired(f"{id} has expired: it went unused for longer than the ttl setting. {_AGAIN}")
         data = _unpacked(packed)
         if data is None or _digest(data) != digest or _id_of(digest) != id:
-            raise Damaged(f"{id} is damaged: the stored bytes do not match their hash. {_AGAIN}")
+            raise damaged
         if renew and self._is_due(expires, now):
             with suppress(Unreachable):  # a store that cannot be written can still be read
                 self.renew(id)

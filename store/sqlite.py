@@ -54,7 +54,7 @@ class Sqlite:
         with self.read() as transaction:
             (finding,) = transaction.execute("PRAGMA quick_check(1)").fetchone()
         if finding != "ok":
-            raise self._corrupt(" ".join(finding.split()))
+            raise Corrupt(self, " ".join(finding.split()))
 
     def compact(self) -> None:
         with self._connection() as connection:
@@ -91,11 +91,8 @@ class Sqlite:
         except (sqlite3.Error, OSError) as error:
             self.close()
             if getattr(error, "sqlite_errorcode", 0) & 0xFF in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB):
-                raise self._corrupt(error) from error
+                raise Corrupt(self, error) from error
             raise Unreachable(f"the store at {self.path} is unreachable: {error}") from error
-
-    def _corrupt(self, cause: object) -> Corrupt:
-        return Corrupt(f"the store at {self.path} is damaged ({cause}): `refold purge` starts a new one")
 
     def _file(self) -> tuple[int, int]:
         status = os.stat(self.path)
@@ -130,8 +127,10 @@ class Sqlite:
         connection = self._open("mode=rw")
         try:
             _prepare(connection)
-        except BaseException:
+        except BaseException as error:
             connection.close()
+            if isinstance(error, UnicodeDecodeError):  # SQLite's message quotes the damage
+                raise Corrupt(self, "its schema cannot be read") from error
             raise
         connection.file = file
         return connection

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from . import clock
 from .database import Database, Transaction
+from .errors import Corrupt
 
 LOCK = "originals"  # held by whoever saves the state
 
@@ -18,9 +19,10 @@ class State:
 
 
 def load(db: Database, transaction: Transaction) -> State:
-    originals, size, refused, then, wall, uptime = transaction.execute(
-        "SELECT originals, bytes, refused, clock, wall, uptime FROM store_state"
-    ).fetchone()
+    row = transaction.execute("SELECT originals, bytes, refused, clock, wall, uptime FROM store_state").fetchone()
+    if row is None or not all(isinstance(value, int) for value in row):
+        raise Corrupt(db, "its totals cannot be read")
+    originals, size, refused, then, wall, uptime = row
     instant = db.instant(transaction)
     now = then + clock.elapsed(clock.Instant(wall, uptime), instant) if then else instant.wall
     return State(originals, size, refused, now, instant)

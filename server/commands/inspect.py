@@ -4,7 +4,8 @@ import json
 from argparse import ArgumentParser, Namespace
 
 from refold.engine import tokens, view
-from refold.store import Store
+from refold.store import Store, Unknown
+from refold.store.sqlite import Sqlite
 
 from .. import flags, inert, report
 from ..service import Service
@@ -18,6 +19,8 @@ class _Rehearsal(Store):
         return self.identify(data)
 
     def get(self, id: str, *, renew: bool = False) -> bytes:
+        if isinstance(self.db, Sqlite) and not self.db.path.exists():  # reading would create it
+            raise Unknown(f"unknown id {id}")
         return super().get(id, renew=False)
 
 
