@@ -1,0 +1,130 @@
+"""compress_text folds saved output, and is no file reader."""
+
+import os
+import sys
+import tempfile
+from dataclasses import replace
+
+import pytest
+from mcp import Client
+from support import fixture, text_of
+
+from refold.engine.options import MAX_BYTES
+from refold.server import app, paths, settings
+from refold.server.service import Service
+
+pytestmark = pytest.mark.anyio
+posix = pytest.mark.skipif(sys.platform == "win32", reason="needs links, pipes or owners")
+RUN = fixture("test/pytest-failures")
+INSISTING = {"kind": "log", "level": "aggressive", "command": "pytest", "budget": 200}
+
+
+@pytest.fixture
+def project(tmp_path, monkeypatch):
+    for name in ("project", "temp", "elsewhere"):
+        (tmp_path / name).mkdir()
+    monkeypatch.setattr(paths, "_temp_folders", lambda: [(tmp_path / "temp").resolve()])
+    monkeypatch.chdir(tmp_path / "project")
+    return tmp_path / "project"
+
+
+@pytest.fixture
+async def fold(project, store):
+    async with Client(app.build(Service(settings.load(), store), local=True)) as client:
+
+        async def fold(name, content=None, **options):
+            if content is not None:
+                (project / name).parent.mkdir(parents=True, exist_ok=True)
+                (project / name).write_bytes(content.encode())
+            result = await client.call_tool("compress_text", {"path": str(name), **options})
+            assert result.is_error != text_of(result).startswith("[refold ")
+            return text_of(result)
+
+        yield fold
+
+
+@pytest.mark.parametrize("name", ["run.log", "out/pytest.txt", "output", "auth-tests.log", "../temp/run.txt"])
+async def test_saved_output_is_folded(fold, name):
+    assert "KeyError: 'street'" in await fold(name, RUN)
+
+
+@pytest.mark.parametrize("name", ["json/bandit", "build/gxx-templates", "lint/ruff", "test/jest-colour"])
+async def test_output_that_quotes_code_is_folded(fold, name):
+    assert (await fold("out.txt", fixture(name))).startswith("[refold ")
+
+
+async def test_the_real_temp_folder_is_allowed(monkeypatch, tmp_path):
+    with tempfile.TemporaryDirectory() as folder:
+        with open(file := os.path.join(folder, "run.log"), "wb") as log:
+            log.write(RUN.encode())
+        assert paths.read_output(file, replace(settings.load(), root=tmp_path))[0] == RUN
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        *(".env", ".git/logs/run.log", "sub/.aws/out.txt", "../temp/.hidden.log", "app.py", "NOTES.md", "Makefile"),
+        *("compose.yaml", "package.json", "server.pem", "id_ed25519", "credentials.json", "secrets/db.txt"),
+        *("prod.tfstate", "../elsewhere/run.log", "../project-other/run.log"),
+    ],
+)
+async def test_a_guarded_name_is_refused_whatever_it_holds_or_is_asked(fold, store, name):
+    message = await fold(name, RUN, **INSISTING)
+    assert "own file tool" in message
+    assert store.usage().originals == 0
+
+
+@pytest.mark.parametrize("name", ["keep/python-errors", "keep/runbook", "keep/compose-yaml"])
+async def test_source_prose_and_config_are_refused_under_any_name(fold, store, name):
+    assert "not a tool's output" in await fold("run.log", fixture(name), **INSISTING)
+    assert store.usage().originals == 0
+
+
+async def test_a_private_key_is_refused_wherever_it_stands(fold):
+    assert "a private key" in await fold("run.log", f"{RUN}-----BEGIN OPENSSH PRIVATE KEY-----\nAAAA\n")
+
+
+@pytest.mark.parametrize("options", [{}, {"protect": True}, {"level": "none"}])
+async def test_a_file_that_is_not_folded_is_not_echoed(fold, options):
+    message = await fold("run.log", RUN if options else "KeyError", **options)
+    assert "own file tool" in message
+    assert "KeyError" not in message
+
+
+@posix
+async def test_links_are_resolved_and_both_names_count(fold, project):
+    for target in ("../elsewhere/run.log", ".env", "run.log"):
+        (project / target).write_text(RUN)
+    links = {"a.log": "../elsewhere/run.log", "b.log": ".env", ".c": "run.log", "d": "../elsewhere", "e.log": "run.log"}
+    for name, target in links.items():
+        (project / name).symlink_to(target)
+    assert "outside" in await fold("a.log")
+    assert "dotfile" in await fold("b.log")
+    assert "dotfile" in await fold(".c")
+    assert "outside" in await fold("d/run.log")
+    assert (await fold("e.log")).startswith("[refold ")
+
+
+@posix
+async def test_only_regular_files_of_a_bounded_size_are_read(fold, project):
+    os.mkfifo(project / "pipe.log")
+    (project / "folder").mkdir()
+    with open(project / "huge.log", "wb") as huge:
+        huge.truncate(MAX_BYTES + 1)
+    assert "not a regular file" in await fold("pipe.log")
+    assert "not a regular file" in await fold("folder")
+    assert "over 64 MiB" in await fold("huge.log")
+    assert "No such file" in await fold("absent.log")
+    assert "cannot be read" in await fold("nul\0.log")
+
+
+@posix
+async def test_another_users_temp_file_is_refused(fold, monkeypatch):
+    monkeypatch.setattr(os, "getuid", lambda: os.geteuid() + 1)
+    assert "another user" in await fold("../temp/run.log", RUN)
+
+
+async def test_the_home_folder_is_no_project(fold, project, monkeypatch):
+    for variable in ("HOME", "USERPROFILE"):
+        monkeypatch.setenv(variable, str(project))
+    assert "outside" in await fold("run.log", RUN)

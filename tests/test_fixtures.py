@@ -1,0 +1,64 @@
+"""The checks that every view must pass, over every labelled fixture. And proof that they can fail."""
+
+from dataclasses import replace
+
+import pytest
+from support import FIXTURES
+
+from refold.engine import compress
+from refold.engine.options import LEVELS
+from refold.server import cases, facts
+
+CASES = {case.name: case for case in cases.find(FIXTURES)}
+FAILING_RUN = CASES["test/pytest-failures"]
+
+
+@pytest.mark.parametrize("hinted", [True, False], ids=["hints", "no-hints"])
+@pytest.mark.parametrize("name", CASES)
+def test_the_default_view(store, name, hinted):
+    case = CASES[name]
+    outcome = cases.check(case, store, **(case.hints if hinted else {}))
+    assert outcome.faults == []
+    if hinted:
+        assert outcome.result.compressed == (case.expect == "compress"), outcome.result.detail
+
+
+@pytest.mark.parametrize("level", [level for level in LEVELS if level != "auto"])
+@pytest.mark.parametrize("name", CASES)
+def test_each_level(store, name, level):
+    assert cases.check(CASES[name], store, level=level, **CASES[name].hints).faults == []
+
+
+@pytest.mark.parametrize(
+    ("damage", "fault"),
+    [
+        (lambda shown: shown.replace("850 == 730", "850 == 7300"), "lost the fact"),
+        (lambda shown: shown.replace("'street'", "'…'"), "lost the fact"),
+        (lambda shown: shown.replace('"c_', '"c_0'), "did not come back"),
+        (lambda shown: shown + "a line past the stated end\n", "did not come back"),
+    ],
+)
+def test_a_damaged_view_is_rejected(store, monkeypatch, damage, fault):
+    sound = compress(FAILING_RUN.text, store=store)
+    monkeypatch.setattr(cases, "compress", lambda *_, **__: replace(sound, text=damage(sound.text)))
+    assert any(fault in found for found in cases.check(FAILING_RUN, store).faults)
+
+
+def test_folding_what_must_stay_is_rejected(store):
+    assert cases.check(replace(FAILING_RUN, expect="unchanged"), store).faults == ["it must pass through unchanged"]
+
+
+@pytest.mark.parametrize(
+    ("shown", "kept"),
+    [
+        ("app.js:12\nUndefined name\n", True),
+        ("\x1b[1mapp.js\x1b[0m:12   Undefined   name\n", True),
+        ("app.js\n" + "  3 Unused\n" * 30 + "  … 9 more, lines 32-40\n  12 Undefined name\n", True),
+        ("app.js:120 Undefined name\n", False),
+        ("app.js:12\n… 80 lines, lines 2-81\nUndefined name\n", False),
+        ("app.js:12\n" + "other\n" * 30 + "Undefined name\n", False),
+        ("app.js\n" + "  3 Unused\n" * 30 + "lib.js\n  12 Undefined name\n", False),
+    ],
+)
+def test_a_facts_parts_must_stand_in_one_block(shown, kept):
+    assert (facts.lost([["app.js", "12", "Undefined name"]], shown) == []) == kept

@@ -1,0 +1,54 @@
+"""What gets installed, and which parts may import which."""
+
+import ast
+import shutil
+import subprocess
+import sys
+import zipfile
+from importlib.util import resolve_name
+
+import pytest
+from support import ROOT
+
+PARTS = ("engine", "store", "server")
+
+
+def files_of(part):
+    found = (file for file in (ROOT / part).rglob("*") if file.is_file() and not file.name.startswith("."))
+    return [file.relative_to(ROOT) for file in found if "__pycache__" not in file.parts]
+
+
+def imports_of(file):
+    package = ".".join(["refold", *file.parent.parts])
+    for node in ast.walk(ast.parse((ROOT / file).read_bytes())):
+        if isinstance(node, ast.Import):
+            yield from (alias.name for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            module = resolve_name("." * node.level + (node.module or ""), package)
+            yield from (f"{module}.{alias.name}" for alias in node.names)
+
+
+@pytest.mark.parametrize("part", ["engine", "store"])
+def test_engine_and_store_import_no_other_part(part):
+    ours = [
+        (file.as_posix(), name.split(".")[1])
+        for file in files_of(part)
+        if file.suffix == ".py"
+        for name in imports_of(file)
+        if name.startswith("refold.")
+    ]
+    assert ours
+    assert [pair for pair in ours if pair[1] != part] == []
+
+
+def test_the_wheel_holds_every_file_and_nothing_else(tmp_path):
+    for part in PARTS:  # a copy, since building litters the tree
+        shutil.copytree(ROOT / part, tmp_path / part, ignore=shutil.ignore_patterns("__pycache__"))
+    for name in ("pyproject.toml", "README.md", "LICENSE"):
+        shutil.copy(ROOT / name, tmp_path)
+    build = "from setuptools.build_meta import build_wheel; build_wheel('dist')"
+    done = subprocess.run([sys.executable, "-c", build], cwd=tmp_path, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    with zipfile.ZipFile(next((tmp_path / "dist").glob("*.whl"))) as wheel:
+        packed = {name for name in wheel.namelist() if ".dist-info/" not in name}
+    assert packed == {f"refold/{file.as_posix()}" for part in PARTS for file in files_of(part)}
