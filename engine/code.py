@@ -7,7 +7,7 @@ from . import terminal
 from .format import Source
 from .options import Use
 
-_WINDOW = 3000  # characters read from the start, the middle and the end
+_WINDOW = 2000  # characters read from the start, the middle and the end
 _LINE_NUMBER = re.compile(r"(?m)^ *\d+(?:\t|→)")
 _FENCE = re.compile(r" {0,3}(?:```|~~~)[\w+-]*\s*$")
 _FORMS = {

@@ -1,10 +1,12 @@
 """The one way through the engine: gates, a format, the budget, the store."""
 
 import logging
+from collections.abc import Callable
 from dataclasses import replace
+from importlib import import_module
 from typing import Any, Protocol
 
-from . import code, commands, diff, json, lines, listing, policy, tokens, view
+from . import commands, policy, tokens, view
 from .format import Document, Fold, Reverted, Source
 from .options import MAX_BYTES, MIN_BUDGET, Level, Options, Use, gentlest
 from .result import Reason, Result
@@ -26,6 +28,12 @@ class Originals(Protocol):
 class _Gate(Exception):
     def __init__(self, reason: Reason, detail: str, kind: str = "text", count: int | None = None) -> None:
         self.reason, self.detail, self.kind, self.count = reason, detail, kind, count
+
+
+def warm() -> None:
+    """Load the formats and the vocabulary. Call it early, in a thread, to hide their loading time."""
+    import_module(f"{__package__}.formats")
+    tokens.load()
 
 
 def compress(text: str, *, store: Originals | None = None, **options: Any) -> Result:
@@ -62,13 +70,17 @@ def _compress(text: str, store: Originals | None, options: Options) -> Result:
     if before < floor:
         raise _Gate("short", f"it is under {floor} tokens", count=before)
 
+    from . import formats  # their patterns take a tenth of a second to compile
+
     source = Source(text, use, options.kind or hint.kind, options.exit_code)
-    document = _read(source, options, before)
+    document = formats.read(source, forced=options.kind is not None)
+    if isinstance(document, str):
+        raise _Gate("code", document, "code", before)
     level = policy.level_for(use, document.kind, options)
     if options.since and store:
-        document = lines.against(document, options.since, store.get)
+        document = formats.against(document, options.since, store.get)
     id = store.identify(data) if store else None
-    fold, shown, after = _fit(document, source, level, options, before, id)
+    fold, shown, after = _fit(document, lambda: formats.read_lines(source), level, options, before, id)
     if after >= before:
         raise _Gate("no-gain", "the view would not be smaller", document.kind, before)
     if store:
@@ -98,25 +110,8 @@ def _admit(text: str, options: Options) -> bytes:
     return data
 
 
-def _read(source: Source, options: Options, before: int) -> Document:
-    named = {"json": json, "diff": diff, "listing": listing}
-    if options.kind:
-        format = named.get(options.kind)
-        return (format.read(source) if format else None) or lines.read(source)
-    if document := json.read(source) or diff.read(source):
-        return document
-    if what := code.recognise(source):
-        raise _Gate("code", f"it reads as {what}", "code", before)
-    # A compiler's `file:line: message` looks like a search hit, but is not acted on like one.
-    if source.use is not Use.RUN and (document := listing.read(source)):
-        return document
-    if code.shows_no_output(source):
-        raise _Gate("code", "nothing in it reads as a tool's output", "code", before)
-    return lines.read(source)
-
-
 def _fit(
-    document: Document, source: Source, level: Level, options: Options, before: int, id: str | None
+    document: Document, as_lines: Callable[[], Document], level: Level, options: Options, before: int, id: str | None
 ) -> tuple[Fold, str, int]:
     """Fold within the budget and the client's size limit."""
 
@@ -132,8 +127,8 @@ def _fit(
         return fold, shown, after
     header = view.write(document.kind, "", before=before, id=id, omitted=True)[1] + 2
     # Line output can be cut to any size, so it takes over from a format that cannot go on.
-    for cutter in (document, lines.read(source)):
-        room = after
+    for is_fallback in (False, True):
+        cutter, room = as_lines() if is_fallback else document, after
         for tries in range(4):
             room = int(min(room, after) * min(share_that_fits(shown, after), 1) * 0.95**tries)
             fold, shown, after = attempt(cutter, max(room, MIN_BUDGET) - header)

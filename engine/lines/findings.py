@@ -55,6 +55,8 @@ def describe(sheet: Sheet, blocks: list[Block], *, is_log: bool) -> list[Finding
                     named = rules.FILE_HEADING.match(sheet.body(heading))
                     file = named["file"] if named else ""
         name = _MARKS.sub("", head[:500]) if block.is_report else ""
+        if is_log and sheet.is_logged(block.head):
+            head = _NUMBER.sub("0", head)  # of a process, a thread or a request
         said = [] if block.is_report and reading.message else [head]
         # A warning's payload quotes the source, which differs each time.
         if block.is_error or len(head) < 12 or is_log or sheet.roles[block.head] == Role.FRAME:
@@ -71,8 +73,6 @@ def describe(sheet: Sheet, blocks: list[Block], *, is_log: bool) -> list[Finding
                 if reading.message and len(name) > 8 and " " not in name
                 else message
             )
-        if is_log:
-            message = _NUMBER.sub("0", message)
         if message not in families:
             families[message] = _VALUE.sub("0", message)
         findings.append(Finding(reading, name, file, line, heading, message, families[message]))

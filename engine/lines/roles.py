@@ -40,11 +40,15 @@ class Role(IntEnum):
 
 
 LEAD = re.compile(rules.LEAD)
-_START = re.compile(
-    rules.LEAD + r"(?P<indent>[ \t]*+)(?:" + "|".join(f"(?P<{n}>{f})" for n, f in rules.STARTS.items()) + ")?"
+_FORMS = "|".join(f"(?P<{name}>{form})" for name, form in rules.STARTS.items())
+_START = re.compile(rf"{rules.LEAD}(?P<indent>[ \t]*+)(?:{_FORMS})?")
+_END = re.compile(
+    r"(?=[ .\t:*\[|<(-])(?:" + "|".join(f"(?P<{n}>{f})" for n, f in rules.ENDS.items()) + ")" + rules.END_TRAILER
 )
-_END = re.compile("(?:" + "|".join(f"(?P<{n}>{f})" for n, f in rules.ENDS.items()) + ")" + rules.END_TRAILER)
-_BY_FORM = {role.name.lower(): role for role in Role}
+_BY_FORM: dict[str | None, int] = {role.name.lower(): role for role in Role}
+# Looking up an enum's member is slow, and these are needed for every shape.
+_BLANK, _PLAIN, _FRAME, _DIAGNOSTIC, _BANNER = Role.BLANK, Role.PLAIN, Role.FRAME, Role.DIAGNOSTIC, Role.BANNER
+_UNDECIDED = frozenset([Role.PLAIN, Role.DIAGNOSTIC, Role.BANNER, Role.PROGRESS])
 
 _ERRORS, _WARNINGS = frozenset(rules.ERROR_WORDS.split()), frozenset(rules.WARNING_WORDS.split())
 _PHRASE_WORDS, _END_WORDS = frozenset(rules.PHRASE_WORDS.split()), frozenset(rules.END_WORDS.split())
@@ -62,8 +66,8 @@ _WORDS = bytes(
 _READ = 1500  # characters; forms are judged on this much of a line
 
 
-def classify(shapes: Sequence[str]) -> Iterator[tuple[Role, int]]:
-    """Each shape's role and indentation."""
+def classify(shapes: Sequence[str]) -> Iterator[tuple[int, int, int]]:
+    """Each shape's role, its indentation and the length of its lead."""
     for first in range(0, len(shapes), 4096):
         batch = shapes[first : first + 4096]
         telling = _telling_words(batch)
@@ -84,40 +88,43 @@ def _telling_words(shapes: Sequence[str]) -> dict[int, frozenset[str]]:
     return {index: frozenset(map(bytes.decode, telling.intersection(words[index]))) for index in having}
 
 
-def _classify(shape: str, words: frozenset[str]) -> tuple[Role, int]:
+def _classify(shape: str, words: frozenset[str]) -> tuple[int, int, int]:
     start = _START.match(shape, 0, _READ)
     assert start  # every part of the form is optional
     lead, body = start.span("indent")
-    indent = body - lead + 7 * shape.count("\t", lead, body)
     if body == len(shape):
-        return Role.BLANK, 0
-    role = _BY_FORM.get(start.lastgroup or "", Role.PLAIN)
-    if role is Role.FRAME:
-        return (Role.LIBRARY if rules.LIBRARY.search(shape, 0, _READ) else role), indent
-    if role not in (Role.PLAIN, Role.DIAGNOSTIC, Role.BANNER, Role.PROGRESS):
-        return role, indent
-    if words or not shape.isascii():
-        logged = start["time"] is not None
-        may_end = role is not Role.BANNER and not logged and not (words and words.isdisjoint(_END_WORDS))
+        return _BLANK, 0, lead
+    role = _BY_FORM.get(start.lastgroup, _PLAIN)
+    if role == _FRAME:
+        role = Role.LIBRARY if rules.LIBRARY.search(shape, 0, _READ) else role
+    elif role in _UNDECIDED and (words or not shape.isascii()):
+        role = _by_words(shape, body, role, words, logged=start["time"] is not None)
+    if role == _PLAIN:
+        if rules.CHATTER.match(shape, body, _READ):
+            role = Role.CHATTER
+        elif shape.startswith("E  ", lead):
+            role = Role.ERROR
+    return role, (body - lead + 7 * shape.count("\t", lead, body) if body > lead else 0), lead
+
+
+def _by_words(shape: str, body: int, role: int, words: frozenset[str], *, logged: bool) -> int:
+    if role == _DIAGNOSTIC:
+        return Role.PLACED_ERROR if _alarm(shape, words) is Role.ERROR else role
+    if not logged:
+        may_end = role != _BANNER and (not words.isdisjoint(_END_WORDS) or "✓" in shape or "✔" in shape)
         if may_end and (end := _END.search(shape, max(body, len(shape) - 60))):
-            return _BY_FORM[end.lastgroup or ""], indent
-        may_count = role is not Role.DIAGNOSTIC and not logged and len(shape) < 2000
-        if may_count and not words.isdisjoint(_VERDICT_WORDS) and rules.VERDICT.search(shape[body:]):
-            return Role.VERDICT, indent
-        alarm = Role.PLAIN if role is Role.BANNER else _alarm(shape, words)
-        if role is Role.DIAGNOSTIC:
-            return (Role.PLACED_ERROR if alarm is Role.ERROR else role), indent
-        if alarm is not Role.PLAIN:
-            return alarm, indent
-    if role is Role.PLAIN and rules.CHATTER.match(shape, body, _READ):
-        return Role.CHATTER, indent
-    if role is Role.PLAIN and shape.startswith("E  ", lead):
-        return Role.ERROR, indent
-    return role, indent
+            return _BY_FORM[end.lastgroup]
+        if not words.isdisjoint(_VERDICT_WORDS) and _is_verdict(shape[body:]):
+            return Role.VERDICT
+    return role if role == _BANNER else _alarm(shape, words) or role
 
 
-def _alarm(shape: str, words: frozenset[str]) -> Role:
-    lowered, worst = shape.lower(), Role.PLAIN
+def _is_verdict(body: str) -> bool:
+    return rules.VERDICT_START.match(body) is not None or (len(body) < 300 and rules.VERDICT.search(body) is not None)
+
+
+def _alarm(shape: str, words: frozenset[str]) -> Role | None:
+    lowered, worst = shape.lower(), None
     for word in words:
         if word in _ERRORS or word.endswith(rules.ERROR_ENDINGS):
             if _is_said(word, shape if len(shape) == len(lowered) else lowered, lowered):

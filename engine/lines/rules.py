@@ -21,7 +21,7 @@ TIMESTAMP = _any_of(
 CI_STAMP = re.compile(rf"(?m)^(?:[^\t\n]{{1,200}}\t[^\t\n]{{1,200}}\t)?\ufeff?{TIMESTAMP}(?: |$)")
 # What a logger, a multiplexer or a build tool puts before a line that it only carries.
 LEAD = (
-    rf"(?:[\w.-]{{1,60}}[-_]\d+ +\| ?)?(?P<time>{TIMESTAMP} ?)?"
+    rf"(?:[\w.-]{{1,60}}+(?<=[-_]\d) +\| ?)?(?P<time>{TIMESTAMP} ?)?"
     + _any_of(
         r"#\d+ \d+\.\d+ ",
         r"==\d+== ?",
@@ -36,8 +36,10 @@ LOGGED = re.compile(
     rf"\d:\d+:\d|^{TIMESTAMP}|^\d{{6,}}|\b(?:TRACE|DEBUG|INFO|NOTICE)\b|level=|\[(?:debug|info|notice)\]"
 )
 
+_NAME = r"[\w.~@+/\\$\[\]-]"
 _FILE = (
-    r"(?:[A-Za-z]:)?[\w.~@+/\\$\[\]-]{0,300}(?:\.[A-Za-z][\w+]{0,9}|[Mm]akefile|Dockerfile|/[a-z][\w+-]{0,40}(?=:\d))"
+    rf"(?:[A-Za-z]:)?(?={_NAME}{{1,300}}+(?:[:(,\"]|$| line)){_NAME}*"
+    r"(?:\.[A-Za-z][\w+]{0,9}+|[Mm]akefile|Dockerfile|/[a-z][\w+-]{0,40}+(?=:\d))"
 )
 _POSITION = r"(?::|\(|:\[| line |, line |\", line |:L)(?P<line>\d+)(?:[:,.]\d+)?(?:-\d+(?:[:.]\d+)?)?[)\]]?"
 PLACE = re.compile(rf"(?<![\w.~@+/\\$-])(?!\[)(?P<file>{_FILE}){_POSITION}")
@@ -70,8 +72,8 @@ STARTS: dict[str, str] = {
         r"PASS(?:$| +\S+[./]\S+" + _TOOK + "$)",
         r"ok +\t",
         r"\? +\t",
-        r"\S+\.py::\S+ ?$",
-        r".{1,200} STARTED$",
+        r"[^\s:]++(?<=\.py)::\S+ ?$",
+        r"\S++ > .{1,200} STARTED$",
     ),
     "skip": _any_of(
         r"ok \d.*# *(?i:skip|todo)",
@@ -120,22 +122,22 @@ STARTS: dict[str, str] = {
         r"\.\.\. \d+ (?:more|common frames)",
         rf"(?:from |# )?(?:{_FILE}|<[^>]{{1,80}}>[\w/.]*):\d+:(?:in [`'][^']*'$| in \S| [A-Z]\w*(?:Error|Warning|Exception)$| ?$| \(test\))",
         rf"\([\w .]+\) {_FILE}:\d+: ",
-        rf"(?:async |new )?[\w.<>$\[\] ]{{1,120}} \((?:node:[\w/]+|(?:file://)?{_FILE}):\d+:\d+\)$",
+        rf"(?:async |new )?[\w.<>$\[\] ]{{1,120}}+(?<= )\((?:node:[\w/]+|(?:file://)?{_FILE}):\d+:\d+\)$",
         rf"(?:-->|:::|❯(?: \S+)?|[╭┌]─+|(?i:location:|in|on|at|test at)|›|#)? ?[\['(]?(?:file://)?{_AT}[\]')]?:?(?: \+\dx\w+.*)?$",
         r"node:[\w/]+:\d",
         r"\[C\]: in ",
     ),
-    "caller": r"\d+: +(?:\dx\w+ - )?(?:\S+|<.*)::\S|[\w./-]+\.[\w.()*\[\]]+\([^ ]*(?:, [^ ]+)*\)$|created by \S|panic\(",
+    "caller": r"\d+: +(?:\dx\w+ - )?(?:\S+|<.*)::\S|(?=[\w/-]++\.)(?=[^ (]++\()\S++(?:(?<=,) \S++)*+(?<=\))$|created by \S|panic\(",
     "diagnostic": _any_of(
         rf"(?:[a-z]\w*: |\[\w+\] )?{_AT}(?::|,| ) *\S",
         r"\d+:\d+:? +\S",
         r"\d+ \| (?:ERROR|WARNING)",
     ),
     "progress": _any_of(
-        r"\S+\.\w+ [.sxXFE]+ +\[ *\d+%\]$",
-        r"(?:\S+\.\w+ )?[sSxXFE*·]*+\.[.sSxXFE*·]*+" + _PERCENT + r"(?: +\d+ / \d+ \( *\d+%\))?$",
+        r"\S++ [.sxXFE]++ +\[ *\d+%\]$",
+        r"(?:\S++(?<=\.py) )?[sSxXFE*·]*+\.[.sSxXFE*·]*+" + _PERCENT + r"(?: +\d+ / \d+ \( *\d+%\))?$",
         r"\[ *\d+%\]$",
-        r".{0,80}?(?:[━█▓▒░■#]{5}|\[[=> -]{8,}\]).*\d",
+        r"[^━█▓▒░■#\[]{0,80}+(?:\[?[━█▓▒░■#]{5}|\[[=> -]{8,}\]).*\d",
         r"[⠀-⣿] ",
     ),
     "path": rf"(?:FILE: |Line +)?{_FILE}:?$",
@@ -146,7 +148,7 @@ ENDS: dict[str, str] = {
     "skip": r"(?: (?:SKIPPED|XFAIL)(?: \(.*)?|\.\. ?(?:skipped|ignored|expected failure)\b.*|\*Skipped +\d.*|\| SKIP \|)",
     "passed": _any_of(
         r"(?:\.\. ?|  |\t|: |- )(?:ok|OK|Ok|[Pp]assed|PASS|SUCCESS)",
-        r" (?:PASSED|[✓✔√])",
+        r" (?:PASSED|[✓✔])",
         r"\[ *(?:OK|ok|PASS|PASSED) *\]",
         r"\| PASS \|",
     ),
@@ -163,13 +165,14 @@ ENDS: dict[str, str] = {
 END_TRAILER = _TOOK + _PERCENT + " *$"
 END_WORDS = "ok pass passed success fail failed failure error skip skipped ignored xfail"
 
+VERDICT_START = re.compile(r"Successfully|Success:|All .{0,20}passed|OK\b|Finished|Done in|Result: ")
 VERDICT = re.compile(
-    _any_of(
-        rf"(?<![\w.:/#-])\d+ (?:[a-z]+ )?{_COUNTED}\b(?![.:/-]\w)",
-        rf"(?<![\w-]){_COUNTED}(?: run)?(?:: +|=| +(?=\d+$))\d",
+    r"(?<![\w.:/#-])"
+    + _any_of(
+        rf"\d+ (?:[a-z]+ )?{_COUNTED}\b(?![.:/-]\w)",
+        rf"(?=[A-Za-z]++(?: run)?(?:: +|=| +(?=\d+$))\d){_COUNTED}\b",
         r"(?i:exit(?:ed|ing)?(?: with)?(?: exit)? (?:code|status)):? \d",
-        r"\bBUILD (?:SUCCESS|FAIL)|(?i:build (?:succeeded|completed?|finished))|^Result: ",
-        r"^(?:Successfully|Success:|All .{0,20}passed|OK\b|Finished|Done in)|\b(?:added|[Ii]nstalled) \d+ packages",
+        r"BUILD (?:SUCCESS|FAIL)|[Bb]uild (?:succeeded|completed?|finished)|(?:added|[Ii]nstalled) \d+ packages",
     )
 )
 VERDICT_WORDS = """passed passing pass failed failing fail failure failures error errors warning warnings problem
@@ -231,8 +234,16 @@ INSTALLED = re.compile(
 )
 
 # What differs between two runs of the same failure: addresses, times, ids.
+# Each form goes on from a first digit, which lets the search skip all other text.
 VOLATILE = re.compile(
-    rf"0x[0-9a-fA-F]{{5,}}|\d+-\d+-\d+[T ]{_CLOCK}|{_CLOCK}|(?:(?<=[(\[])|(?<= in )|(?<=  )|(?<=took ))"
-    r" ?\d+(?:\.\d+)? ?(?:[mµun]?s|secs?|seconds)\b|(?<=duration_ms: )[\d.]+|(?<=' \()\d+(?=\))|(?<=goroutine )\d+"
-    r"|(?<=\[gw)\d+|(?<=pytest-)\d+|(?<=/tmp)\w{6,}|(?<=@)[0-9a-f]{6,8}\b|(?<===)\d+(?===)"
+    r"\d"
+    + _any_of(
+        r"x[0-9a-fA-F]{5,}",
+        rf"\d{{3}}-\d\d-\d\d[T ]{_CLOCK}",
+        r"\d?:\d\d:\d\d(?:[.,]\d+)?",
+        r"(?:(?<=[(\[].)|(?<=[(\[ ] .)|(?<= in .)|(?<=took .))[\d.]*+ ?(?:[mµun]?s|secs?|seconds)\b",
+        r"(?:(?<=duration_ms: .)|(?<=' \(.)|(?<=goroutine .)|(?<=\[gw.)|(?<=pytest-.))[\d.]*",
+        r"(?<===.)\d*(?===)",
+    )
+    + r"|@[0-9a-f]{6,8}\b|/tmp/tmp\w{6,}"
 )

@@ -22,23 +22,22 @@ class Sheet:
         self.stamped: list[str] | None = None  # the lines with their CI timestamps, if they had them
         self.lines = text.split("\n")
         if _is_stamped(self.lines, hint):
-            self.stamped, text = self.lines, rules.CI_STAMP.sub("", text)
+            self.stamped, text = self.lines, _unstamped(text)
             self.lines = text.split("\n")
         self.shapes, self.shape_of = _shapes(text)
-        classes = list(roles.classify(self.shapes))
-        self._indents = [indent for _, indent in classes]
-        self.roles = bytearray(map([role for role, _ in classes].__getitem__, self.shape_of))
+        self._classes = list(roles.classify(self.shapes))
+        self.roles = bytearray(map(bytes([role for role, _, _ in self._classes]).__getitem__, self.shape_of))
 
     def __len__(self) -> int:
         return len(self.lines)
 
     def indent(self, index: int) -> int:
-        return self._indents[self.shape_of[index]]
+        return self._classes[self.shape_of[index]][1]
 
     def carried(self, index: int) -> str:
         """The line without its lead."""
         line = self.lines[index]
-        lead = roles.LEAD.match(line)
+        lead = self._classes[self.shape_of[index]][2] and roles.LEAD.match(line)
         return line[lead.end() :] if lead else line
 
     def body(self, index: int) -> str:
@@ -66,14 +65,25 @@ _FILLED = re.compile(rb"[^ ]")
 def _is_stamped(lines: list[str], hint: Kind | None) -> bool:
     """A CI system stamps blank lines too, and adds no level. A service log's times are evidence, and stay."""
     sample = [line for line in lines[:: len(lines) // 300 + 1] if line]
+    if not any(rules.CI_STAMP.match(line) for line in sample[len(sample) // 2 :][:5]):
+        return False
     bodies = [line[stamp.end() :] for line in sample if (stamp := rules.CI_STAMP.match(line))]
     if len(bodies) < max(5, 0.8 * len(sample)):
         return False
     if hint not in (None, "log"):
         return True
-    logged = sum(rules.LOGGED.search(body, 0, 70) is not None for body in bodies)
     framing = sum(not body.strip() or body.startswith(("##[", "[command]", "$ ", "+ ")) for body in bodies)
-    return framing > 0.005 * len(bodies) and logged < 0.3 * len(bodies)
+    logged = (rules.LOGGED.search(body, 0, 70) is not None for body in bodies)
+    return framing > 0.005 * len(bodies) and sum(logged) < 0.3 * len(bodies)
+
+
+def _unstamped(text: str) -> str:
+    first = rules.CI_STAMP.search(text)
+    if not first or not re.fullmatch(r"[\d:.TZ -]+", first[0]):
+        return rules.CI_STAMP.sub("", text)
+    # Several times faster than the general pattern, for stamps that all have the first one's form.
+    form = re.sub(r"\d+", "[0-9]++", re.escape(first[0].rstrip()))
+    return re.sub(f"\n{form} ?", "\n", "\n" + text)[1:]
 
 
 def _shapes(text: str) -> tuple[list[str], list[int]]:
