@@ -11,7 +11,7 @@ _READS = frozenset({"read", "cat", "view", "open", "edit", "write", "patch", "re
 _FILE_NOUNS = frozenset({"file", "files", "blob", "contents", "source", "code", "snippet", "symbol", "notebook"})
 _LISTS = frozenset({"list", "search", "grep", "glob", "tree"})
 _PATH_ARGUMENT = re.compile(r"(?i)(?:^|_)(?:file_?)?(?:path|file|filename|uri)s?$")
-_SWITCH = re.compile(r"\bREFOLD_OFF=(?!(?:0|false|none|''|\"\")?(?:\s|$))")
+BYPASS = "REFOLD_OFF=['\"]*(all|1|true|tool|hook|run|wrap|proxy|board)"  # also read by bash
 
 
 def use_of_tool(name: str, arguments: object) -> Use:
@@ -31,4 +31,4 @@ def use_of_tool(name: str, arguments: object) -> Use:
 
 def is_bypassed(command: str) -> bool:
     """`REFOLD_OFF=all COMMAND` reaches no process of ours as a variable, so the command's text is read."""
-    return _SWITCH.search(command) is not None
+    return re.search(BYPASS, command) is not None

@@ -1,0 +1,139 @@
+"""The clients that `refold init` knows: where each keeps its servers, and how it allows a tool."""
+
+import os
+import shutil
+import sys
+import sysconfig
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from ..settings import UserError
+from . import files
+from .files import Change, Data
+
+SERVER = "refold"
+# Codex starts a server with almost no environment, and `expand` must find the store that `refold run` used.
+_FORWARDED = ["REFOLD_HOME", "REFOLD_OFF", "REFOLD_GROUP", "REFOLD_BOARD", "XDG_DATA_HOME", "XDG_CONFIG_HOME"]
+
+
+@dataclass(frozen=True)
+class Client:
+    title: str
+    project_file: str | None
+    user_file: Callable[[], Path]
+    key: str = "mcpServers"
+    options: Data = field(default_factory=dict)  # of the server's entry; the user's own values stay
+    serve: tuple[str, ...] = ("serve",)
+    allow: Callable[[Data, bool], None] | None = None  # lets `expand` run unasked, or stops doing so
+    note: str = ""
+
+    def file(self, root: Path | None) -> Path:
+        """The project's file, or with no root the user's."""
+        path = root / self.project_file if root and self.project_file else self.user_file()
+        commented = path.with_suffix(".jsonc")
+        return commented if self.key == "mcp" and commented.exists() else path
+
+    def command_in(self, entry: Any) -> list[str]:
+        command, arguments = files.peek(entry, "command"), files.peek(entry, "args")
+        words = command if isinstance(command, list) else [command] if command else []
+        return [str(word) for word in words + (arguments if isinstance(arguments, list) else [])]
+
+    def plan(self, root: Path | None, wanted: bool) -> Change:
+        def edit(data: Data) -> None:
+            if wanted:
+                self._register(files.section(data, self.key, SERVER))
+            elif "serve" in self.command_in(files.peek(data, self.key, SERVER)):
+                files.discard(data, self.key, SERVER)
+            if self.allow:
+                self.allow(data, wanted)
+
+        return files.plan(self.file(root), edit)
+
+    def _register(self, entry: Data) -> None:
+        old = self.command_in(entry)
+        if entry and "serve" not in old:
+            raise UserError(f"it has another server called {SERVER}: rename or remove that first")
+        own_flags = [word for word in old[old.index("serve") :] if word not in self.serve] if old else []
+        program, *arguments = [*launcher(), *self.serve, *own_flags]
+        entry |= {"command": [program, *arguments]} if self.key == "mcp" else {"command": program, "args": arguments}
+        entry |= {name: value for name, value in self.options.items() if name not in entry}
+
+
+def launcher() -> list[str]:
+    """By its full path: a client started from a desktop has neither the shell's PATH nor its virtual environment."""
+    script = shutil.which("refold", path=sysconfig.get_path("scripts"))
+    return [script] if script else [sys.executable, "-P", "-m", "refold.server"]
+
+
+def _folder(variable: str, default: str) -> Path:
+    return Path(os.environ.get(variable) or Path.home() / default)
+
+
+def _app_settings() -> Path:
+    if sys.platform == "darwin":
+        return Path.home() / "Library/Application Support"
+    return _folder("APPDATA", "AppData/Roaming") if sys.platform == "win32" else _folder("XDG_CONFIG_HOME", ".config")
+
+
+def _allow_in_gemini(data: Data, wanted: bool) -> None:
+    files.set_listed(data, ("tools", "allowed"), f"mcp_{SERVER}_expand", wanted)
+
+
+def _allow_in_opencode(data: Data, wanted: bool) -> None:
+    tool = f"{SERVER}_expand"
+    if wanted and isinstance(data.get("permission", {}), dict):  # one word for all tools is the user's choice
+        files.section(data, "permission").setdefault(tool, "allow")
+    elif not wanted and files.peek(data, "permission", tool) == "allow":
+        files.discard(data, "permission", tool)
+
+
+CLIENTS = {
+    "claude-code": Client(
+        "Claude Code",
+        ".mcp.json",
+        lambda: _folder("CLAUDE_CONFIG_DIR", "") / ".claude.json",
+        options={"type": "stdio"},
+        serve=("serve", "--hook"),
+    ),
+    "codex": Client(
+        "Codex",
+        ".codex/config.toml",
+        lambda: _folder("CODEX_HOME", ".codex") / "config.toml",
+        key="mcp_servers",
+        options={"env_vars": _FORWARDED, "omit_tools_from": ["deferred", "code_mode"]},
+        note="Codex reads a project's settings only once you trust the project. No hook of its can fold output: "
+        "have it run tests and builds as `refold run -- COMMAND`, which your rules for COMMAND do not match.",
+    ),
+    "cursor": Client(
+        "Cursor",
+        ".cursor/mcp.json",
+        lambda: Path.home() / ".cursor/mcp.json",
+        note="Unless ~/.cursor/permissions.json holds your MCP allowlist, add expand to it when Cursor first asks.",
+    ),
+    "vscode": Client(
+        "VS Code",
+        ".vscode/mcp.json",
+        lambda: _app_settings() / "Code/User/mcp.json",
+        key="servers",
+        options={"type": "stdio"},
+    ),
+    "gemini": Client(
+        "Gemini CLI", ".gemini/settings.json", lambda: Path.home() / ".gemini/settings.json", allow=_allow_in_gemini
+    ),
+    "claude-desktop": Client(
+        "Claude Desktop",
+        None,
+        lambda: _app_settings() / "Claude/claude_desktop_config.json",
+        note="Claude Desktop keeps its permissions in the app: always allow expand when it first asks.",
+    ),
+    "opencode": Client(
+        "OpenCode",
+        "opencode.json",
+        lambda: _folder("XDG_CONFIG_HOME", ".config") / "opencode/opencode.json",
+        key="mcp",
+        options={"type": "local"},
+        allow=_allow_in_opencode,
+    ),
+}
