@@ -14,6 +14,7 @@ from .table_decode import decode
 
 __all__ = ["decode", "encode"]
 
+_SHORTEST_ENTRY = {"str": 6, "any": 6, "num": 16}  # characters, by column type; ordinary numbers stay in place
 _LONGEST_LEGEND = 250
 _MOST_INDICES = 1000  # a fourth digit is another token
 _INDEX_TOKENS = 2  # ",@" and the number
@@ -101,7 +102,7 @@ def _write(frame: Frame, title: str, indent: str, label: str) -> tuple[list[str]
     fields, legends, columns = [], [], []
     taken = 0  # indices run on from one legend to the next, so that each has one meaning in a row
     for (kind, cells), names in layout.columns.items():
-        indices = _indices(cells, names[0], taken) if kind.startswith(("str", "any")) else {}
+        indices = _indices(cells, names[0], taken, _SHORTEST_ENTRY.get(kind.rstrip("?")))
         taken += len(indices)
         fields.append(f"{'='.join(names)}:{kind}" + (f":__dict:{len(indices)}" if indices else ""))
         columns.append(tuple(map(indices.get, cells, cells)) if indices else cells)
@@ -131,12 +132,15 @@ def _write(frame: Frame, title: str, indent: str, label: str) -> tuple[list[str]
     return head, rows
 
 
-def _indices(cells: tuple[str, ...], name: str, first: int) -> dict[str, str]:
+def _indices(cells: tuple[str, ...], name: str, first: int, shortest: int | None) -> dict[str, str]:
     """An index for each repeated cell that is cheaper in a legend, in both bytes and tokens."""
+    if shortest is None or len(cells) < 2 or max(map(len, cells)) < shortest:
+        return {}
     counts = Counter(cells)
     if len(counts) == len(cells):
         return {}
-    repeated = [cell for cell, times in counts.items() if times > 1 and (times - 1) * len(cell) > 5 * times + 5]
+    often = [cell for cell, times in counts.items() if times > 1 and len(cell) >= shortest]
+    repeated = [cell for cell in often if (counts[cell] - 1) * len(cell) > 5 * counts[cell] + 5]
     best = set(
         sorted(repeated, key=lambda cell: -counts[cell] * len(cell))[: min(_LONGEST_LEGEND, _MOST_INDICES - first)]
     )

@@ -98,6 +98,8 @@ def read_name(name: str) -> Path:
     if name == "$key":
         return KEY
     steps = _STEP.findall(name)
+    if not steps:
+        raise ValueError(f"{name!r} names no column")
     return tuple(DECODER.decode(quoted) if quoted else int(index) if index else bare for quoted, index, bare in steps)
 
 

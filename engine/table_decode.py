@@ -14,6 +14,7 @@ from .table_cells import (
     OPEN,
     STRING,
     Below,
+    Mark,
     Path,
     Value,
     read_any,
@@ -52,6 +53,13 @@ def _collection(keys: list[str] | None, records: list[Value]) -> Value:
     return records if keys is None else dict(zip(keys, records, strict=True))
 
 
+def _plain(values: list[Value]) -> list[Value]:
+    types = set(map(type, values))
+    if Below in types or (Mark in types and OPEN in values):
+        raise ValueError("a + stands for columns or rows that the table lacks")
+    return values
+
+
 @dataclass
 class _Field:
     paths: list[Path]
@@ -74,26 +82,29 @@ class _Node:
         return node
 
     def build(self, shared: Value, size: int) -> list[Value]:
-        if self.values is not None and not self.members and shared is MISSING:
-            return self.values
+        if self.values is not None and not self.members and shared is MISSING and not self.named:
+            return _plain(self.values)
         values = self._assemble(shared, size) if self.members else [shared] * size
         if self.values is not None:
             values = [inner if own is OPEN else own for inner, own in zip(values, self.values, strict=True)]
         for row, value in self.named.items():
             values[row] = value
-        return values
+        return _plain(values)
 
     def _assemble(self, shared: Value, size: int) -> list[Value]:
         if isinstance(next(iter(self.members)), int):
             given = dict(enumerate([] if shared is MISSING else shared))
             positions = range(len(given.keys() | self.members.keys()))
             items = [self.members.get(i, _Node()).build(given.get(i, MISSING), size) for i in positions]
+            if any(MISSING in column for column in items):
+                # Only rows without the array lack its items.
+                items = [[{} if item is MISSING else item for item in column] for column in items]
             return list(map(list, zip(*items, strict=True)))
         common = {} if shared is MISSING else shared
         objects: list[Value] = list(map(dict.copy, repeat(common, size)))
         for key, node in self.members.items():
             if node.values is None and not node.members:
-                changes: Iterator[tuple[int, Value]] = iter(node.named.items())
+                changes: Iterator[tuple[int, Value]] = zip(node.named, _plain([*node.named.values()]), strict=True)
             else:
                 changes = enumerate(node.build(common.get(key, MISSING), size))
             for row, value in changes:
@@ -168,6 +179,8 @@ class _Table:
         for path, child in self.children.items():
             _attach(root.at(path), *child.records())
         keys = root.members.pop(KEY[0], _Node()).values
+        if keys and set(map(type, keys)) != {str}:
+            raise ValueError("a key is not a string")
         return keys, root.build({} if self.shared is MISSING else self.shared, self.size)
 
 

@@ -4,8 +4,9 @@ import re
 from itertools import groupby
 from operator import eq
 
-from .. import table
+from .. import table, tokens
 from ..format import Reverted
+from ..options import MAX_BYTES
 from ..table_cells import DECODER, Value, compact
 from ..table_columns import records_of
 
@@ -44,7 +45,7 @@ def _with_tables(value: Value, depth: int) -> str | None:
         if plain and len(plain) < _SHORTEST_TABLE:
             return None
         rows = "\n".join(table.encode(value))
-        if not plain or len(rows) * 1.1 < len(plain):
+        if not plain or len(rows) < 0.6 * len(plain) or tokens.count(rows) + 2 < tokens.count(plain):
             return f"\0{rows}\0"
     keyed = type(value) is dict
     members = value.values() if keyed else value
@@ -92,9 +93,11 @@ def decode(lines: list[str]) -> Value:
 
 
 def _read_runs(text: str) -> list[bytes]:
-    numbers = []
+    numbers: list[bytes] = []
     for run in text.split(","):
         number, _, times = run.partition("×")
+        if len(numbers) + int(times or 1) > MAX_BYTES:
+            raise ValueError("a run is longer than any input")
         numbers += [number.encode()] * int(times or 1)
     return numbers
 

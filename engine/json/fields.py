@@ -13,6 +13,9 @@ from . import signals
 
 _DIGITS_AND_HEX = b"0123456789abcdefABCDEF"
 _SHAPE_LENGTH = 400  # characters
+_VARIED = 16  # more different words than this in one place of a sentence are names
+_MOST_WORDS = 40
+_TIME = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}[0-9TZ :.,+-]*")
 _QUOTED = re.compile(r"""`[^`\n]*`|'[^'\n]*'|"[^"\n]*"|‘[^’\n]*’""")
 _DECIMAL = re.compile(r"-?[0-9]+(?:\.[0-9]+)?")
 
@@ -60,7 +63,14 @@ class Field:
         texts: Iterable[str] = self.strings
         if self.is_prose and len(self.strings) > 30 and list not in self.column.types:
             texts = [_QUOTED.sub("`", text[:_SHAPE_LENGTH]) for text in texts]
-        return dict(zip(self.strings, without(texts, _DIGITS_AND_HEX), strict=True))
+        shapes = without(texts, _DIGITS_AND_HEX)
+        if self.is_prose and len(distinct := dict.fromkeys(shapes)) > _VARIED:
+            shapes = list(map(_templates(distinct).get, shapes, shapes))
+        return dict(zip(self.strings, shapes, strict=True))
+
+    @cached_property
+    def holds_times(self) -> bool:
+        return bool(self.strings) and all(map(_TIME.fullmatch, (self.strings[0], self.strings[-1])))
 
     @cached_property
     def numbers(self) -> dict[Value, float]:
@@ -100,6 +110,22 @@ class Field:
 
 def fields_of(frame: Frame) -> list[Field]:
     return [Field(column) for column in frame.columns]
+
+
+def _templates(sentences: Iterable[bytes]) -> dict[bytes, bytes]:
+    """Sentences that differ only in a name or two, with the names left out."""
+    groups = defaultdict(list)
+    for sentence in sentences:
+        words = sentence.split(b" ", _MOST_WORDS)
+        groups[len(words), words[0]].append(words)
+    templates = {}
+    for group in groups.values():
+        if len(group) > _VARIED:
+            varied = [len(set(words)) > _VARIED for words in zip(*group, strict=True)]
+            if 0 < sum(varied) <= min(2, len(varied) / 2):
+                fixed = [not changes for changes in varied]
+                templates.update({b" ".join(words): b" ".join(compress(words, fixed)) for words in group})
+    return templates
 
 
 def without(texts: Iterable[str], characters: bytes) -> list[bytes]:

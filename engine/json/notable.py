@@ -7,8 +7,9 @@ from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass, field
 from enum import IntEnum
 from itertools import chain
+from operator import itemgetter
 
-from ..table_cells import KEY, Below, Value
+from ..table_cells import KEY, MISSING, Below, Value
 from ..table_columns import shred
 from . import signals
 from .fields import Field, fences, fields_of, without
@@ -103,6 +104,9 @@ def _groups(fields: list[Field], size: int, *, cover: bool) -> Iterator[Group]:
         if len(one.counts) > 1:
             yield from _rare(one)
             yield from _kinds(one, cover=cover)
+            yield from _newcomers(one)
+        if len(one.strings) > 12 and not one.numbers:
+            yield from _swollen(one)
         if list in one.column.types and len(one.counts) > 12:
             yield from _rare_items(one)
         if len(one.numbers) > 1 and one.ordered:
@@ -140,7 +144,7 @@ def _errors(one: Field, size: int, passed: set[int]) -> Iterator[Group]:
         wanted = {value for value in wanted if one.counts[value] * 2 <= size}
     groups: dict[Hashable, list[int]] = {}
     for value, rows in one.rows_by_kind(wanted).items():
-        kind = value if len(wanted) <= _MOST_STATES else one.shapes.get(value)
+        kind = one.shapes.get(value, value if len(wanted) <= _MOST_STATES else None)
         groups.setdefault(kind, []).extend(rows if value in by_key else (row for row in rows if row not in passed))
     return (Group(Why.ERROR, rows) for rows in groups.values() if rows)
 
@@ -155,6 +159,11 @@ def _rare(one: Field) -> Iterator[Group]:
         yield from (Group(Why.RARE, rows) for rows in one.rows_by_kind(rare).values())
         if rare or len(one.counts) <= 12:
             return
+    if 0 < len(one.values) - len(one.counts) <= 3 and len(one.values) > 100 and signals.ID_KEY.search(one.key):
+        twice = [value for value, times in one.counts.items() if times > 1]
+        yield from (Group(Why.RARE, rows, 2) for rows in one.rows_by_kind(twice).values())
+    blanks = [blank for blank in (None, MISSING, "") if 0 < one.counts[blank] <= len(one.values) * _RARE_SHARE]
+    yield from (Group(Why.RARE, rows) for rows in one.rows_by_kind(blanks).values())
     for kinds, most in _likenesses(one):
         rare = _odd(one.tally(kinds), most)
         yield from (Group(Why.RARE, rows) for rows in one.rows_by_kind(rare, kinds).values())
@@ -180,7 +189,12 @@ def _likenesses(one: Field) -> Iterator[tuple[dict[Value, Hashable], int]]:
             yield {spelling: (number > 0, number < 0) for spelling, number in one.numbers.items()}, _MOST_STATES
     elif one.strings:
         yield one.shapes, _MOST_KINDS if one.is_prose else _MOST_STATES
-        yield {text: text[:4] for text in one.strings}, _MOST_STATES if one.is_prose else 8
+        # How it starts (of a time, its month) and how it ends (a file's type, an address's domain).
+        for part in (slice(7),) if one.holds_times else (slice(4), slice(-4, None)):
+            probe = one.values[:: len(one.values) // 64 + 1]
+            if len({text[part] for text in probe if isinstance(text, str)}) * 2 <= len(probe):
+                ends = map(itemgetter(part), one.strings)
+                yield dict(zip(one.strings, ends, strict=True)), _MOST_STATES if one.is_prose and part.stop else 8
         if len(set(one.shapes.values())) > 12:
             yield dict(zip(one.strings, without(one.strings, _ALPHANUMERIC), strict=True)), 8
 
@@ -218,6 +232,31 @@ def _kinds(one: Field, *, cover: bool) -> Iterator[Group]:
     if cover or len(counts) <= min(_MOST_KINDS, max(len(one.values) // 3, 12)):
         rarest = sorted(counts, key=counts.__getitem__)[:_MOST_KINDS]
         yield from (Group(Why.KIND, rows) for rows in one.rows_by_kind(rarest, kinds).values())
+
+
+def _newcomers(one: Field) -> Iterator[Group]:
+    """Where a common value first appears, if that is late: a new version, another host."""
+    if len(one.counts) <= 12:
+        for value, times in one.counts.items():
+            first = one.values.index(value)
+            if first * times > 10 * len(one.values):
+                yield Group(Why.KIND, [one.column.rows[first]])
+
+
+def _swollen(one: Field) -> Iterator[Group]:
+    """Strings longer than the others of their shape. That finds "took 18000 ms" among "took 40 ms"."""
+    shapes = one.shapes
+    if len(set(shapes.values())) > _MOST_KINDS:
+        return
+    lengths: dict[Hashable, Counter[int]] = defaultdict(Counter)
+    for (shape, length), times in Counter(zip(shapes.values(), map(len, shapes), strict=True)).items():
+        lengths[shape][length] = times
+    for shape, counts in lengths.items():
+        ranked = sorted(counts.elements(), reverse=True)
+        usual = ranked[min(_EXTREMES, len(ranked) // 12)]  # the longest, but for a few
+        if ranked[0] >= usual + 2:
+            texts = [text for text in shapes if len(text) >= usual + 2 and shapes[text] == shape]
+            yield from (Group(Why.OUTLIER, rows) for rows in one.rows_by_kind(texts).values())
 
 
 def _outliers(one: Field, *, with_ends: bool) -> Iterator[Group]:

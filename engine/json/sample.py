@@ -54,8 +54,9 @@ class Sample:
         return self.noun == "number" or len(self.choice.rows) <= len(self.value) * _WORTH_IT
 
     def _is_large(self) -> bool:
-        # Each distinct value is written at least once, with a separator; equal columns are written as one.
-        if sum({(len(one.counts), one.values[-1]): len(one.counts) for one in self.fields}.values()) * 2 > _LARGE:
+        # A floor, which spares most collections being written out. Equal columns are written as one.
+        floors = {(len(one.counts), one.values[-1]): _least_tokens(one) for one in self.fields}
+        if sum(floors.values()) > _LARGE:
             return True
         text = "\n".join(dense.encode(self.value if self.keyed else self.value[: 2 * _LARGE]))
         return len(text) > 8 * _LARGE or tokens.count(text) > _LARGE
@@ -69,6 +70,13 @@ class Sample:
                     break
                 rows[row] = None
         return sorted(rows)
+
+
+def _least_tokens(one: Field) -> int:
+    """Each distinct value is written at least once, with a separator."""
+    if len(one.counts) > _LARGE:
+        return len(one.counts)
+    return max(2 * len(one.counts), sum(map(len, one.strings)) // 6)
 
 
 class Samples:

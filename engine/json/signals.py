@@ -25,6 +25,7 @@ _NOTHING = {MISSING, None, False, "", "-", "0", "none", "None", "null", "false",
 STATE_KEY = re.compile(r"\b(?:status|state|phase|level|levelname|severity|result|outcome|conclusion|action|reason)$")
 MESSAGE_KEY = re.compile(r"\b(?:message|msg|text|output|log|event|detail|value|stderr)s?$")
 NAME_KEY = re.compile(r"\b(?:name|title|id|nodeid|test|path|file|filename|url|uri|key|package|label)s?$")
+ID_KEY = re.compile(r"\b(?:id|uid|uuid)$")  # a repeat among these is odd
 # Records of a stream that share one of these belong to one story.
 THREAD_KEY = re.compile(r"\b(?:test|(?:req|request|trace|correlation|job|task|transaction|txn) ?id)$")
 _ERROR_KEY = re.compile(
@@ -57,6 +58,7 @@ _RULES: list[tuple[re.Pattern[str], Callable[[Value], bool]]] = [
     (re.compile(r"\b(?:(?:exit|return) ?(?:code|status)|rc|errno)$"), _is_something),
     (re.compile(r"(?:status|\b(?:status|http|response) ?code|^code)$"), _between(400, 599)),
     (re.compile(r"\b(?:level|levelno)$"), _between(40, 60)),  # pino, bunyan and Python's logging
+    (re.compile(r"\bseverity$"), lambda value: value in ("high", "High", "HIGH", "blocker", "BLOCKER")),
     (re.compile(r"\b(?:ok|success|successful|succeeded|passed|healthy|ready|valid|reachable|status)$"), _is_false),
 ]
 

@@ -1,7 +1,6 @@
 """Says what a collection holds, for the reader who sees only a sample of it."""
 
 import math
-import re
 from bisect import bisect_left, bisect_right
 from collections import Counter
 from collections.abc import Iterator
@@ -11,7 +10,6 @@ from ..table_cells import MISSING, OPEN, Below, Mark, Value, compact, write_name
 from .fields import Field, Json, fences, percentile
 
 _LONGEST_VALUE = 120  # characters
-_TIME = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}[0-9TZ :.,+-]*")
 _TYPE_NAMES = {str: "str", bool: "bool", list: "array", dict: "object", Below: "records"}
 
 
@@ -66,12 +64,10 @@ def _tallied(counts: list[tuple[Value, int]]) -> str:
 
 def _counts(one: Field, most: int) -> str:
     """Each value or each kind of message, with its count, where they are few."""
-    if len(one.counts) > 4 and _holds_times(one):
+    if len(one.counts) > 4 and one.holds_times:
         return ""
     repeats = len(one.counts) * 2 <= len(one.values)
-    if len(one.counts) <= (most if str in one.column.types and not one.numbers else min(most, 12)) and (
-        repeats or len(one.counts) == 1
-    ):
+    if len(one.counts) <= (most if _are_words(one) else min(most, 12)) and (repeats or len(one.counts) == 1):
         return _tallied(one.counts.most_common())
     if one.is_prose and one.strings:
         tally = one.tally(one.shapes)
@@ -81,8 +77,9 @@ def _counts(one: Field, most: int) -> str:
     return ""
 
 
-def _holds_times(one: Field) -> bool:
-    return bool(one.strings) and all(map(_TIME.fullmatch, (one.strings[0], one.strings[-1])))
+def _are_words(one: Field) -> bool:
+    """Names and messages, as against quantities such as "40ms"."""
+    return str in one.column.types and not one.numbers and not all(text[:1].isdigit() for text in one.strings[:8])
 
 
 def _spread(one: Field) -> str:
@@ -94,7 +91,7 @@ def _spread(one: Field) -> str:
         if one.ordered[0] < low or one.ordered[-1] > high:
             outliers = bisect_left(one.ordered, low) + len(one.ordered) - bisect_right(one.ordered, high)
             parts.append(f"median {_figure(percentile(one.ordered, 0.5))}, {outliers} outlying")
-    elif _holds_times(one):
+    elif one.holds_times:
         parts.append(f"{_show(min(one.strings))} to {_show(max(one.strings))}")
     elif one.strings:
         parts.append(f"{len(one.strings)} distinct")

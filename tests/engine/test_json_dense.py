@@ -110,3 +110,22 @@ def test_records_eight_levels_down_become_a_table(store):
 
 def test_objects_keyed_by_id_become_a_table(store):
     assert "[40]{$key:str," in fold(store, {order["id"]: order | {"id": 1} for order in orders(40)}).text
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "[1]{a:any}\n+",
+        "[1]{a:any}\n+2",
+        "[1]{a:int}\n1,b=+",
+        "[1]{$key:str,a:int}\n\\N,1",
+        "[1]{.:str}\n\\N",
+        "[2]{a:int}\n1",
+        "[1]{a:int,b:int}\n1",
+        "[1]{a:str:__dict:1}\n@0",
+        "[1]{a:rows}\n a:[1]{b:int}\n+2\n 1",
+    ],
+)
+def test_a_malformed_table_is_refused(text):
+    with pytest.raises(ValueError):
+        table.decode(text.split("\n"))

@@ -83,6 +83,9 @@ def test_every_error_is_kept_even_if_errors_are_not_rare(store, change):
         {"cents": float("nan")},
         {"id": "legacy/4471"},
         {"gift": True},
+        {"id": ""},
+        {"id": orders(9)[8]["id"]},
+        {"message": "order 41700000 accepted"},
         {"message": "switched to the standby ledger"},
     ],
 )
@@ -108,6 +111,21 @@ def test_hundreds_of_errors_are_shown_by_kind_with_counts(store):
     assert {1200, 2000} <= set(indices(result))
     assert len(indices(result)) < 40
     assert '"upstream timed out after 0 ms"×749' in result.text
+
+
+def test_messages_that_differ_in_a_name_are_one_kind(store):
+    chance = Random(3)
+    names = ["".join(chance.choices("klmnopqrstuvw", k=6)) for _ in range(70)]
+    records = [{"n": n, "message": f"user {chance.choice(names)} logged in" if n % 3 else "tick"} for n in range(1500)]
+    records[700]["message"] = "user root logged out"
+    kept = indices(fold(store, records))
+    assert 700 in kept
+    assert len(kept) < 12
+
+
+def test_the_record_where_a_value_changes_for_good_is_kept(store):
+    records = [order | {"version": "1.4.0" if n < 555 else "1.4.1"} for n, order in enumerate(orders(900))]
+    assert 555 in indices(fold(store, records))
 
 
 def test_a_failing_request_keeps_its_other_lines(store):
