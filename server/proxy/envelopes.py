@@ -1,22 +1,31 @@
 """Finds a tool's own output inside what the client wrapped around it."""
 
+import json
 import re
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from . import spans
 from .calls import Origin
-from .shapes import Json, object_at, objects
 
 _REMINDER = b"<system-reminder>"
 _PREVIEW = b"<persisted-output>"  # the client saved the output to a file, and shows its start
 _CODEX_FIELD = (
     rb"(?:Chunk ID|Wall time|Exit code|Process (?:exited|running)|Original token count|Total output lines|Script )"
 )
-_HEADER = re.compile(rb"(?:%s[^\n]*\n){1,8}Output:\n|Exit code -?\d+\n" % _CODEX_FIELD)
-_EXIT_CODE = re.compile(rb"(?:Exit code:?|exited with code) (-?\d{1,10})\n")
+_HEADER = re.compile(
+    rb"(?:(?:%s[^\n]*\n){1,8}Output:\n|Exit code -?\d+\n)?" % _CODEX_FIELD
+    + rb"(?:Warning: truncated output[^\n]*\nTotal output lines: \d+\n\n)?"
+)
+_EXIT_CODE = re.compile(rb'(?:Exit code:? |exited with code |"(?:exit_code|exitCode|returncode)":\s*)(-?\d{1,10})')
 _SESSION = re.compile(rb'running with session ID (\d+)|"session_id": ?(\d+)')
-_RUN_KEYS = frozenset({"exit_code", "exitCode", "returncode", "wall_time_seconds"})
+
+# What marks a JSON object as the record of a run, or as a block of an MCP result.
+_RUN = re.compile(rb'"(?:exit_code|exitCode|returncode|wall_time_seconds)":')
+_BLOCK = re.compile(rb'"type":\s*"text"')
+_REACH = 400  # bytes around a string in which its object's other fields are looked for
+# Codex cuts printed JSON anywhere, even inside an escape.
+_ESCAPE_OR_STUB = re.compile(r"(\\\\)|\\(?:u[0-9a-f]{0,3})?(?=…)")
 
 
 class Payload(NamedTuple):
@@ -25,6 +34,7 @@ class Payload(NamedTuple):
     text: str
     exit_code: int | None = None
     escaped: bool = False  # it stands inside a JSON string
+    reshaped: bool = False  # a script picked out parts, or wrapped them in a way of its own
 
 
 def without_reminders(result: bytes) -> bytes:
@@ -44,36 +54,35 @@ def payloads(result: bytes, origin: Origin) -> list[Payload]:
     start = header.end() if header else 0
     if result.startswith(_PREVIEW, start):
         return []
-    if (origin.scripted or not header) and (wrapped := _wrapped(result, start, origin)):
-        return wrapped
-    code = _EXIT_CODE.search(result, 0, start)
-    return [Payload(start, len(result), result[start:].decode(), int(code[1]) if code else None)]
+    if origin.scripted or (not start and result.startswith(b"{")):
+        wrapped = list(_wrapped(result, origin))
+        # A log that merely quotes such an object is still a log.
+        if 2 * sum(payload.end - payload.start for payload in wrapped) > len(result):
+            return wrapped
+    reshaped = origin.narrowed or (origin.scripted and result.count(b"\\n") > result.count(b"\n"))
+    return [Payload(start, len(result), result[start:].decode(), _exit_code(result[:start]), reshaped=reshaped)]
 
 
-def _wrapped(result: bytes, start: int, origin: Origin) -> list[Payload]:
-    if not result.startswith((b"{", b"["), start):
-        return []
+def _wrapped(result: bytes, origin: Origin) -> Iterator[Payload]:
+    """The text need not be valid JSON: a script may label it or print several, and the client may cut it."""
+    texts, between = spans.split(result)
+    skeleton, position = b"".join(between), 0
+    for text, before in zip(texts, between, strict=False):
+        position += len(before)
+        fields = skeleton[max(0, position - _REACH) : position].rpartition(b"{")[2]
+        fields += skeleton[position : position + _REACH].partition(b"}")[0]
+        if (_BLOCK if origin.command is None else _RUN).search(fields) and (output := _unescaped(text.raw)):
+            yield Payload(text.start, text.end, output, _exit_code(fields), escaped=True, reshaped=origin.narrowed)
+
+
+def _unescaped(raw: bytes) -> str | None:
     try:
-        value, _ = spans.parse(result[start:])
-        found = sorted(_outputs(value, origin), key=lambda output: output[0].start)
-        return [Payload(start + t.start, start + t.end, t.value.encode().decode(), code, True) for t, code in found]
-    except (ValueError, RecursionError):
-        return []
+        mended = _ESCAPE_OR_STUB.sub(r"\1", raw.decode())
+        return str(json.loads(f'"{mended}"')).encode().decode()
+    except ValueError:
+        return None
 
 
-def _outputs(value: Any, origin: Origin) -> Iterator[tuple[spans.Text, int | None]]:
-    if isinstance(value, dict) and (found := _own_outputs(value, origin)):
-        yield from found
-    elif origin.scripted and isinstance(value, dict | list):  # a script may print several results in one value
-        for child in value.values() if isinstance(value, dict) else value:
-            yield from _outputs(child, origin)
-
-
-def _own_outputs(value: Json, origin: Origin) -> list[tuple[spans.Text, int | None]]:
-    status = value | object_at(value, "metadata")
-    if origin.command is None:
-        texts = [block.get("text") for block in objects(value.get("content"))] if origin.scripted else []
-    else:
-        texts = [value.get(key) for key in ("output", "stdout", "stderr")] if _RUN_KEYS & status.keys() else []
-    code = next((status[key] for key in ("exit_code", "exitCode", "returncode") if type(status.get(key)) is int), None)
-    return [(text, code) for text in texts if isinstance(text, spans.Text)]
+def _exit_code(fields: bytes) -> int | None:
+    code = _EXIT_CODE.search(fields)
+    return int(code[1]) if code else None

@@ -13,7 +13,7 @@ from collections.abc import Sequence
 import anyio
 import uvicorn
 
-from refold.engine import tokens
+from refold.engine import warm
 
 from .. import bearer, web
 from ..cli import complain
@@ -62,7 +62,7 @@ class Running:
     def __enter__(self) -> "Running":
         sys.setswitchinterval(0.001)  # a fold in one thread must not hold up other streams
         self.thread.start()
-        threading.Thread(target=tokens.load, daemon=True).start()
+        threading.Thread(target=warm, daemon=True).start()
         return self
 
     def __exit__(self, *_: object) -> None:

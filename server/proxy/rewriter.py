@@ -147,7 +147,10 @@ class Rewriter:
             if key in known or key in decided:
                 continue
             decided[key] = ()
-            if index < conversation.answered or not (origin := _origin(conversation, index)):
+            if index < conversation.answered:
+                continue
+            if not (origin := _origin(conversation, index)):
+                self.note("protected" if self._service.is_on("proxy") else "off", agent)
                 continue
             if len(outputs[index]) > room:
                 self.note("work-limit", agent)
@@ -186,7 +189,7 @@ class Rewriter:
                 command=origin.command,
                 use=origin.use,
                 exit_code=1 if code is None and result.failed else code,
-                ceiling="lossless" if origin.narrowed else ceiling,
+                ceiling="lossless" if payload.reshaped else ceiling,
             )
             if fold.id is None:
                 yield fold, None

@@ -41,18 +41,22 @@ class Text:
         return [(next(offsets), next(offsets), escape(text).encode()) for _, _, text in edits]
 
 
-def parse(document: bytes) -> tuple[Any, list[Text]]:
-    """The value, with a Text for each string under a key that holds text, and all those Texts.
-
-    Raises ValueError for invalid or ambiguous JSON. The inside of a Text is checked when it is read.
-    """
+def split(document: bytes) -> tuple[list[Text], list[bytes]]:
+    """Each string under a key that holds text, and what stands before, between and after them."""
     texts, between, position = [], [], 0
-    while key := _TEXT_START.search(document, position):
-        end = _closing_quote(document, key.end())
+    while (key := _TEXT_START.search(document, position)) and (end := _closing_quote(document, key.end())):
         texts.append(Text(document, key.end(), end))
         between.append(document[position : key.end() - 1])
         position = end + 1
-    between.append(document[position:])
+    return texts, [*between, document[position:]]
+
+
+def parse(document: bytes) -> tuple[Any, list[Text]]:
+    """The value, with a Text for each string that `split` finds, and all those Texts.
+
+    Raises ValueError for invalid or ambiguous JSON. The inside of a Text is checked when it is read.
+    """
+    texts, between = split(document)
     # NaN is not JSON, so it is free to stand for each Text in turn.
     waiting = iter(texts)
 
@@ -98,7 +102,7 @@ def escape(text: str) -> str:
     return json.dumps(text, ensure_ascii=False)[1:-1]
 
 
-def _closing_quote(document: bytes, position: int) -> int:
+def _closing_quote(document: bytes, position: int) -> int | None:
     while quote := _LIKELY_END.search(document, position):
         end = backslashes = quote.start()
         while document[backslashes - 1] == 0x5C:
@@ -106,7 +110,7 @@ def _closing_quote(document: bytes, position: int) -> int:
         if (end - backslashes) % 2 == 0:
             return end
         position = end + 1
-    raise ValueError("a string has no end")
+    return None
 
 
 def _unambiguous(pairs: list[tuple[str, Any]]) -> dict[str, Any]:

@@ -1,0 +1,185 @@
+"""Once a result has gone upstream, it goes the same way."""
+
+import json
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+from proxy_support import id_in, ledger, messages, results_of, test_run
+
+from refold.server.proxy import rewriter
+from refold.store import Store, Unreachable, upkeep
+from refold.store.memo import Edit, Memo
+
+A, B, C = map(test_run, "abc")
+
+
+def reasons(store):
+    return [reason for _, reason, _, _ in ledger(store, "pass")]
+
+
+def pass_time(store, seconds):
+    with store.db.write() as transaction:
+        transaction.execute("UPDATE store_state SET clock = clock + ?", (seconds * 1000,))
+
+
+def unreachable(*_, **__):
+    raise Unreachable("the store is unreachable")
+
+
+def test_only_the_newest_result_is_folded_and_the_older_stays_unfolded_after_a_rewind(start):
+    old, new = results_of(start()(messages(A, B)))
+    assert old == A and new.startswith("[refold")
+    assert results_of(start()(messages(A))) == [A]
+
+
+@pytest.mark.parametrize("flags", [{"level": "none"}, {"level": "lossless"}, {"min_tokens": 99_999}, {"project": "b"}])
+def test_other_settings_change_no_result_that_has_gone(start, flags):
+    first = start()(messages(A))
+    assert results_of(first) != [A]
+    assert start(**flags)(messages(A)) == first
+
+
+def test_a_result_that_went_unfolded_stays_so(start):
+    start(level="none")(messages(A))
+    assert results_of(start()(messages(A))) == [A]
+
+
+def test_an_upgrade_that_folds_differently_changes_nothing(start, monkeypatch):
+    first = start()(messages(A))
+    monkeypatch.setattr("refold.server.service.compress", unreachable)
+    assert start()(messages(A)) == first
+
+
+def test_keys_are_stable_across_releases(rewrite, store):
+    rewrite(messages("x" * 100, is_error=True))
+    with store.db.read() as transaction:
+        assert transaction.execute("SELECT digest FROM memo").fetchall() == [
+            ("e740ac953cb5e8de852c3807c76eb078dbc40d498c2206a9139794ce576fa89c",)
+        ]
+
+
+def test_markers_blocks_escapes_reminders_and_tools_may_change(rewrite):
+    output = f"é/😀\n{A}"
+    (view,) = results_of(rewrite(messages(output)))
+    assert view != output
+    marked = {"type": "text", "text": output, "cache_control": {"type": "ephemeral"}}
+    assert results_of(rewrite(messages([marked], B)))[0] == [marked | {"text": view}]
+    respelled = json.dumps(messages(output, B, tools=[]), ensure_ascii=False, indent=2).replace("/", "\\/")
+    assert results_of(rewrite(respelled.encode()))[0] == view
+    reminder = "\n\n<system-reminder>Later.</system-reminder>"
+    assert results_of(rewrite(messages(output + reminder, B)))[0] == view + reminder
+
+
+def test_the_key_holds_the_call_the_error_state_and_the_content(rewrite):
+    assert results_of(rewrite(messages(A))) != [A]
+    assert results_of(rewrite(messages(A, C, is_error=True)))[0] == A
+    assert results_of(rewrite(messages(B, C)))[0] == B
+    assert results_of(rewrite(messages(B, A, C)))[1] == A
+
+
+def test_folds_and_replays_are_counted_apart_and_counting_tokens_is_no_turn(rewrite, store):
+    sent = rewrite(messages(A))
+    assert rewrite(messages(A), "/v1/messages/count_tokens") == sent
+    assert ledger(store, "replay") == []
+    rewrite(messages(A, B))
+    first, _ = ledger(store, "fold")
+    assert ledger(store, "replay") == [first]
+
+
+def test_a_replay_renews_the_original_and_the_memo(start, store):
+    (view,) = results_of(start(ttl=1000)(messages(A)))
+    for _ in range(3):
+        pass_time(store, 600)
+        assert results_of(start(ttl=1000)(messages(A, "ok")))[0] == view
+    assert store.get(id_in(view), renew=False) == A.encode()
+    pass_time(store, 1100)
+    assert results_of(start(ttl=1000)(messages(A, "ok")))[0] == A
+
+
+def test_past_the_work_limit_the_rest_stays_and_earlier_views_are_replayed(rewrite, store, monkeypatch):
+    monkeypatch.setattr(rewriter, "MAX_NEW_BYTES", len(B) + 10)
+    (earlier,) = results_of(rewrite(messages(A)))
+    request = messages(A, [{"type": "text", "text": B}, {"type": "text", "text": C}])
+    replayed, (second, third) = results_of(sent := rewrite(request))
+    assert replayed == earlier != A and second["text"].startswith("[refold") and third["text"] == C
+    assert reasons(store) == ["work-limit"]
+    assert rewrite(request) == sent
+
+
+def test_switched_off_nothing_changes_and_a_lost_view_is_a_cache_break(start, store):
+    start()(messages(A))
+    request = messages(A, B)
+    assert start(off="proxy", terse=True)(request) == json.dumps(request).encode()
+    assert reasons(store) == ["off", "cache-break"]
+    assert ledger(store, "replay") == []
+    assert results_of(start()(request))[1] == B
+
+
+def test_an_outage_of_the_store(start, store, monkeypatch):
+    running = start()
+    (view,) = results_of(running(messages(A)))
+    with monkeypatch.context() as outage:
+        for method in ("recall", "remember", "renew"):
+            outage.setattr(Memo, method, unreachable)
+        assert results_of(running(messages(A, B))) == [view, B]
+        assert reasons(store) == ["error"]
+        restarted = start()
+        assert results_of(restarted(messages(A, B))) == [A, B]
+        assert reasons(store) == ["error", "cache-break"]
+    assert results_of(restarted(messages(A, B))) == [view, B]
+    assert results_of(start()(messages(A, B))) == [view, B]
+
+
+def test_a_view_that_cannot_be_remembered_is_not_sent(rewrite, store, monkeypatch):
+    monkeypatch.setattr(Memo, "remember", unreachable)
+    assert results_of(rewrite(messages(A))) == [A]
+    assert ledger(store, "fold") == []
+
+
+def test_an_error_of_ours_forwards_the_original_and_logs_none_of_it(rewrite, store, monkeypatch, caplog):
+    monkeypatch.setattr(rewriter.envelopes, "payloads", lambda output, _: {}[output])
+    assert results_of(rewrite(messages(A))) == [A]
+    assert reasons(store) == ["cache-break"]
+    assert "KeyError" in caplog.text and "PASSED" not in caplog.text
+
+
+def test_views_do_not_outlive_a_purge(rewrite, store):
+    rewrite(messages(A))
+    upkeep.purge(store.db)
+    rewrite(messages(A, B))
+    assert results_of(rewrite(messages(A, B)))[0] == A
+    assert reasons(store) == ["cache-break"]
+
+
+def test_replay_needs_no_room_in_memory(rewrite, monkeypatch):
+    monkeypatch.setattr(rewriter, "_RECENT_BYTES", 0)
+    assert rewrite(messages(A)) == rewrite(messages(A)) != json.dumps(messages(A)).encode()
+
+
+def test_racing_proxies_agree(start):
+    proxies = [start(level=level) for level in ("none", "lossless", "safe", "aggressive")]
+    with ThreadPoolExecutor(4) as pool:
+        for label in range(5):
+            request = messages(test_run(f"race_{label}"))
+            assert len(set(pool.map(lambda proxy, request=request: proxy(request), proxies))) == 1
+
+
+def test_the_memo_is_bounded_and_drops_the_longest_unused(home, store):
+    edits = (Edit(0, 9, "x" * 1000 + "\0é", "c_1", "log", 9, 3),)
+    memo = Memo(Store(home, ttl=1000, db=store.db), max_bytes=2600)
+    store.put(b"starts the clock", kind="log")
+    for key in "abc":
+        assert memo.remember({key: edits}) == {key: edits}
+        pass_time(store, 10)
+    assert memo.remember({"a": ()}) == {"a": edits}
+    assert memo.renew(["a", "z"]) == {"a"}
+    assert memo.prune() == 1
+    assert memo.recall("abc").keys() == {"a", "c"}
+    pass_time(store, 1100)
+    assert memo.recall("abc") == {} and memo.prune() == 2
+
+
+def test_more_keys_than_one_statement_takes(store):
+    decided = {str(number): () for number in range(1200)}
+    assert Memo(store).remember(decided) == decided
+    assert Memo(store).renew(decided) == decided.keys()
