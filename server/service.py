@@ -2,10 +2,9 @@
 
 import time
 from contextlib import closing, suppress
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 from refold.engine import Result, commands, compress, tokens
-from refold.engine.slices import Slice, cut
 from refold.store import Store, StoreError, ledger, ledger_reads
 from refold.store.database import Database
 from refold.store.ledger import USAGE_KINDS, Action, Entry
@@ -13,6 +12,9 @@ from refold.store.ledger_reads import Fold, Scope
 from refold.store.ledger_writer import Writer
 
 from .settings import Settings, Way
+
+if TYPE_CHECKING:
+    from refold.engine.slices import Slice
 
 _QUICK_TO_COUNT = 1 << 15  # characters
 
@@ -87,8 +89,10 @@ class Service:
         self._writer.add(entry)
         self._writer.settle()
 
-    def expand(self, id: str, wanted: Slice, *, paged: bool = True) -> str:
+    def expand(self, id: str, wanted: "Slice", *, paged: bool = True) -> str:
         """Raises StoreError or BadSlice. Bytes that are not UTF-8 are `surrogateescape` characters."""
+        from refold.engine.slices import cut
+
         original = self.store.get(id).decode(errors="surrogateescape")
         answer = cut(original, id, wanted, paged=paged)
         entry, is_whole = self._entry("tool", "expand", "unknown"), answer == original

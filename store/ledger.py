@@ -19,12 +19,12 @@ USAGE_KINDS = ("input", "cache_read", "cache_write", "output")
 
 HOUR = 3_600_000  # the ledger's times are milliseconds since 1970
 DAY = 24 * HOUR
-SPANS = (HOUR, DAY, 32 * DAY)  # each a whole number of the one before
+SPANS = (HOUR, DAY, 32 * DAY)  # each a whole number of the one before; the schema indexes the last
 LABELS = "project, run_group, source, action, kind, reason, command"
 
 _LONGEST_LABEL = 200  # characters, so that a key fits an index row of PostgreSQL
-_TRIM_EVERY = 100  # entries
-_LARGE_VIEW = 1 << 18  # characters; storing a larger one trims at once
+_BATCH = 100  # entries between checks of the views' limits, and moved in one transaction
+_LARGE_VIEW = 1 << 16  # compressed bytes; storing a larger one trims at once
 
 _INSERT = (
     f"INSERT INTO ledger (moment, {LABELS}, original, tokens_whole, tokens_before, tokens_after)"
@@ -71,6 +71,7 @@ class Limits(NamedTuple):
     entries: int = 1_000_000
     totals: int = 250_000  # rows of days and of 32 days, each; hours go with their entries
     runs: int = 50_000
+    slack: int = 5_000  # entries between checks of the three above, which read many rows
     views: int = 2_000
     view_bytes: int = 64 << 20  # compressed
 
@@ -91,10 +92,12 @@ def append(db: Database, entries: Sequence[Entry], limits: Limits = LIMITS) -> N
         transaction.executemany(_ADD_TO_TOTAL, totals)
         transaction.executemany(_EXTEND_RUN, runs)
         newest = transaction.execute("SELECT MAX(seq) FROM ledger").fetchone()[0] or 0
-    if newest % _TRIM_EVERY < len(entries) or any(len(entry.view or "") > _LARGE_VIEW for entry in entries):
+    is_due, has_large_view = newest % limits.slack < len(entries), any(len(v) > _LARGE_VIEW for v in views.values())
+    if is_due or has_large_view or newest % _BATCH < len(entries):
         with suppress(Unreachable), db.write(lock="ledger-trim") as transaction:
             _trim_views(transaction, newest, limits)
-            _trim_counts(transaction, newest, limits)
+            if is_due:
+                _trim_counts(transaction, newest, limits)
 
 
 def move(source: Database, target: Database) -> None:
@@ -104,7 +107,7 @@ def move(source: Database, target: Database) -> None:
             rows = transaction.execute(
                 f"SELECT ledger.seq, moment, {LABELS}, original, tokens_whole, tokens_before, tokens_after, packed"
                 " FROM ledger LEFT JOIN ledger_views ON ledger_views.seq = ledger.seq ORDER BY ledger.seq LIMIT ?",
-                (_TRIM_EVERY,),
+                (_BATCH,),
             ).fetchall()
             if not rows:
                 if runs := transaction.execute("SELECT * FROM ledger_runs").fetchall():
@@ -152,9 +155,11 @@ def _packed(view: str) -> bytes:
 def _totals(rows: Sequence[tuple[Any, ...]]) -> list[tuple[Any, ...]]:
     """Sorted, so that concurrent writers take row locks in the same order."""
     sums: dict[tuple[Any, ...], list[int]] = defaultdict(lambda: [0, 0, 0, 0])
-    for moment, *labels, _, _, before, after in rows:
+    for moment, project, group, source, action, kind, reason, command, _, _, before, after in rows:
+        # No report splits these further, and they are most of the entries.
+        kind, command = "" if action == "pass" else kind, "" if action in ("pass", "replay") else command
         for span in SPANS:
-            total = sums[span, moment - moment % span, *labels]
+            total = sums[span, moment - moment % span, project, group, source, action, kind, reason, command]
             total[0] += 1
             if before is not None and after is not None:
                 total[1] += 1

@@ -145,9 +145,10 @@ def _sums(transaction: Transaction, scope: Scope, by: str, spans: Sequence[int])
     """Single entries up to the first whole hour, hours up to the first whole day, and so on."""
     where, values = _filter(scope)
     start = scope.since or 0
-    oldest = transaction.execute("SELECT MIN(moment) FROM ledger").fetchone()[0]
-    if oldest is None or start < oldest:  # finer detail of that time may have been trimmed
-        start -= start % DAY
+    # Before the oldest entry, or the oldest day's total, finer detail may have been trimmed.
+    for table, span in (("ledger", DAY), (f"ledger_totals WHERE span = {DAY}", SPANS[-1])):
+        if start < (transaction.execute(f"SELECT MIN(moment) FROM {table}").fetchone()[0] or 0):
+            start -= start % span
     tables = [(_SUM_OF_ENTRIES, "ledger WHERE")]
     tables += [(_SUM_OF_TOTALS, f"ledger_totals WHERE span = {span} AND") for span in spans]
     ends = [start + -start % span for span in spans] + [_NEVER]

@@ -31,6 +31,11 @@ CREATE TABLE ledger_totals (
     tokens_after BIGINT NOT NULL,
     PRIMARY KEY (span, moment, project, run_group, source, action, kind, reason, command)
 );
+-- Holds all that a report needs of the longest span, in the order that it sums them.
+CREATE INDEX ledger_totals_in_order ON ledger_totals (
+    span, source, action, kind, reason, command, moment, project, run_group,
+    entries, counted, tokens_before, tokens_after
+) WHERE span = 2764800000;
 CREATE TABLE ledger_runs (
     run_group TEXT NOT NULL,
     project TEXT NOT NULL,

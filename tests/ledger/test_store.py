@@ -8,8 +8,8 @@ from itertools import count
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-
 from ledger_support import entry
+
 from refold.store import ledger, ledger_reads, upkeep
 from refold.store.ledger import DAY, HOUR, SPANS, Limits
 from refold.store.ledger_reads import Scope
@@ -86,7 +86,7 @@ def test_concurrent_writers_lose_nothing(store):
 def test_old_entries_go_and_their_totals_stay(store):
     for batch in range(10):
         entries = [entry(moment=START + (batch * 100 + number) * HOUR) for number in range(100)]
-        ledger.append(store.db, entries, Limits(entries=150))
+        ledger.append(store.db, entries, Limits(entries=150, slack=100))
     assert rows_in(store, "ledger") == 150
     assert rows_in(store, "ledger_totals") <= 150 + 42 + 2
     assert saved(store) == 9000
@@ -94,8 +94,13 @@ def test_old_entries_go_and_their_totals_stay(store):
     assert saved(store, since=START + DAY + 5 * HOUR) == 9 * (1000 - 24)
 
 
+def test_a_start_before_the_oldest_kept_day_misses_nothing(store):
+    ledger.append(store.db, [entry(moment=START + day * DAY) for day in range(100)], Limits(totals=30, slack=100))
+    assert saved(store, since=START + 40 * DAY) == 9 * (100 - 32)
+
+
 def test_every_table_is_bounded(store):
-    limits = Limits(entries=120, totals=30, runs=20, views=10)
+    limits = Limits(entries=120, totals=30, runs=20, views=10, slack=100)
     for batch in range(6):
         numbers = range(batch * 100, batch * 100 + 100)
         entries = [entry(moment=START + n * SPANS[-1], group=f"g{n}", original="c_1", view="v") for n in numbers]
