@@ -3,10 +3,11 @@
 import json
 import time
 
+from support import refold
+
 from refold.server import settings
 from refold.server.service import Service
 from refold.store.ledger import Entry
-from support import refold
 
 SCRIPT = "<script>document.title='ran'</script><img src=x onerror=\"document.title='ran'\">"
 ESCAPES = "\x1b]0;retitled\x07\x1b[2J\x9b31m\u202e"

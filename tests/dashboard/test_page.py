@@ -1,0 +1,224 @@
+"""The page, in headless Chromium."""
+
+import json
+import re
+import time
+
+import pytest
+from ledger_support import HOSTILE, SCRIPT, entry, failing_log, is_inert, printed, service_with
+from playwright.sync_api import expect
+
+from refold.engine.slices import Slice
+from refold.store import ledger
+from refold.store.ledger import DAY
+
+expect.set_options(timeout=20_000)
+
+# The contrast of the text of each element against the background behind it, as WCAG defines it.
+LOWEST_CONTRAST = r"""() => {
+  const channels = (colour) => colour.match(/[\d.]+/g).map(Number);
+  const light = (colour) => channels(colour).slice(0, 3).map((c) => c / 255)
+    .map((c) => (c <= 0.04045 ? c / 12.92 : ((c + 0.055) / 1.055) ** 2.4))
+    .reduce((sum, c, i) => sum + c * [0.2126, 0.7152, 0.0722][i], 0.05);
+  const behind = (node) => {
+    const colour = getComputedStyle(node).backgroundColor;
+    return channels(colour)[3] === 0 ? behind(node.parentElement) : colour;
+  };
+  return Math.min(...[...document.querySelectorAll("body *")]
+    .filter((node) => node.checkVisibility() && [...node.childNodes].some((n) => n.nodeType === 3 && n.data.trim()))
+    .map((node) => light(getComputedStyle(node).color) / light(behind(node)))
+    .map((ratio) => Math.max(ratio, 1 / ratio)));
+}"""
+
+
+def pane(page, name):
+    return page.get_by_role("region", name=name)
+
+
+def current(page):
+    return pane(page, "Original").locator(".current")
+
+
+def open_fold(page, url, text, **options):
+    result = service_with().fold(text, "run", **{"command": "pytest"} | options)
+    page.goto(f"{url}#/fold/1")
+    expect(pane(page, "View")).to_be_visible()
+    return result
+
+
+def test_the_empty_state_says_what_to_do_and_gives_way_to_the_first_fold(page, url):
+    page.goto(url)
+    expect(page.get_by_text("refold run -- pytest")).to_be_visible()
+    service_with().fold(failing_log(), "run", command="pytest")
+    expect(page.get_by_role("link", name="pytest")).to_be_visible()
+
+
+def test_charts_show_net_savings_and_losses(page, url, store):
+    now = time.time_ns() // 1_000_000
+    earlier = [entry(moment=now - 2 * DAY, source="hook", before=5100, after=100), entry(moment=now - 20 * DAY)]
+    ledger.append(store.db, [*earlier, entry(project="other", source="wrap", before=1, after=1)])
+    service = service_with()
+    result = service.fold(failing_log(), "run")
+    service.expand(result.id, Slice())
+    service.flush()
+    page.goto(url)
+    net = page.locator(".net strong")
+    expect(net).to_have_text(f"{5000 - result.tokens_after:,}")
+    expect(page.locator("[data-by=source] li")).to_have_text(["hook5,000", "wrap0", f"run-{result.tokens_after}"])
+    gain, loss = (bar.bounding_box() for bar in page.locator(".column .bar").all())
+    assert gain["height"] / loss["height"] == pytest.approx(5000 / result.tokens_after, rel=0.05)
+    assert gain["y"] + gain["height"] == pytest.approx(loss["y"], abs=1)
+    page.get_by_label("Period").select_option("all")
+    expect(net).to_have_text(f"{5009 - result.tokens_after:,}")
+    page.get_by_label("Project").select_option("p")
+    expect(net).to_have_text("5,009")
+
+
+def test_the_marked_lines_are_those_that_the_view_left_out(page, url):
+    log = failing_log(200)
+    result = open_fold(page, url, log.replace("\n", "\r\n"))
+    assert pane(page, "View").locator(".row").all_text_contents() == result.text.splitlines()
+    assert pane(page, "Original").locator(".row").all_text_contents() == log.splitlines()
+    unmarked = pane(page, "Original").locator(".row:not(.folded)").all_text_contents()
+    assert "E   AssertionError: expected 41, got 42" in unmarked
+    assert unmarked == [line for line in log.splitlines() if line in result.text]
+
+
+def test_everything_can_be_done_by_keyboard(page, url):
+    result = service_with().fold(failing_log(2000), "run", command="pytest")
+    page.goto(url)
+    link, press = page.get_by_role("link", name="pytest"), page.keyboard.press
+
+    def tab_to(target):
+        expect(target).to_be_attached()
+        for _ in range(15):
+            press("Tab")
+            if target.evaluate("node => node === document.activeElement"):
+                return
+        pytest.fail("Tab does not reach it")
+
+    tab_to(link)
+    press("Enter")
+    tab_to(pane(page, "Original"))
+    press("End")
+    expect(pane(page, "Original").get_by_text("1 failed, 2000 passed")).to_be_in_viewport()
+    tab_to(pane(page, "View").get_by_role("button").last)
+    press("Enter")
+    expect(current(page)).to_have_attribute("data-line", re.findall(r", lines? (\d+)", result.text)[-1])
+    press("/")
+    page.keyboard.type("TOTAL[150")
+    expect(page.get_by_role("status")).to_have_text("1 of 11, 11 in folded lines")
+    press("Enter")
+    expect(current(page)).to_contain_text("test_total[1500]")
+    expect(current(page).locator("mark")).to_be_in_viewport()
+    press("Shift+Enter")
+    press("Shift+Enter")
+    expect(current(page)).to_contain_text("test_total[1509]")
+    press("Tab")
+    press("Escape")
+    expect(link).to_be_focused()
+
+
+def test_search_can_keep_to_the_folded_lines(page, url):
+    open_fold(page, url, failing_log())
+    page.get_by_role("searchbox").fill("AssertionError")
+    expect(page.get_by_role("status")).to_have_text("1 of 1")
+    page.get_by_label("Folded lines only").check()
+    expect(page.get_by_role("status")).to_have_text("No match")
+
+
+def test_scrolling_passes_every_line_in_order(page, url):
+    open_fold(page, url, failing_log(900))
+    tops = pane(page, "Original").evaluate("""async (node) => {
+      const tops = [];
+      for (const step of [...Array(25).fill(720), ...Array(25).fill(-720)]) {
+        node.scrollBy(0, step);
+        for (const _ of [1, 2]) await new Promise(requestAnimationFrame);
+        tops.push(Number([...node.children].find((row) => row.offsetTop >= node.scrollTop).dataset.line));
+      }
+      return tops;
+    }""")
+    assert tops[:20] == list(range(41, 802, 40))
+    assert (max(tops) > 860, tops[-1]) == (True, 1)
+
+
+def test_a_gap_in_json_opens_its_part(page, url):
+    records = [{"id": number, "state": "running", "host": f"node-{number * 7919}"} for number in range(1500)]
+    open_fold(page, url, json.dumps({"cluster": "east", "items": records}), command=None)
+    pane(page, "View").get_by_role("button").first.click()
+    expect(page.get_by_text("the part at /items")).to_be_visible()
+    expect(pane(page, "Original")).not_to_contain_text("east")
+    page.get_by_role("searchbox").fill(records[777]["host"])
+    expect(page.get_by_role("status")).to_have_text("1 of 1, 1 in folded lines")
+    page.get_by_role("searchbox").fill("")
+    page.get_by_role("button", name="Show all").click()
+    expect(pane(page, "Original")).to_contain_text("east")
+
+
+@pytest.mark.parametrize("separator", ["\n", " "])
+def test_a_10_mb_original_is_searched_whole_and_drawn_in_part(page, url, store, separator):
+    text = separator.join(f"request {number:07} served from the cache in 3 ms ....." for number in range(200_000))
+    assert len(text) > 10_000_000
+    ledger.append(store.db, [entry(original=store.put(text.encode(), kind="log"), view="… all, lines 1-200000\n")])
+    page.goto(f"{url}#/fold/1")
+    page.get_by_role("searchbox").fill("request 0199321")
+    expect(current(page).locator("mark")).to_have_text("request 0199321")
+    expect(current(page).locator("mark")).to_be_in_viewport()
+    assert page.evaluate("document.querySelectorAll('*').length < 2000 && document.body.textContent.length < 400000")
+
+
+def test_stored_text_stays_text(page, url):
+    def assert_inert():
+        expect(page.locator("main")).to_contain_text(SCRIPT)
+        assert is_inert(page.locator("body").text_content())
+        assert page.locator("main script, main img, header script").count() == 0
+        assert page.title() != "ran"
+
+    log = failing_log(50, HOSTILE)
+    ledger_service = service_with(group=SCRIPT, project=SCRIPT)
+    ledger_service.fold(log, "run", command="pytest")
+    ledger_service.record("run", kind=HOSTILE, command="x", before=9, after=1)
+    ledger_service.record("run", reason=HOSTILE)
+    for arguments in (["goal", HOSTILE], ["post", log], ["post", HOSTILE], ["add", SCRIPT, "--detail", HOSTILE]):
+        printed("board", *arguments)
+    assert is_inert(shown := printed("board", "--full")) and SCRIPT in shown
+    for place, sign in [("", ".tiles"), ("#/board", "text=Tasks"), ("#/fold/1", ".pane")]:
+        page.goto(url + place)
+        expect(page.locator(sign).first).to_be_visible()
+        assert_inert()
+    expect(pane(page, "Original")).to_contain_text(f"{SCRIPT}␛]0;retitled␇␛[2J")
+    page.get_by_role("searchbox").fill("<script>")
+    expect(current(page).locator("mark")).to_have_text("<script>")
+    assert_inert()
+
+
+def test_the_board_is_live(page, url):
+    page.goto(f"{url}#/board")
+    expect(page.get_by_text("This board is empty")).to_be_visible()
+    printed("board", "add", "Fix the refund")
+    task = page.get_by_role("row", name="Fix the refund")
+    expect(task).to_contain_text("open")
+    printed("board", "update", "1", "--status", "done")
+    expect(task).to_contain_text("done")
+
+
+def test_an_original_that_has_gone_is_explained_beside_its_view(page, url, store):
+    ledger.append(store.db, [entry(original="c_000000000000", view="the view\n")])
+    page.goto(f"{url}#/fold/1")
+    expect(page.get_by_text("unknown id c_000000000000")).to_be_visible()
+    expect(pane(page, "View")).to_have_text("the view")
+    page.goto(f"{url}#/fold/2")
+    expect(page.get_by_role("alert")).to_contain_text("not kept")
+
+
+def test_light_and_dark_differ_and_both_are_legible(page, url):
+    service_with().fold(failing_log(), "run")
+    backgrounds = set()
+    for place, sign in [("", ".tiles"), ("#/fold/1", ".gap")]:
+        page.goto(url + place)
+        expect(page.locator(sign).first).to_be_visible()
+        for scheme in ("light", "dark"):
+            page.emulate_media(color_scheme=scheme)
+            backgrounds.add(page.evaluate("getComputedStyle(document.body).backgroundColor"))
+            assert page.evaluate(LOWEST_CONTRAST) >= 4.5
+    assert len(backgrounds) == 2
