@@ -7,13 +7,13 @@ from datetime import datetime
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-
 from ledger_support import HOSTILE, SCRIPT, entry, failing_log, is_inert, printed, stats
+from support import refold
+
 from refold.engine import view
 from refold.server import inert
 from refold.store import ledger
 from refold.store.ledger import DAY, HOUR
-from support import refold
 
 
 def test_an_empty_ledger_says_what_to_do():
