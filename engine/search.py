@@ -11,7 +11,7 @@ from .format import BadSlice
 
 _LONGEST_PATTERN = 1_000
 _MOST_REPEATS = 50_000  # the regex library unrolls counted repeats as it compiles, where no timeout applies
-_SECONDS, _SECONDS_PER_CHARACTER = 2.0, 2e-7
+_SECONDS, _SECONDS_PER_CHARACTER, _SECONDS_PER_LINE = 2.0, 2e-7, 0.5
 _LONG_LINE = 2_000  # characters; a longer line is shown only around its matches
 _AROUND, _MOST_PLACES = 200, 20
 
@@ -30,23 +30,30 @@ class Finder:
             raise BadSlice("the grep pattern's counted repeats are too large: use + or * for them")
         self._literal = pattern
         self._is_plain = set(pattern).isdisjoint(r".^$*+?{}[]\|()")
-        self.advice = "grep is case-sensitive; start the pattern with (?i) to ignore case."
+        self.advice = "" if "(?i" in pattern else "grep is case-sensitive: (?i) at the start ignores case."
         try:
             self._compiled = regex.compile(pattern, cache_pattern=False)
         except Exception as error:  # its parser raises several kinds
             self._compiled, self._is_plain = regex.compile(regex.escape(pattern), cache_pattern=False), True
             self.advice = f"It was taken literally, as it is not a regular expression: {error}."
-        self._deadline = time.monotonic() + _SECONDS + characters * _SECONDS_PER_CHARACTER
+        allowed = _SECONDS + characters * _SECONDS_PER_CHARACTER
+        self._deadline, self._cpu_deadline = time.monotonic() + allowed, time.thread_time() + allowed
 
     def matches(self, line: str) -> bool:
         return bool(self.rows([line], range(1)))
 
     def rows(self, lines: list[str], span: range) -> list[int]:
-        literal, search, left = self._literal, self._compiled.search, self._seconds_left
+        literal = self._literal
         if self._is_plain:
             return [row for row in span if literal in lines[row]]
         with _bounded():
-            return [row for row in span if literal in lines[row] or search(lines[row], timeout=left())]
+            return [row for row in span if literal in lines[row] or self._search(lines[row])]
+
+    def _search(self, line: str) -> object:
+        if len(line) > _LONG_LINE:
+            return self._compiled.search(line, concurrent=True, timeout=self._seconds_left())
+        # Giving up the interpreter's lock for each line would mean waiting for it behind every busy thread.
+        return self._compiled.search(line, concurrent=False, timeout=min(self._seconds_left(), _SECONDS_PER_LINE))
 
     def places(self, line: str) -> list[int]:
         """Where the first few matches start."""
@@ -55,8 +62,11 @@ class Finder:
             return [match.start() for match in found] or [max(line.find(self._literal), 0)]
 
     def _seconds_left(self) -> float:
-        if (left := self._deadline - time.monotonic()) <= 0:
-            raise TimeoutError
+        """Of our own CPU time, so that a busy machine stops no sound pattern. That clock is slow to read."""
+        if (left := self._deadline - time.monotonic()) <= _SECONDS_PER_LINE:
+            if (left := self._cpu_deadline - time.thread_time()) <= 0:
+                raise TimeoutError
+            self._deadline = time.monotonic() + left
         return left
 
 

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from json import dumps
 
-from . import diff, json, search, terminal, view
+from . import view
 from .format import BadSlice
 
 PAGE = 29_800  # characters, which leaves room for a page's first line under 30,000
@@ -42,8 +42,10 @@ def cut(text: str, id: str, wanted: Slice, *, paged: bool = True) -> str:
 
 
 def _selected(text: str, pointer: str) -> str:
-    for format in (json, diff):
-        if (part := format.select(text, pointer)) is not None:
+    from . import diff, json
+
+    for select in (json.select, diff.select):
+        if (part := select(text, pointer)) is not None:
             return part
     raise BadSlice("pointer needs JSON or a diff, and this original is neither: use lines or grep")
 
@@ -84,6 +86,8 @@ def _spans(ranges: str, total: int) -> list[range]:
 
 
 def _matching(text: str, id: str, pattern: str, wanted: Slice) -> str:
+    from . import json, search, terminal
+
     finder = search.Finder(pattern, len(text))
     lines = _lines(terminal.strip_escapes(text).replace("\r\n", "\n"))
     found = None if wanted.lines else json.grep(text, finder.matches)
@@ -93,7 +97,7 @@ def _matching(text: str, id: str, pattern: str, wanted: Slice) -> str:
     if not found:
         searched = f"lines {wanted.lines}" if wanted.lines else f"the {view.plural(len(lines), 'line')}"
         place = f"{wanted.pointer} in {id}" if wanted.pointer else id
-        raise NoMatch(f"no match for {_quoted(pattern)} in {searched} of {place}. {finder.advice}")
+        raise NoMatch(f"no match for {_quoted(pattern)} in {searched} of {place}. {finder.advice}".rstrip())
     return found
 
 

@@ -8,7 +8,7 @@ from mcp.server.auth.provider import TokenVerifier
 from mcp.server.auth.settings import AuthSettings
 from mcp_types import Tool
 
-from refold.engine import tokens
+from refold.engine import warm
 
 from . import schemas
 from .board import add_board_tools
@@ -27,7 +27,7 @@ class _Server(MCPServer):
         """Loading the vocabulary holds the interpreter's lock, so it starts once the client has its answer."""
         if not self._warming:
             self._warming = True
-            asyncio.get_running_loop().call_later(0.05, threading.Thread(target=tokens.load).start)
+            asyncio.get_running_loop().call_later(0.05, threading.Thread(target=warm).start)
         return await super().list_tools()
 
 

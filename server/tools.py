@@ -100,5 +100,6 @@ def _fold_file(service: Service, path: str, options: dict[str, Any]) -> str:
     if not result.compressed:
         service.record("tool", kind=result.kind, reason=result.reason, command=options["command"])
         raise paths.Refused(f"{path} was not folded ({result.reason}): {result.detail}. {paths.OWN_TOOL}")
-    service.record_fold(result, "tool", command=options["command"])
+    delivered = text[:MAX_VIEW] if len(text) > MAX_VIEW else None
+    service.record_fold(result, "tool", delivered=delivered, command=options["command"])
     return result.text

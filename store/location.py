@@ -1,5 +1,6 @@
 """Where the store lives."""
 
+import hashlib
 import os
 import stat
 import sys
@@ -17,8 +18,8 @@ def default_home() -> Path:
     return platformdirs.user_data_path("refold", appauthor=False)
 
 
-def fallback_home(*, create: bool = True) -> Path:
-    """A private folder under the temp folder, for sandboxes that cannot write to the home.
+def fallback_home(home: Path | None = None, *, create: bool = True) -> Path:
+    """A private folder under the temp folder, for sandboxes that cannot write to that home.
 
     Raises Unreachable if it is absent or not ours alone: anyone can take a name in the temp folder.
     """
@@ -34,7 +35,7 @@ def fallback_home(*, create: bool = True) -> Path:
         raise Unreachable(f"there is no fallback store: {error}") from error
     if not (stat.S_ISDIR(status.st_mode) and is_private(status)):
         raise Unreachable(f"{folder} is not a folder that only you can use: remove it")
-    return folder
+    return folder / hashlib.sha256(os.fsencode(os.path.realpath(home or default_home()))).hexdigest()[:12]
 
 
 def is_ours(status: os.stat_result) -> bool:

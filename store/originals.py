@@ -36,7 +36,8 @@ class Store:
         db: Database | None = None,
     ) -> None:
         """`ttl` is in seconds. `db` stands in for the SQLite file in `home`."""
-        self.db: Database = db or Sqlite(Path(home or default_home()).absolute() / FILE)
+        self.home = Path(home or default_home()).absolute()
+        self.db: Database = db or Sqlite(self.home / FILE)
         self.ttl, self.max_bytes, self.project, self.source = ttl, max_bytes, project, "library"
         self.confined = False
 
@@ -110,7 +111,7 @@ class Store:
     def fallback(self) -> "Store | None":
         """The store that sandboxed commands wrote to instead, if there is one."""
         with suppress(Unreachable):
-            if not self.confined and ((home := fallback_home(create=False)) / FILE).exists():
+            if not self.confined and ((home := fallback_home(self.home, create=False)) / FILE).exists():
                 return Store(home, ttl=self.ttl)
         return None
 

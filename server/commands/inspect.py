@@ -32,7 +32,7 @@ def run(args: Namespace, settings: Settings) -> int:
     options = flags.folding_options(args)
     with flags.opened(args.file) as stream:
         text = flags.read_text(stream)
-    rehearsal = _Rehearsal(db=Service(settings).store.db)
+    rehearsal = _Rehearsal(settings.home, db=Service(settings).store.db)
     result = Service(settings, rehearsal).preview(text, "tool", **options)
     gaps = [line.strip() for line in result.text.split("\n") if view.GAP in line] if result.omitted else []
     if args.json:

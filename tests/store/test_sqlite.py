@@ -206,12 +206,15 @@ def test_an_older_store_is_upgraded_and_a_newer_one_refused(home, monkeypatch):
         store.get(id)
 
 
-def test_ids_from_the_fallback_store_expand_from_any_home(store, temp):
-    sandboxed = Store(fallback_home())
+def test_a_fallback_store_serves_its_own_home_only(store, home, temp):
+    sandboxed = Store(fallback_home(home))
     id = sandboxed.put(b"sandboxed", kind="log")
     sandboxed.db.close()
-    (temp / "file").touch()
-    assert store.get(id) == Store(temp / "file" / "home").get(id) == b"sandboxed"
+    home.touch()  # so that the store itself is unreachable
+    assert store.get(id) == b"sandboxed"
+    home.unlink()
+    assert store.get(id) == b"sandboxed"
+    assert Store(temp / "another home").fallback() is None
     with pytest.raises(Unknown):
         store.confined_to("team").get(id)
     assert refold("purge", "--yes").returncode == 0
@@ -221,7 +224,7 @@ def test_ids_from_the_fallback_store_expand_from_any_home(store, temp):
 
 @posix
 def test_a_fallback_folder_that_others_could_use_is_refused(temp):
-    folder = fallback_home()
+    folder = fallback_home().parent
     folder.chmod(0o777)
     with pytest.raises(Unreachable):
         fallback_home()
