@@ -4,7 +4,7 @@ import re
 import threading
 import unicodedata
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -26,6 +26,9 @@ PATTERN = (
 
 _ZEROED = bytes.maketrans(b"123456789", b"0" * 9)
 _SMALL = 600  # characters; below this, finding repeats costs more than it saves
+_WORDY = 20_000  # bytes; the same, for words
+# A space after any other blank: a control character or one of Unicode's spaces.
+_OTHER_BLANK = re.compile(rb" (?<=[\x0b\x0c\x1c-\x1f\x80-\x8a\x9f\xa0\xa8\xa9\xaf] )")
 _BATCH = 1 << 20
 _WINDOW = 32_768  # tiktoken overflows its stack on one enormous word or run of spaces
 _LAST_TOKEN_EDGE = re.compile(r"(?s:.*)(?:[!-~](?= )|[a-zA-Z](?=[\n\",.:/])|[!-/:-~](?=[0-9])|[0-9](?=[\0-/:-~]))")
@@ -66,22 +69,48 @@ def count(text: str) -> int:
     # crosses it. So the pieces between numbers can be counted once each.
     marked = text.encode(errors="surrogatepass").translate(_ZEROED)
     marked = marked.replace(b"000", b"1").replace(b"00", b"1").replace(b"0", b"1")
-    pieces: Counter[bytes] = Counter()
-    start, tail = 0, marked.rfind(b"1") + 1
-    while start < tail:
-        end = marked.find(b"1", min(start + _BATCH, tail - 1))
-        pieces.update(marked[start:end].split(b"1"))
-        start = end + 1
+    tail = marked.rfind(b"1") + 1
+    pieces = _tally(marked, b"1", 0, tail - 1)
     total = pieces.total()
     pieces.pop(b"", None)
     if not text.isascii() and any(map(_touches_numeral, [*pieces, marked[tail:]])):
         return _count_plainly(text)
-    by_frequency = defaultdict(list)
+    for times, group in _by_frequency(pieces):
+        total += times * (_count_by_word(b"1".join(group) + b"1") - len(group))
+    return total + _count_by_word(marked[tail:])
+
+
+def _count_by_word(data: bytes) -> int:
+    """No token crosses from a word into the space after it, so each distinct word can be counted once too."""
+    if len(data) < _WORDY or _OTHER_BLANK.search(data):
+        return _count_plainly(_text(data))
+    # Hide the spaces that follow another blank, behind a byte that UTF-8 never uses.
+    data = data.replace(b"  ", b"\xff\xff")
+    for blank in (b"\xff", b"\n", b"\t", b"\r"):
+        data = data.replace(blank + b" ", blank + b"\xff")
+    first, last = data.find(b" "), data.rfind(b" ")
+    if first == last:
+        return _count_plainly(_text(data.replace(b"\xff", b" ")))
+    runs = [(1, data[:first]), (1, data[last:])]
+    runs += [(times, b" " + b" ".join(group)) for times, group in _by_frequency(_tally(data, b" ", first + 1, last))]
+    return sum(times * _count_plainly(_text(run.replace(b"\xff", b" "))) for times, run in runs)
+
+
+def _tally(data: bytes, separator: bytes, start: int, stop: int) -> Counter[bytes]:
+    """The pieces from `start` to the separator at `stop`, a batch at a time to bound the memory."""
+    pieces: Counter[bytes] = Counter()
+    while start <= stop:
+        end = data.find(separator, min(start + _BATCH, stop))
+        pieces.update(data[start:end].split(separator))
+        start = end + 1
+    return pieces
+
+
+def _by_frequency(pieces: Counter[bytes]) -> Iterable[tuple[int, list[bytes]]]:
+    groups = defaultdict(list)
     for piece, times in pieces.items():
-        by_frequency[times].append(piece)
-    for times, group in by_frequency.items():
-        total += times * (_count_plainly(_text(b"1".join(group) + b"1")) - len(group))
-    return total + _count_plainly(_text(marked[tail:]))
+        groups[times].append(piece)
+    return groups.items()
 
 
 def _text(data: bytes) -> str:

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
+from itertools import compress
 
 from .sheet import Sheet
 
@@ -17,61 +18,73 @@ _FEW = 10  # distinct values; up to this many, a field is a state
 _RARE_SHARE = 0.1
 _MOST_RARE = 6
 _OUTLIERS = 3
-_BATCH = 20_000
-_TRACKED = 200_000  # distinct values of one field
+_BATCH = 8192
 
 
 def find(sheet: Sheet, members: list[int], *, every_state: bool) -> Iterator[list[int]]:
     """Yields sets of lines that share an odd value. With `every_state`, a common state is one too."""
     if len(members) < 4:
         return
-    fields = _Fields(sheet, members)
-    for position, values in fields.counts.items():
-        total = values.total()
-        states = _odd_states(values, total, every_state=every_state)
+    for field in _fields(sheet, members):
+        values, total = field.counts, len(members)
+        states = [] if field.by_spelling else _odd_states(values, total, every_state=every_state)
         for value in states:
-            yield fields.having(position, {value})
-        if len(values) > _FEW or (not states and len(values) > 2):
-            for value in _outliers(values, total):
-                yield fields.having(position, {value})[:1]
-            for spellings in _odd_spellings(values, total, every_state=every_state):
-                yield fields.having(position, spellings)
+            yield field.having(value, members)
+        if len(values) > _FEW or (not states and len(values) > 2) or field.by_spelling:
+            for value in [] if field.by_spelling else _outliers(values, total):
+                yield field.having(value, members)[:1]
+            for spelling in _odd_spellings(values, total, every_state=every_state):
+                yield field.having(spelling, members, by_spelling=True)
 
 
-class _Fields:
-    """The words of a group's lines, by position."""
+class _Field:
+    """The words at one position of a group's lines. They are kept joined, in batches, to save memory."""
 
-    def __init__(self, sheet: Sheet, members: list[int]) -> None:
-        self.lines, self.members = sheet.lines, members
-        first = sheet.lines[members[0]].split()
-        self.width = len(first)
-        clock = next((n for n, word in enumerate(first[:5]) if re.search(r"\d:\d\d:\d", word)), -1)
-        skipped = clock if clock > 0 and not re.search(r"\d\.\d+\.\d+\.\d", first[0]) else 0
-        counts: dict[int, Counter[str]] = {
-            position: Counter()
-            for position, word in enumerate(first[:80])
-            if position >= skipped and not _TIME.search(word[:60])
-        }
-        self.words: list[str] = []
-        for start in range(0, len(members), _BATCH):
-            self.words = self._words(start)
-            for position, values in counts.items():
-                column = self.words[position :: self.width]
-                if column and column.count(column[0]) == len(column):
-                    values[column[0]] += len(column)
-                elif len(values) < _TRACKED:
-                    values.update(column)
-        self.counts = {position: values for position, values in counts.items() if len(values) > 1}
+    def __init__(self) -> None:
+        self.batches: list[str] = []
+        self.counts: Counter[str] = Counter()
+        self.by_spelling = False  # set for a field of ids, whose exact values say nothing
 
-    def _words(self, start: int) -> list[str]:
-        return " ".join(map(self.lines.__getitem__, self.members[start : start + _BATCH])).split()
+    def add(self, words: list[str]) -> None:
+        if len(self.batches) == 1 and len(self.counts) > _BATCH // 8 and not _MEASURE.fullmatch(words[0]):
+            self.by_spelling, self.counts = True, Counter(self.batches[0].translate(_NO_DIGITS).split(" "))
+        self.batches.append(" ".join(words))
+        if words.count(words[0]) == len(words) and not self.by_spelling:
+            self.counts[words[0]] += len(words)
+        else:
+            self.counts.update(self.batches[-1].translate(_NO_DIGITS).split(" ") if self.by_spelling else words)
 
-    def having(self, position: int, values: set[str]) -> list[int]:
-        if len(self.members) <= _BATCH:
-            column = self.words[position :: self.width]
-            return [index for index, word in zip(self.members, column, strict=False) if word in values]
-        lines, literal = self.lines, next(iter(values)) if len(values) == 1 else ""
-        return [i for i in self.members if literal in lines[i] and lines[i].split()[position] in values]
+    def is_noise(self) -> bool:
+        return self.by_spelling and len(self.counts) > _BATCH // 8
+
+    def having(self, value: str, members: list[int], *, by_spelling: bool = False) -> list[int]:
+        found: list[int] = []
+        for number, batch in enumerate(self.batches):
+            batch = batch.translate(_NO_DIGITS) if by_spelling else batch
+            if value in batch:
+                matches = map(value.__eq__, batch.split(" "))
+                found += compress(members[number * _BATCH : (number + 1) * _BATCH], matches)
+        return found
+
+
+def _fields(sheet: Sheet, members: list[int]) -> list[_Field]:
+    """The fields that vary, other than the time."""
+    first = sheet.lines[members[0]].split()
+    width = len(first)
+    clock = next((n for n, word in enumerate(first[:5]) if re.search(r"\d:\d\d:\d", word)), 0)
+    skipped = 0 if width and _ADDRESS.search(first[0]) else clock
+    fields = {n: _Field() for n, word in enumerate(first[:80]) if n >= skipped and not _TIME.search(word, 0, 60)}
+    for start in range(0, len(members), _BATCH):
+        if not fields:
+            break
+        lines = [*map(sheet.lines.__getitem__, members[start : start + _BATCH])]
+        words = " ".join(lines).split()
+        if len(words) != width * len(lines):  # lines that share only an outline may differ in length
+            words = [word for line in lines for word in (line.split() + [""] * width)[:width]]
+        for position, field in fields.items():
+            field.add(words[position::width])
+        fields = {position: field for position, field in fields.items() if not field.is_noise()}
+    return [field for field in fields.values() if len(field.counts) > 1]
 
 
 def _odd_states(values: Counter[str], total: int, *, every_state: bool) -> list[str]:
@@ -93,7 +106,7 @@ def _odd_states(values: Counter[str], total: int, *, every_state: bool) -> list[
     return [value for value, count in rest if count <= max(limit, most > 0.8 * total)]
 
 
-def _odd_spellings(values: Counter[str], total: int, *, every_state: bool) -> list[set[str]]:
+def _odd_spellings(values: Counter[str], total: int, *, every_state: bool) -> list[str]:
     """As `_odd_states`, for values that hold ids: /orders/12 and /orders/13 are spelled alike."""
     spellings = "\n".join(values).translate(_NO_DIGITS).split("\n")
     distinct = set(spellings)
@@ -109,7 +122,7 @@ def _odd_spellings(values: Counter[str], total: int, *, every_state: bool) -> li
         usual = total - sum(counts[spelling] for spelling in odd)
         if len(odd) > _MOST_RARE or usual < 8 * (len(counts) - len(odd)) or usual < 0.85 * total:
             return []
-    return [{value for value, its in zip(values, spellings, strict=True) if its == spelling} for spelling in odd]
+    return odd
 
 
 def _outliers(values: Counter[str], total: int) -> list[str]:

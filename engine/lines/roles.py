@@ -78,12 +78,23 @@ def classify(shapes: Sequence[str]) -> Iterator[tuple[int, int, int]]:
 _NO_WORDS: frozenset[str] = frozenset()
 
 
+def telling_vocabulary(text: bytes) -> set[bytes]:
+    """The text's words, in lower case, that could make a line an alarm, a result or a verdict."""
+    return _telling(set(text.translate(_WORDS, b"0123456789").split()))
+
+
+def _telling(vocabulary: set[bytes]) -> set[bytes]:
+    spaced = b" ".join(vocabulary) + b" "
+    if not any(ending + b" " in spaced for ending in _ENDINGS):
+        return vocabulary & _TELLING
+    return (vocabulary & _TELLING) | {word for word in vocabulary if word.endswith(_ENDINGS) and word.isalnum()}
+
+
 def _telling_words(shapes: Sequence[str]) -> dict[int, frozenset[str]]:
-    """The words that could make a line an alarm, a result or a verdict. Most lines have none."""
+    """The telling words of each shape that has any. Most have none."""
     spaced = "\n".join(shapes).encode(errors="replace").translate(_WORDS)
     words = list(map(bytes.split, spaced.split(b"\n")))
-    vocabulary = set().union(*words)
-    telling = (vocabulary & _TELLING) | {word for word in vocabulary if word.endswith(_ENDINGS) and word.isalnum()}
+    telling = _telling(set().union(*words))
     having = compress(range(len(words)), map(not_, map(telling.isdisjoint, words)))
     return {index: frozenset(map(bytes.decode, telling.intersection(words[index]))) for index in having}
 

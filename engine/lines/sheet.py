@@ -4,13 +4,10 @@ import re
 from collections.abc import Iterator
 
 from ..options import Kind
-from . import roles, rules
+from . import roles, rules, shapes
 from .roles import Role
 
-_ZEROED = bytes.maketrans(b"123456789", b"0" * 9)
 _SPELLED_COLOUR = re.compile(r"\^\[\[[0-9;]*[mK]")
-_HEX_ID = re.compile(rb"0(?:[a-f]{1,12}0)+[a-f]*|[a-f]{1,12}0(?:[a-f]{1,12}0)+[a-f]*")
-_MANY_SHAPES = 20_000
 
 
 class Sheet:
@@ -24,7 +21,7 @@ class Sheet:
         if _is_stamped(self.lines, hint):
             self.stamped, text = self.lines, _unstamped(text)
             self.lines = text.split("\n")
-        self.shapes, self.shape_of = _shapes(text)
+        self.shapes, self.shape_of = shapes.of(text)
         self._classes = list(roles.classify(self.shapes))
         self.roles = bytearray(map(bytes([role for role, _, _ in self._classes]).__getitem__, self.shape_of))
 
@@ -84,23 +81,3 @@ def _unstamped(text: str) -> str:
     # Several times faster than the general pattern, for stamps that all have the first one's form.
     form = re.sub(r"\d+", "[0-9]++", re.escape(first[0].rstrip()))
     return re.sub(f"\n{form} ?", "\n", "\n" + text)[1:]
-
-
-def _shapes(text: str) -> tuple[list[str], list[int]]:
-    """The distinct lines once every number is 0, and which of them each line is."""
-    numbering: dict[bytes, int] = {}
-    shape_of: list[int] = []
-    start = 0
-    while start <= len(text):
-        end = text.find("\n", start + (1 << 19))
-        end = len(text) if end < 0 else end
-        zeroed = text[start:end].encode(errors="replace").translate(_ZEROED)
-        zeroed = zeroed.replace(b"0000", b"0").replace(b"000", b"0").replace(b"00", b"0")
-        if len(numbering) > _MANY_SHAPES:
-            zeroed = _HEX_ID.sub(b"0", zeroed)
-        shapes = zeroed.split(b"\n")
-        for shape in dict.fromkeys(shapes):
-            numbering.setdefault(shape, len(numbering))
-        shape_of += map(numbering.__getitem__, shapes)
-        start = end + 1
-    return [shape.decode() for shape in numbering], shape_of
