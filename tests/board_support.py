@@ -29,7 +29,7 @@ class Clock:
 
 
 def service_on(store, **settings):
-    return Service(Settings(**{"home": Path("unused"), "root": Path("/repo"), "project": "shop"} | settings), store)
+    return Service(Settings(**{"home": Path("unused"), "root": Path.cwd(), "project": "shop"} | settings), store)
 
 
 @asynccontextmanager

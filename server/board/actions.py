@@ -1,11 +1,14 @@
 """Writes, each answered in a line or two. The tools and `refold board` share them."""
 
+import os
 from collections.abc import Sequence
+from pathlib import Path
 
 from refold.store.board import HUMAN, Actor, Edit, Refused
-from refold.store.board.inputs import checked
+from refold.store.board.inputs import MAX_PATHS, checked
 from refold.store.board.writing import listed
 
+from .. import project
 from ..service import Service
 from . import entries, pastes
 from .data import board_of
@@ -48,16 +51,31 @@ def update(service: Service, agent: Actor, id: int | None, edit: Edit) -> str:
 
 
 def lock(service: Service, agent: Actor, paths: Sequence[str]) -> str:
-    board = board_of(service)
+    board, paths = board_of(service), _relative(service, paths)
     lease = f"{board.lease // 60} minutes" if board.lease >= 120 else f"{board.lease} seconds"
     return f"Locked {listed(board.lock(agent, paths))}, until you release or make no board call for {lease}."
 
 
 def release(service: Service, agent: Actor, paths: Sequence[str]) -> str:
-    released = board_of(service).release(agent, paths)
+    released = board_of(service).release(agent, _relative(service, paths))
     return f"Released {listed(lock.path for lock in released)}." if released else "Nothing changed: you hold no locks."
 
 
 def break_locks(service: Service, paths: Sequence[str]) -> str:
-    broken = entries.locks(board_of(service).break_locks(paths))
+    broken = entries.locks(board_of(service).break_locks(_relative(service, paths)))
     return f"Broke these locks, and told their holders:\n{broken}".rstrip()
+
+
+def _relative(service: Service, paths: Sequence[str]) -> Sequence[str]:
+    """Absolute paths in any of this repository's worktrees, made relative. The board refuses the rest."""
+    if service.store.confined or len(paths) > MAX_PATHS:  # a team server's folders are not its callers'
+        return paths
+    return [_within(service.settings.root, checked("path", path)) if os.path.isabs(path) else path for path in paths]
+
+
+def _within(root: Path, given: str) -> str:
+    path = Path(os.path.realpath(given))
+    top = project.root_of(path)
+    if project.name_of(top) != project.name_of(root):
+        top = root
+    return path.relative_to(top).as_posix() + "/" * given.endswith(("/", "\\")) if path.is_relative_to(top) else given

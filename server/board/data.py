@@ -9,8 +9,8 @@ from .cursor import Cursor
 
 
 def board_of(service: Service) -> Board:
-    settings, db = service.settings, service.store.db
-    return Board(db, settings.project, settings.board, settings.group, str(settings.root), settings.lease)
+    settings = service.settings
+    return Board(service.store.db, settings.project, settings.board, settings.group, settings.lease)
 
 
 def snapshot(service: Service) -> dict[str, Any]:

@@ -11,6 +11,7 @@ from . import entries
 from .prose import Line, classify
 
 _SHORTEST = 200  # characters; below this, a view's first line costs more than folding saves
+_TRIES = 3  # at folding around lost lines of prose, before a passage is cut at all of them
 _PROMPT = "$ "
 
 
@@ -61,7 +62,7 @@ class _Draft:
             above = next((index for index in reversed(range(passage.start)) if index in cuts), None)
             yield passage, self.lines[above].removeprefix(_PROMPT) if above is not None and above in prompts else None
 
-    def fold(self, passage: range, command: str | None) -> Iterator[tuple[Paste, Result]]:
+    def fold(self, passage: range, command: str | None, tries: int = _TRIES) -> Iterator[tuple[Paste, Result]]:
         start, end = self.starts[passage.start], min(self.starts[passage.stop], len(self.text))
         if end - start < _SHORTEST:
             return
@@ -71,10 +72,10 @@ class _Draft:
             return
         owed = {index for index in passage if self.kinds[index] in (Line.PROSE, Line.UNSURE)}
         shown = {line.strip() for line in result.text.split("\n")}
-        if any(self.lines[index].strip() not in shown for index in owed):
-            # Some tools write sentences too, so a passage is cut at them only if its view loses one.
-            for piece in self._between(passage, owed):
-                yield from self.fold(piece, command)
+        if lost := {index for index in owed if self.lines[index].strip() not in shown}:
+            # Some tools write sentences too, so a passage is cut only at those that its view loses.
+            for piece in self._between(passage, lost if tries > 1 else owed):
+                yield from self.fold(piece, command, tries - 1)
         elif (saved := tokens.count(entries.quoted(original)) - tokens.count(entries.quoted(result.text))) > 0:
             yield Paste(start, end, result.text, result.id, result.kind, saved), result
 

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from enum import Enum, auto
+from typing import NamedTuple
 
 
 class Line(Enum):
@@ -15,26 +16,34 @@ class Line(Enum):
 
 
 _FENCE = re.compile(r"[^`]*(`{3,})[^`]*$| {0,3}(~{3,4})[\w +-]*$")  # more tildes are a compiler's underline
-_MARKDOWN = re.compile(r" {0,3}(?:[-*+•] \S|\d{1,2}[.)] \S|#{1,6} \S|\|.*\|\s*$)")
+_MARKDOWN = re.compile(r"[-*+•] \S|\d{1,2}[.)] \S|#{1,6} \w+(?: |$)|\|.*\|$")
+# JSON, a banner, an assignment.
+_MACHINE = re.compile(r'\[?\{"|\["|[=_-]{8,} |\w+ = ')
+_LOCATION = re.compile(r"\S+\.\w+[:(]0")
 _INLINE_CODE = re.compile(r"`[^`]+`")
 # Letters between punctuation, or anything in a script past Latin, some of which have no spaces.
 _WORD = re.compile(r"[(\[\"'“‘*_@¿¡]*[^\W\d_]+(?:['’-][^\W\d_]+)*[)\]\"'”’*_.,:;!?]*|(?=\w)[^\0-\u036f].*")
 _NUMBER = re.compile(r"\d+")
 _SENTENCE_ENDS = tuple(".!?:。！？：")
-_REPEATS = 4  # an author seldom opens this many lines alike
+_REPEATS = 4  # an author seldom writes this many lines alike
 _SOME_WORDS, _WORDY, _VERY_WORDY = 0.3, 0.5, 0.8  # shares of a line's pieces that are words
+
+
+class _Wording(NamedTuple):
+    """What a line is made of."""
+
+    opening: str  # its first piece; all places in files count as one
+    template: str  # its words alone
+    pieces: int
+    share: float
 
 
 def classify(lines: Sequence[str]) -> list[Line]:
     """`lines` have no colour codes."""
     shapes = [_NUMBER.sub("0", line.strip()) for line in lines]
-    repeats = Counter(shapes)
-    openings: Counter[str] = Counter()
-    for shape, times in repeats.items():
-        openings[shape.partition(" ")[0]] += times
-    reads_as_prose = {shape: _is_prose(shape, times, openings) for shape, times in repeats.items() if shape}
+    readings = _read_each(Counter(filter(None, shapes)))
     kinds: list[Line] = []
-    fence, in_hunk = "", False
+    fence, in_hunk, last = "", False, Line.BLANK
     for line, shape in zip(lines, shapes, strict=True):
         in_hunk = line.startswith("@@ ") or (in_hunk and line.startswith(("+", "-", " ", "\\")))
         if fence:
@@ -47,28 +56,48 @@ def classify(lines: Sequence[str]) -> list[Line]:
         elif not shape:
             kind = Line.BLANK
         else:
-            is_payload = line.startswith(("  ", "\t")) and kinds[-1:] != [Line.PROSE]
-            is_prose = _MARKDOWN.match(line) or (reads_as_prose[shape] and not is_payload)
-            kind = Line.PROSE if is_prose else Line.OUTPUT
+            is_payload = line.startswith(("  ", "\t")) and last in (Line.OUTPUT, Line.UNSURE)
+            kind = Line.OUTPUT if is_payload else readings[shape]
         kinds.append(kind)
+        last = last if kind is Line.BLANK else kind
     written = [index for index, shape in enumerate(shapes) if shape]
-    for edge in written[:1] + written[-1:]:  # where an author is most likely to write
-        is_rare = openings[shapes[edge].partition(" ")[0]] < _REPEATS
-        if kinds[edge] is Line.OUTPUT and is_rare and _share_of_words(shapes[edge]) >= _SOME_WORDS:
-            kinds[edge] = Line.UNSURE
+    for index in written[1:-1]:  # a doubtful line is likely to be the author's only at either end
+        if kinds[index] is Line.UNSURE:
+            kinds[index] = Line.OUTPUT
     return kinds
 
 
-def _share_of_words(line: str) -> float:
+def _read_each(shapes: Counter[str]) -> dict[str, Line]:
+    wordings = {shape: _wording(shape) for shape in shapes}
+    openings: Counter[str] = Counter()
+    templates: Counter[str] = Counter()
+    for shape, wording in wordings.items():
+        openings[wording.opening] += shapes[shape]
+        templates[wording.template] += shapes[shape]
+    return {
+        shape: _read(shape, wording, openings[wording.opening] >= _REPEATS, templates[wording.template] >= _REPEATS)
+        for shape, wording in wordings.items()
+    }
+
+
+def _wording(line: str) -> _Wording:
     pieces = _INLINE_CODE.sub("code", line).split()
-    return sum(1 for piece in pieces if _WORD.fullmatch(piece)) / len(pieces)
+    words = list(filter(_WORD.fullmatch, pieces))
+    opening = ":0" if _LOCATION.match(pieces[0]) else pieces[0]
+    return _Wording(opening, " ".join(words), len(pieces), len(words) / len(pieces))
 
 
-def _is_prose(line: str, times: int, openings: Counter[str]) -> bool:
-    pieces, share = line.split(), _share_of_words(line)
-    if share < _WORDY or openings[line.partition(" ")[0]] < _REPEATS:
-        return share >= _WORDY
-    # One of many lines that open alike is a tool's record, unless it reads like a sentence.
-    if not _WORD.fullmatch(pieces[0]) or (pieces[0].isupper() and len(pieces[0]) > 2):
-        return False
-    return line.endswith(_SENTENCE_ENDS) or (times < _REPEATS and share >= _VERY_WORDY and len(pieces) > 3)
+def _read(line: str, wording: _Wording, opens_like_others: bool, is_worded_like_others: bool) -> Line:
+    if _MARKDOWN.match(line):
+        return Line.PROSE
+    if _MACHINE.match(line):
+        return Line.OUTPUT
+    opening = wording.opening
+    opens_with_a_word = bool(_WORD.fullmatch(opening))
+    if not opens_like_others and (opens_with_a_word or not is_worded_like_others):
+        return Line.PROSE if wording.share >= _WORDY else Line.UNSURE if wording.share >= _SOME_WORDS else Line.OUTPUT
+    # One of many lines alike is a tool's record, unless it reads like a sentence.
+    opens_with_a_level = opening.isupper() and len(opening) > 2
+    is_sentence = line.endswith(_SENTENCE_ENDS) and wording.share >= _WORDY and not opens_with_a_level
+    is_remark = not is_worded_like_others and wording.share >= _VERY_WORDY and wording.pieces > 3
+    return Line.PROSE if opens_with_a_word and (is_sentence or is_remark) else Line.OUTPUT

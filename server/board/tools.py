@@ -21,7 +21,7 @@ from .cursor import parse
 from .data import board_of
 
 MAX_WAIT = 50  # seconds; clients and reverse proxies commonly give up at 60
-_POLL_SECONDS = 0.1
+_POLL_SECONDS = 0.05
 
 _READS = ToolAnnotations(read_only_hint=True)
 _WRITES = ToolAnnotations(destructive_hint=False, open_world_hint=False)

@@ -1,11 +1,10 @@
 """A project's board. The same code runs on every database, from any number of processes."""
 
-import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 
-from ..database import Database
+from ..database import Database, Transaction
 from . import locks, tasks
 from .inputs import HUMAN, Actor, Refused, addressee, checked
 from .model import Head, Lock, Paste, Task
@@ -25,14 +24,13 @@ class Board:
     project: str
     name: str = ""
     group: str = ""
-    root: str = ""  # absolute paths under this folder are locked as relative ones
     lease: int = LEASE
-    clock: Callable[[], float] = time.time
+    clock: Callable[[], int] | None = None  # by default the database's, which all replicas share
 
     @contextmanager
     def reading(self) -> Iterator[Reading]:
         with self.db.read() as transaction:
-            yield Reading(transaction, self.project, self.name, int(self.clock()))
+            yield Reading(transaction, self.project, self.name, self._now(transaction))
 
     def visit(self, agent: Actor) -> Head:
         """Count a read as a sign of life, and end lapsed locks."""
@@ -74,24 +72,29 @@ class Board:
 
     def lock(self, agent: Actor, paths: Sequence[str]) -> list[str]:
         """All or none. Returns the paths as the board spells them."""
-        wanted = normalise(paths, self.root)
+        wanted = normalise(paths)
         with self._writing(agent) as board:
             locks.acquire(board, wanted)
             return wanted
 
     def release(self, agent: Actor, paths: Sequence[str] = ()) -> list[Lock]:
         with self._writing(agent) as board:
-            return locks.release(board, normalise(paths, self.root))
+            return locks.release(board, normalise(paths))
 
     def break_locks(self, paths: Sequence[str]) -> list[Lock]:
         with self._writing(HUMAN) as board:
-            return locks.force(board, normalise(paths, self.root))
+            return locks.force(board, normalise(paths))
+
+    def _now(self, transaction: Transaction) -> int:
+        return self.clock() if self.clock else self.db.instant(transaction).wall // 1000
 
     @contextmanager
     def _writing(self, agent: Actor) -> Iterator[Writing]:
         with self.db.write(lock=f"board {self.project} {self.name}") as transaction:
             try:
-                yield Writing(transaction, self.project, self.name, int(self.clock()), agent, self.group, self.lease)
+                yield Writing(
+                    transaction, self.project, self.name, self._now(transaction), agent, self.group, self.lease
+                )
                 return
             except Refused as error:
                 refusal = error  # commit all the same: a refused call is a sign of life too

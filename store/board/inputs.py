@@ -10,6 +10,7 @@ MAX_NAME = 40
 MAX_AFTER = 100
 MAX_UNFINISHED = 2_000
 MAX_PATHS = 50
+MAX_GLOB_SPAN = 60  # characters between the first star and the last; they are tried at every position
 MAX_LOCKED_BYTES = 10_000  # every read lists every lock
 
 Actor = NewType("Actor", str)

@@ -10,7 +10,7 @@ from functools import lru_cache
 from itertools import pairwise
 from typing import NamedTuple, TypeVar
 
-from .inputs import MAX_PATHS, Refused, checked
+from .inputs import MAX_GLOB_SPAN, MAX_PATHS, Refused, checked
 
 _BRACES = re.compile(r"\{([^{},]*(?:,[^{},]*)+)\}")
 _ABSOLUTE = re.compile(r"/|[A-Za-z]:/|~/")
@@ -21,8 +21,8 @@ _ANY_DEPTH: _Name = ("**",)
 _T = TypeVar("_T")
 
 
-def normalise(given: Sequence[str], root: str = "") -> list[str]:
-    """Relative to the work tree at `root`, with forward slashes and `{a,b}` spelt out."""
+def normalise(given: Sequence[str]) -> list[str]:
+    """Relative to the repository's top, with forward slashes and `{a,b}` spelt out."""
     waiting = list(reversed(given))
     paths: list[str] = []
     while waiting:
@@ -32,7 +32,7 @@ def normalise(given: Sequence[str], root: str = "") -> list[str]:
         if braces := _BRACES.search(path):
             waiting += [path[: braces.start()] + one + path[braces.end() :] for one in reversed(braces[1].split(","))]
         else:
-            paths.append(_relative(path, root))
+            paths.append(_relative(path))
     return list({key(path): path for path in paths}.values())
 
 
@@ -41,15 +41,15 @@ def key(path: str) -> str:
     return path.rstrip("/").lower()
 
 
-def _relative(given: str, root: str) -> str:
+def _relative(given: str) -> str:
     if _CONTROL.search(given):
         raise Refused(f"The path {given!r} holds a control character. Give each path as its own item.")
-    slashed, top = (unicodedata.normalize("NFC", text.strip()).replace("\\", "/") for text in (given, root))
-    path, top = posixpath.normpath(slashed), top.rstrip("/") + "/"
-    if root and f"{path}/".lower().startswith(top.lower()):
-        path = path[len(top) :] or "."
+    slashed = unicodedata.normalize("NFC", given.strip()).replace("\\", "/")
+    path = posixpath.normpath(slashed)
     if _ABSOLUTE.match(path) or path.partition("/")[0] == "..":
         raise Refused(f"The path {given!r} is outside this work tree. Give it relative to the repository's top.")
+    if path.rfind("*") - path.find("*") - 1 > MAX_GLOB_SPAN:
+        raise Refused(f"The glob {given!r} has over {MAX_GLOB_SPAN} characters between its stars. Use a simpler one.")
     return f"{path}/" if slashed.endswith("/") and path != "." else path
 
 
@@ -91,10 +91,12 @@ def _paths_meet(one: Sequence[_Name], other: Sequence[_Name]) -> bool:
     return _meet(one, other, _ANY_DEPTH, _names_meet)
 
 
+@lru_cache(maxsize=4096)
 def _names_meet(one: _Name, other: _Name) -> bool:
-    return _meet(one, other, "*", _atoms_meet)
+    return one == other or _meet(one, other, "*", _atoms_meet)
 
 
+@lru_cache(maxsize=4096)
 def _atoms_meet(one: str, other: str) -> bool:
     if one == other or "?" in (one, other):
         return True

@@ -11,7 +11,7 @@ def clock():
 
 @pytest.fixture
 def board(store, clock):
-    return Board(store.db, "shop", root="/repo", clock=clock)
+    return Board(store.db, "shop", clock=clock)
 
 
 @pytest.fixture

@@ -17,7 +17,7 @@ def held(board):
 OVERLAPS = [
     ("src/a.py", "./src//a.py"),
     ("src/a.py", "SRC\\A.py"),
-    ("src/a.py", "/repo/src/lib/../a.py"),
+    ("src/a.py", "src/lib/../a.py"),
     ("café.md", "cafe\u0301.md"),
     ("src", "src/deep/a.py"),
     (".", "README.md"),
@@ -52,7 +52,7 @@ APART = [
 
 @pytest.mark.parametrize(("pair", "expected"), [(pair, pair in OVERLAPS) for pair in OVERLAPS + APART], ids=str)
 def test_overlap(pair, expected):
-    ones, others = (normalise([path], "/repo") for path in pair)
+    ones, others = (normalise([path]) for path in pair)
     assert any(overlap(one, other) for one in ones for other in others) == expected
     assert any(overlap(other, one) for one in ones for other in others) == expected
 
@@ -118,9 +118,10 @@ def test_an_expired_lock_is_not_revived_and_its_holder_is_told_once(board, clock
         ([], "Give `paths`"),
         ([""], "empty"),
         (["../other/a.py"], "outside"),
-        (["/repository/a.py"], "outside"),
+        (["/etc/a.py"], "outside"),
         (["C:\\code\\a.py"], "outside"),
         (["a\ncursor: 1"], "control character"),
+        ([f"*{'a' * 61}*"], "between its stars"),
         (["x" * 301], "over 300 bytes"),
         ([f"f{n}" for n in range(51)], "over 50 paths"),
         (["{a,b}" * 40], "over 50 paths"),

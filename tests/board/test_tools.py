@@ -8,7 +8,8 @@ from board_support import FAILURE, Tools, cursor_of, log, service_on, tools_of
 from support import REFOLD, refold, stdio_client, text_of
 
 from refold.engine import tokens
-from refold.store import Store
+from refold.store import Store, ledger_reads
+from refold.store.board import Activity, activity
 
 pytestmark = pytest.mark.anyio
 
@@ -33,7 +34,7 @@ async def test_a_working_day(service):
         await call("post", text="Ship refunds", kind="goal")
         assert await call("task", action="add", title="Schema", detail="One table") == "Added task 1 open: Schema"
         assert await call("task", "Bob", action="claim") == "Claimed task 1 doing, owner bob: Schema\n> One table"
-        assert (await call("lock", "bob", paths=["/repo/db"])).startswith("Locked db,")
+        assert (await call("lock", "bob", paths=[str(service.settings.root / "db")])).startswith("Locked db,")
         assert "held by bob" in await call("lock", paths="db/schema.sql", refused=True)
         assert "task 1 done" in await call("task", "bob", action="update", id="#1", status="done", owner="", title="")
         assert await call("lock", "bob", release=True) == "Released db."
@@ -129,7 +130,7 @@ async def test_an_unreachable_store_is_named_and_recovers(tmp_path):
 
 
 async def test_servers_in_two_worktrees_and_the_human_share_a_board(tmp_path):
-    main, linked = tmp_path / "main", tmp_path / "linked"
+    main, linked = tmp_path / "main", tmp_path / "main" / ".worktrees" / "linked"
     git = ["git", "-c", "user.name=t", "-c", "user.email=t@example.com"]
     subprocess.run([*git, "init", "-q", main], check=True)
     subprocess.run([*git, "commit", "-q", "--allow-empty", "-m", "Start"], cwd=main, check=True)
@@ -138,6 +139,8 @@ async def test_servers_in_two_worktrees_and_the_human_share_a_board(tmp_path):
         ann, bob = Tools(one), Tools(other)
         await ann("lock", paths=[str(main.resolve() / "src")])
         assert "held by ann" in await bob("lock", "bob", paths=[str(linked.resolve() / "src/a.py")], refused=True)
+        assert "held by ann" in await ann("lock", "subagent", paths=[str(linked / "src/*.py")], refused=True)
+        assert "outside" in await ann("lock", paths=[str(tmp_path / "src")], refused=True)
         cursor = cursor_of(await bob("read", "bob"))
         async with anyio.create_task_group() as group:
             group.start_soon(lambda: ann("post", text=log()))
@@ -147,3 +150,13 @@ async def test_servers_in_two_worktrees_and_the_human_share_a_board(tmp_path):
         await anyio.run_process([*REFOLD, "board", "unlock", "src/a.py"], cwd=linked)
         assert "src were broken by the human" in await ann("read", cursor=cursor_of(view))
     assert json.loads(refold("board", "--board", "other", "--json", cwd=main).stdout)["notes"] == []
+
+
+async def test_a_labelled_run_shows_in_compare(store):
+    service = service_on(store, group="trial")
+    async with tools_of(service) as call:
+        await call("task", action="add", title="Schema", status="review")
+        await call("task", "bob", action="update", id=1, status="done")
+    service.flush()
+    assert activity(store.db, "shop", "trial") == Activity(2, done=1, blocked=0, open=0, reviews=1, reassignments=0)
+    assert {run.agent for run in ledger_reads.runs(store.db, ledger_reads.Scope(group="trial"))} == {"ann", "bob"}
