@@ -1,0 +1,64 @@
+"""A file's header on one line, with its counts."""
+
+import re
+
+from .parse import File
+
+# git's extended header lines, and how each reads as a note.
+_NOTES = [
+    (re.compile(pattern, re.MULTILINE), note)
+    for pattern, note in {
+        r"^new file mode 100644$|^--- /dev/null": "new file",
+        r"^new file mode (?!100644)(.*)": r"new file mode \1",
+        r"^deleted file mode |^\+\+\+ /dev/null": "deleted",
+        r"^rename from ": "renamed",
+        r"^copy from ": "copied",
+        r"^(?:dis)?similarity index .*": r"\g<0>",
+        r"^old mode (.*)\nnew mode (.*)": r"mode \1 → \2",
+        r"^mode .*": r"\g<0>",
+        r"^index .* 120000$": "symlink",
+        r"^Binary files ": "binary",
+    }.items()
+]
+_ONLY_INDEX = re.compile(r"index \S+ 100\d+\n")
+_TITLE = re.compile(r"diff (.*) \+\d+ -\d+\n")
+
+
+def counts(added: int, deleted: int) -> str:
+    return f"+{added} -{deleted}"
+
+
+def notes(file: File) -> list[str]:
+    found = [] if file.is_complete else ["incomplete hunk"]
+    if file.is_merge:
+        found.append("merge")
+    if not _ONLY_INDEX.fullmatch(file.facts):
+        source = file.facts or file.header
+        found += [fact.expand(note) if "\\" in note else note for rule, note in _NOTES if (fact := rule.search(source))]
+    return found
+
+
+def brief(file: File) -> str:
+    """Leaves out only blob ids and file times."""
+    name = file.path if file.old == file.path else f"{file.old} → {file.path}"
+    size = f" {counts(file.added, file.deleted)}" if file.added or file.deleted else ""
+    return ", ".join([f"diff {name}{size}", *notes(file)]) + "\n"
+
+
+def whole(file: File) -> str:
+    """Leaves out nothing: git's usual three spellings of the path become one."""
+    title = f"diff {file.path} {counts(file.added, file.deleted)}\n"
+    dense = title + file.facts
+    if file.is_complete and _restored(dense, bool(file.hunks)) == file.header:
+        return dense
+    return (title if file.is_complete else brief(file)) + file.header
+
+
+def _restored(dense: str, has_hunks: bool) -> str | None:
+    title = _TITLE.match(dense)
+    if not title:
+        return None
+    path, facts = title[1], dense[title.end() :]
+    old = "/dev/null" if facts.startswith("new file") else f"a/{path}"
+    new = "/dev/null" if facts.startswith("deleted file") else f"b/{path}"
+    return f"diff --git a/{path} b/{path}\n{facts}" + (f"--- {old}\n+++ {new}\n" if has_hunks else "")
