@@ -1,5 +1,6 @@
 """Runs the proxy: on its own until it is stopped, or for as long as one command lives."""
 
+import gc
 import os
 import secrets
 import shlex
@@ -62,7 +63,7 @@ class Running:
     def __enter__(self) -> "Running":
         sys.setswitchinterval(0.001)  # a fold in one thread must not hold up other streams
         self.thread.start()
-        threading.Thread(target=warm, daemon=True).start()
+        threading.Thread(target=_warm_up, daemon=True).start()
         return self
 
     def __exit__(self, *_: object) -> None:
@@ -76,6 +77,11 @@ class Running:
     async def _serve(self) -> None:
         await self._server.serve([self._listener])
         await self.app.close()
+
+
+def _warm_up() -> None:
+    warm()
+    gc.freeze()  # or each full collection, in the middle of some request, walks all that was loaded
 
 
 def serve(settings: Settings, port: int | None, *, terse: bool) -> int:

@@ -27,6 +27,10 @@ _SHORTEST = 100  # bytes; no view of this is smaller, so it needs no memo
 _RECENT_BYTES = 16 << 20
 _PRUNE_SECONDS = 600
 
+# A result as the client wrote it: call id, error state, and the length and hash of its bytes. The hash is
+# Python's own, because hashlib lets go of the interpreter for each result and must then queue for it.
+Spelling = tuple[str, bool, int, int]
+
 
 class Sent(NamedTuple):
     """How a result goes upstream, for one spelling of it."""
@@ -53,7 +57,7 @@ class Rewriter:
     def __init__(self, service: Service, *, terse: bool = False) -> None:
         self._service, self._terse, self._memo = service, terse, Memo(service.store)
         # Spares a replay all decoding and all queries, and carries it through an outage of the store.
-        self._recent: OrderedDict[bytes, Sent] = OrderedDict()
+        self._recent: OrderedDict[Spelling, Sent] = OrderedDict()
         self._recent_bytes, self._lock, self._next_prune = 0, threading.Lock(), 0.0
 
     def rewrite(self, body: bytes, shape: Shape, agent: str | None = None) -> Rewrite:
@@ -101,9 +105,9 @@ class Rewriter:
         conversation = shape.read(request)
         results = conversation.results
         spellings = {
-            index: _digest(result, result.text.raw)
+            index: (result.call_id, result.failed, len(raw), hash(raw))
             for index, result in enumerate(results)
-            if result.text.end - result.text.start >= _SHORTEST
+            if len(raw := result.text.raw) >= _SHORTEST
         }
         sent = self._recall(spellings)
         checked = {results[index].text for index in sent}
@@ -130,7 +134,7 @@ class Rewriter:
         """How results that this process has not met will go, and the keys of those folded just now."""
         results = conversation.results
         outputs = {index: envelopes.without_reminders(results[index].text.encoded()) for index in unseen}
-        keys = {index: _digest(results[index], output).hex() for index, output in outputs.items()}
+        keys = {index: _key(results[index], output) for index, output in outputs.items()}
         try:
             known = self._memo.recall(set(keys.values()))
         except StoreError as error:
@@ -198,14 +202,14 @@ class Rewriter:
                 counts = fold.tokens_before, fold.tokens_after
                 yield fold, Edit(payload.start, payload.end, view, fold.id, fold.kind, *counts)
 
-    def _recall(self, spellings: dict[int, bytes]) -> dict[int, Sent]:
+    def _recall(self, spellings: dict[int, Spelling]) -> dict[int, Sent]:
         with self._lock:
             found = {index: self._recent[spelling] for index, spelling in spellings.items() if spelling in self._recent}
             for index in found:
                 self._recent.move_to_end(spellings[index])
         return found
 
-    def _keep(self, settled: dict[bytes, Sent]) -> None:
+    def _keep(self, settled: dict[Spelling, Sent]) -> None:
         with self._lock:
             for spelling in settled.keys() - self._recent.keys():
                 self._recent[spelling] = settled[spelling]
@@ -224,12 +228,10 @@ class Rewriter:
         self._memo.remember({sent.key: () for sent in gone})
 
 
-def _digest(result: ToolResult, content: bytes) -> bytes:
+def _key(result: ToolResult, content: bytes) -> str:
     """Keys outlive upgrades: never change this."""
     id = result.call_id.encode(errors="surrogatepass")
-    digest = hashlib.sha256(b"%d:%d:%s" % (result.failed, len(id), id))
-    digest.update(content)
-    return digest.digest()
+    return hashlib.sha256(b"%d:%d:%s%s" % (result.failed, len(id), id, content)).hexdigest()
 
 
 def _spelled(result: ToolResult, key: str, edits: Edits) -> Sent:
