@@ -68,7 +68,7 @@ def _read(file: Path, name: str) -> Case:
 
 def check(case: Case, store: Store, **options: Any) -> Outcome:
     result = compress(case.text, store=store, **options)
-    lost = facts.lost(case.evidence, result.text, result.kind) if result.compressed else []
+    lost = _lost(case, result) if result.compressed else []
     came_back = _comes_back(case.text, result, store)
     checks = {
         f"the engine failed: {result.detail}": result.reason != "error",
@@ -79,6 +79,13 @@ def check(case: Case, store: Store, **options: Any) -> Outcome:
     }
     faults = [fault for fault, passed in checks.items() if not passed]
     return Outcome(result, lost, came_back, faults + [f"lost the fact {json.dumps(fact)}" for fact in lost])
+
+
+def _lost(case: Case, result: Result) -> list[facts.Fact]:
+    """Parts that stand apart in the original may stand apart in the view."""
+    lost = facts.lost(case.evidence, result.text, result.kind)
+    apart = facts.lost(lost, case.text, result.kind)
+    return [f for f in lost if f not in apart or facts.lost([[part] for part in f], result.text, result.kind)]
 
 
 def _comes_back(text: str, result: Result, store: Store) -> bool:

@@ -13,6 +13,7 @@ Fact = Sequence[str]
 _ADJACENT = 8
 _DIFF_MARKS = "+-@"  # in a diff, these set a line under its file as indentation would
 _TABLE_HEADER = re.compile(r"\[\d+[^\]]*\]\{")
+_LEGEND = re.compile(r"@\S+=\[")
 
 
 def lost(facts: Sequence[Fact], shown: str, kind: str = "text") -> list[Fact]:
@@ -48,7 +49,10 @@ def _blocks(lines: list[str], kind: str) -> Iterator[str]:
         else:
             headings.append((depth, flat))
             opening = opening or (flat if kind == "listing" else "")
-            table = flat if _TABLE_HEADER.search(flat) else table
+            if _TABLE_HEADER.search(flat):
+                table = flat
+            elif _LEGEND.match(flat):
+                table += f"\n{flat}"
 
 
 def _flat(text: str) -> str:

@@ -97,6 +97,8 @@ def _contents(file: Path) -> bytes:
 def _authored(text: str) -> str | None:
     if _KEY_CONTENT.search(text):
         return "a private key"
+    if text.startswith(("#!", "\ufeff#!")):
+        return "a script"
     source = Source(text)
     what = code.recognise(source)
     return None if not what or json.read(source) or diff.read(source) else what

@@ -44,6 +44,14 @@ def test_a_damaged_view_is_rejected(store, monkeypatch, damage, fault):
     assert any(fault in found for found in cases.check(FAILING_RUN, store).faults)
 
 
+def test_parts_that_the_view_tears_apart_are_lost_unless_they_were_apart_before(store, monkeypatch):
+    case = replace(FAILING_RUN, evidence=[["3 failed", "470 passed"], ["session starts", "470 passed"]])
+    sound = compress(case.text, store=store)
+    torn = "session starts\n… gap\n3 failed\n… gap\n470 passed\n"
+    monkeypatch.setattr(cases, "compress", lambda *_, **__: replace(sound, text=torn))
+    assert cases.check(case, store).lost == [["3 failed", "470 passed"]]
+
+
 def test_folding_what_must_stay_is_rejected(store):
     assert cases.check(replace(FAILING_RUN, expect="unchanged"), store).faults == ["it must pass through unchanged"]
 

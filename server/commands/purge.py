@@ -4,7 +4,7 @@ import sys
 from argparse import ArgumentParser, Namespace
 
 from refold.engine.view import plural
-from refold.store import Corrupt, Store, upkeep
+from refold.store import Store, Unreachable, upkeep
 from refold.store.sqlite import Sqlite
 
 from .. import report
@@ -34,9 +34,9 @@ def run(args: Namespace, settings: Settings) -> int:
 def _purge(store: Store) -> str:
     try:
         freed = upkeep.purge(store.db)
-    except Corrupt:
+    except Unreachable:  # damaged, or on a disk too full to delete rows
         if not isinstance(store.db, Sqlite):
             raise
         store.db.destroy()
-        return "it was damaged, so its files were deleted"
+        return "it could not be written, so its files were deleted"
     return f"deleted {plural(freed.originals, 'original')} ({report.size(freed.bytes)}) and all else that it held"

@@ -80,6 +80,10 @@ async def test_source_prose_and_config_are_refused_under_any_name(fold, store, n
     assert store.usage().originals == 0
 
 
+async def test_a_script_is_refused_however_much_it_looks_like_output(fold):
+    assert "a script" in await fold("deploy", f"#!/bin/sh\n{RUN}")
+
+
 async def test_a_private_key_is_refused_wherever_it_stands(fold):
     assert "a private key" in await fold("run.log", f"{RUN}-----BEGIN OPENSSH PRIVATE KEY-----\nAAAA\n")
 
