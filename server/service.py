@@ -77,16 +77,11 @@ class Service:
         agent: str | None = None,
     ) -> None:
         """Record a result that the agent is given."""
+        action: Action = "pass" if result.reason else "paste" if paid else "fold"
+        entry = self._entry(way, action, result.kind, agent)
         if result.reason:
-            count = _count_if_cheap(result, delivered)
-            entry = self._entry(way, "pass", result.kind, command, agent)
-            entry = entry._replace(before=count, after=count, reason=result.reason if self.is_on(way) else "off")
-        else:
-            whole, after = result.tokens_before, result.tokens_after
-            before = after if paid else whole if delivered is None else tokens.count(delivered)
-            entry = self._entry(way, "paste" if paid else "fold", result.kind, command, agent)
-            entry = entry._replace(before=before, after=after, original=result.id, whole=whole, view=result.text)
-        self._writer.add(entry)
+            entry = entry._replace(reason=result.reason if self.is_on(way) else "off")
+        self._writer.add(lambda: _named(_counted(entry, result, delivered), command))
         self._writer.settle()
 
     def expand(self, id: str, wanted: "Slice", *, paged: bool = True) -> str:
@@ -118,9 +113,9 @@ class Service:
         replay: bool = False,
     ) -> None:
         """Record a view that `fold` did not make, a pass-through (with `reason`) or a replay. Does not wait."""
-        entry = self._entry(way, "replay" if replay else "pass" if reason else "fold", kind, command, agent)
-        original = None if replay else id
-        self._writer.add(entry._replace(before=before, after=after, reason=reason or "", original=original))
+        entry = self._entry(way, "replay" if replay else "pass" if reason else "fold", kind, agent)
+        entry = entry._replace(before=before, after=after, reason=reason or "", original=None if replay else id)
+        self._writer.add(lambda: _named(entry, command))
 
     def record_usage(
         self,
@@ -152,14 +147,11 @@ class Service:
                 ledger.move(fallback.db, self.store.db)
         return self.store.db
 
-    def _entry(
-        self, way: Way, action: Action, kind: str, command: str | None = None, agent: str | None = None
-    ) -> Entry:
+    def _entry(self, way: Way, action: Action, kind: str, agent: str | None = None) -> Entry:
         settings = self.settings
         switches = f"level={settings.level} min_tokens={settings.min_tokens} off={','.join(sorted(settings.off))}"
         labels = (settings.project, settings.group, way, action, kind)
-        name = commands.classify(command).name
-        return Entry(time.time_ns() // 1_000_000, *labels, command=name, agent=agent or "", switches=switches)
+        return Entry(time.time_ns() // 1_000_000, *labels, agent=agent or "", switches=switches)
 
     def _charged_to_its_fold(self, entry: Entry, id: str, answer: str, is_whole: bool) -> Entry:
         fold = self._origin(id)
@@ -183,6 +175,19 @@ class Service:
             with closing(fallback.db), suppress(StoreError):
                 return ledger_reads.origin(fallback.db, id, nearest_first)
         return None
+
+
+def _named(entry: Entry, command: str | None) -> Entry:
+    return entry._replace(command=commands.classify(command).name)
+
+
+def _counted(entry: Entry, result: Result, delivered: str | None) -> Entry:
+    if result.reason:
+        count = _count_if_cheap(result, delivered)
+        return entry._replace(before=count, after=count)
+    whole, after = result.tokens_before, result.tokens_after
+    before = after if entry.action == "paste" else whole if delivered is None else tokens.count(delivered)
+    return entry._replace(before=before, after=after, original=result.id, whole=whole, view=result.text)
 
 
 def _count_if_cheap(result: Result, delivered: str | None) -> int | None:

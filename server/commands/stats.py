@@ -39,7 +39,7 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace, settings: Settings) -> int:
-    db = Service(settings).store.db
+    db = Service(settings).whole_ledger()
     scope = ledger_reads.Scope(reporting.chosen_project(args, settings, db), args.only_group, args.since)
     totals = ledger_reads.totals(db, scope)
     since = None if args.since is None else reporting.local_time(args.since)
@@ -50,7 +50,7 @@ def run(args: Namespace, settings: Settings) -> int:
         print(*_sections(report), sep="\n\n")
     else:
         print(f"Nothing is recorded for {_scope(report)}.")
-        print("Fold something first: `refold run -- COMMAND`, or `refold init` to connect an agent.")
+        print("Fold something first: `refold run -- COMMAND`, or `refold init CLIENT` to connect an agent.")
     return 0
 
 

@@ -47,9 +47,11 @@ def open_fold(page, url, text, **options):
 
 
 def test_the_empty_state_says_what_to_do_and_gives_way_to_the_first_fold(page, url):
+    page.clock.install()
     page.goto(url)
     expect(page.get_by_text("refold run -- pytest")).to_be_visible()
     service_with().fold(failing_log(), "run", command="pytest")
+    page.clock.fast_forward(5000)
     expect(page.get_by_role("link", name="pytest")).to_be_visible()
 
 

@@ -3,17 +3,19 @@
 import sqlite3
 import subprocess
 import sys
+import tempfile
 from contextlib import closing
 
 import pytest
-
 from ledger_support import entry, failing_log, service_with
+
 from refold.engine import tokens
 from refold.engine.slices import NoMatch, Slice
 from refold.server import savings
 from refold.server.settings import WAYS
 from refold.store import Store, ledger_reads, ledger_writer
 from refold.store.ledger_reads import Scope
+from refold.store.location import fallback_home
 
 LOG = failing_log()
 
@@ -80,6 +82,12 @@ def test_the_baseline_is_what_the_client_would_have_delivered(store, characters)
     service = service_with(store)
     result = service.fold(LOG, "hook", delivered=LOG[:characters])
     assert report(service)["net_tokens"] == tokens.count(LOG[:characters]) - result.tokens_after
+
+
+def test_text_over_the_clients_limit_is_not_counted_as_saved(store):
+    service = service_with(store)
+    service.fold(LOG, "wrap", max_chars=5000)
+    assert report(service)["tokens_before"] == tokens.count(LOG[:5000])
 
 
 def test_pasted_text_saves_nothing(store):
@@ -156,6 +164,25 @@ def test_an_unreachable_store_fails_no_call(tmp_path):
     assert [service.fold(text, "run").text for text in ("ok", LOG)] == ["ok", LOG]
 
 
+def test_what_a_sandbox_recorded_in_the_fallback_store_is_reported_once(home, tmp_path, monkeypatch):
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
+    home.touch()  # so that nothing can be written there
+    sandboxed = service_with(Store(fallback_home(home)), group="a")
+    results = [sandboxed.fold(text, "run", command="pytest", agent="ada") for text in [LOG, *["ok"] * 120]]
+    still_sandboxed = service_with()
+    still_sandboxed.expand(results[0].id, Slice(), paged=False)
+    still_sandboxed.flush()
+    home.unlink()
+    service = service_with()
+    for _ in range(2):
+        db = service.whole_ledger()
+        found = report(service, group="a")
+        assert (found["net_tokens"], found["pass_throughs"][0]["count"]) == (-results[0].tokens_after, 120)
+    assert [row["command"] for row in found["most_expanded"]] == ["pytest"]
+    assert "ada" in {run.agent for run in ledger_reads.runs(db, Scope(group="a"))}
+    assert ledger_reads.fold_with_view(db, ledger_reads.recent_folds(db, Scope(), 1)[0].seq)[1] == results[0].text
+
+
 def test_a_locked_database_holds_up_no_call_and_loses_no_entry(home, monkeypatch):
     service = service_with()
     service.fold("ok", "run")
@@ -171,7 +198,7 @@ def test_one_bad_entry_does_not_take_its_batch_with_it(store):
         raise ValueError
 
     service = service_with(store)
-    writer = ledger_writer.Writer(store.db)
+    writer = ledger_writer.Writer(store)
     writer.add(entry(), broken, entry())
     writer.flush()
     assert report(service)["folds"] == 2

@@ -143,10 +143,9 @@ class Finder {
     const hidden = all.filter((row) => this.original.folded[rows.lines[row]]);
     this.hits = this.onlyFolded.checked ? hidden : all;
     this.summary = this.onlyFolded.checked || !hidden.length ? "" : `, ${figure(hidden.length)} in folded lines`;
-    this.status.textContent = search ? "No match" : "";
-    this.original.pane.highlight(search);
+    this.original.pane.highlight(search, this.hits[0]);
     this.view.highlight(search);
-    this.#step(1);
+    this.status.textContent = this.hits.length ? this.#position(0) : search ? "No match" : "";
   }
 
   #step(direction) {
@@ -156,6 +155,10 @@ class Finder {
     const next = direction > 0 ? bisect(hits.length, (i) => hits[i] <= here) : bisect(hits.length, (i) => hits[i] < here) - 1;
     const index = (next + hits.length) % hits.length;
     this.original.pane.show(hits[index]);
-    this.status.textContent = `${figure(index + 1)} of ${figure(hits.length)}${this.summary}`;
+    this.status.textContent = this.#position(index);
+  }
+
+  #position(index) {
+    return `${figure(index + 1)} of ${figure(this.hits.length)}${this.summary}`;
   }
 }

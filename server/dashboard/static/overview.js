@@ -39,7 +39,7 @@ function welcome() {
       "ol",
       {},
       step("Fold the output of a noisy command:", "refold run -- pytest -v"),
-      step("Connect your coding agent:", "refold init"),
+      step("Connect your coding agent (refold init --help lists the clients):", "refold init claude-code"),
       step("If an agent is running and nothing appears:", "refold doctor"),
     ),
   );

@@ -24,9 +24,11 @@ export class Pane {
     this.#place(row, this.node.clientHeight / 3);
   }
 
-  highlight(search) {
+  // Goes to `row` if there is one, and otherwise stays in place.
+  highlight(search, row) {
     [this.search, this.current] = [search, null];
-    this.#place(...this.#top());
+    if (row === undefined) this.#place(...this.#top());
+    else this.show(row);
   }
 
   // The first row in sight, and how far it is from the pane's top.

@@ -1,6 +1,6 @@
 // A text of any size, indexed by row. A row is a line, or a part of a very long one.
 
-const LONGEST_ROW = 1000;
+const LONGEST_ROW = 320;
 
 // How many of the first `length` items satisfy `holds`, which is true up to some point and then false.
 export function bisect(length, holds) {
