@@ -31,14 +31,17 @@ class _Server(MCPServer):
         return await super().list_tools()
 
 
-def build(service: Service, *, local: bool, hook: bool = False, verifier: TokenVerifier | None = None) -> MCPServer:
+def build(
+    service: Service, *, local: bool, hook: bool = False, board: bool = True, verifier: TokenVerifier | None = None
+) -> MCPServer:
     """Only a `local` server, whose client is its parent process, reads files."""
     auth = AuthSettings.model_validate(_BEARER) if verifier else None
     server = _Server(
         "refold", instructions=INSTRUCTIONS, version=version(), log_level="WARNING", auth=auth, token_verifier=verifier
     )
     add_compression_tools(server, service, allow_path=local)
-    add_board_tools(server, service)
+    if board:
+        add_board_tools(server, service)
     if local and hook:
         from .clients.hook import add_hook_tool
 

@@ -17,6 +17,7 @@ def configure(parser: ArgumentParser) -> None:
     parser.add_argument("--port", type=int, help=f"with --http (default {PORT}; 0 picks a free one)")
     parser.add_argument("--no-auth", action="store_true", help="with --http: any local process may call, with no token")
     parser.add_argument("--hook", action="store_true", help="add the tool that a client's hook calls (stdio only)")
+    parser.add_argument("--no-board", action="store_true", help="leave out the board's tools")
     add_settings_flags(parser, "level", "min_tokens", "group", "board")
 
 
@@ -32,17 +33,20 @@ def run(args: Namespace, settings: Settings) -> int:
     gc.freeze()
     gc.enable()
     if args.http:
-        _serve_http(Service(settings), PORT if args.port is None else args.port, auth=not args.no_auth)
+        _serve_http(Service(settings), args)
     else:
-        app.build(Service(settings), local=True, hook=args.hook).run()
+        app.build(Service(settings), local=True, hook=args.hook, board=not args.no_board).run()
     return 0
 
 
-def _serve_http(service: Service, port: int, *, auth: bool) -> None:
+def _serve_http(service: Service, args: Namespace) -> None:
     from .. import app, bearer, transports, web
 
-    token = (service.settings.token or bearer.kept_in(service.settings.home / "http-token")) if auth else None
-    server = app.build(service, local=False, verifier=transports.OneToken(token) if token else None)
+    settings, port = service.settings, PORT if args.port is None else args.port
+    token = None if args.no_auth else settings.token or bearer.kept_in(settings.home / "http-token")
+    server = app.build(
+        service, local=False, board=not args.no_board, verifier=transports.OneToken(token) if token else None
+    )
     with web.listen(web.LOOPBACK, port) as listener:
         address = f"http://{web.LOOPBACK}:{listener.getsockname()[1]}"
         print(f"refold serves {address}/mcp, and SSE at {address}/sse. For your client:", file=sys.stderr, flush=True)

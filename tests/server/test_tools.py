@@ -12,7 +12,7 @@ from support import fixture, stdio_client, text_of
 
 from refold.engine import tokens
 from refold.server import app, settings, tools
-from refold.server.child import Child
+from refold.server.child import SERVE, Child
 from refold.server.service import Service
 
 pytestmark = pytest.mark.anyio
@@ -57,6 +57,11 @@ def test_the_server_exits_with_its_client_even_in_the_middle_of_a_call():
         server.process.stdin.close()
         server.process.stdout.read()
         assert server.process.wait(60) == 0
+
+
+def test_no_board_leaves_two_tools():
+    with Child([*SERVE, "--no-board"]) as server:
+        assert [tool["name"] for tool in server.request("tools/list")["tools"]] == ["compress_text", "expand"]
 
 
 async def test_other_calls_are_answered_during_a_compression(call, service, store, monkeypatch):
