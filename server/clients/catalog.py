@@ -77,10 +77,6 @@ def _app_settings() -> Path:
     return _folder("APPDATA", "AppData/Roaming") if sys.platform == "win32" else _folder("XDG_CONFIG_HOME", ".config")
 
 
-def _allow_in_gemini(data: Data, wanted: bool) -> None:
-    files.set_listed(data, ("tools", "allowed"), f"mcp_{SERVER}_expand", wanted)
-
-
 def _allow_in_opencode(data: Data, wanted: bool) -> None:
     tool = f"{SERVER}_expand"
     if wanted and isinstance(data.get("permission", {}), dict):  # one word for all tools is the user's choice
@@ -119,9 +115,7 @@ CLIENTS = {
         key="servers",
         options={"type": "stdio"},
     ),
-    "gemini": Client(
-        "Gemini CLI", ".gemini/settings.json", lambda: Path.home() / ".gemini/settings.json", allow=_allow_in_gemini
-    ),
+    "gemini": Client("Gemini CLI", ".gemini/settings.json", lambda: Path.home() / ".gemini/settings.json"),
     "claude-desktop": Client(
         "Claude Desktop",
         None,

@@ -43,12 +43,8 @@ def plan(root: Path | None, wanted: bool) -> list[Change]:
 
     settings = files.plan(file, edit)
     if with_prefix:
-        lines = [
-            f"the shell prefix; it hands commands to yours, {previous.command}"
-            if previous.command
-            else "the shell prefix"
-        ]
-        return [Change(script, files.text_of(script), prefix.script(previous), lines, 0o700), settings]
+        lines = ["the shell prefix" + (f", which hands commands to {previous.command}" if previous.command else "")]
+        return [Change(script, files.text_of(script), prefix.script(previous), lines, is_program=True), settings]
     return [settings, Change(script, files.text_of(script), None)]
 
 

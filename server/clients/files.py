@@ -1,5 +1,6 @@
 """Plans a change to a client's settings file, describes it, and then makes it."""
 
+import hashlib
 import json
 import os
 import stat
@@ -9,11 +10,14 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from copy import deepcopy
 from dataclasses import dataclass, field
+from functools import reduce
 from pathlib import Path
 from typing import Any
 
+import jsonc
+
 from ..settings import UserError
-from . import jsonc
+from . import hashlib
 from .jsonc import Place
 
 Data = dict[str, Any]
@@ -26,7 +30,11 @@ class Change:
     before: str | None  # None where there is no file
     after: str | None
     lines: list[str] = field(default_factory=list)  # only what changes: the rest may hold secrets
-    mode: int = 0o600  # for a new file
+    is_program: bool = False
+
+    @property
+    def is_needed(self) -> bool:
+        return self.after != self.before or (self.is_program and not os.access(self.path, os.X_OK))
 
     @property
     def verb(self) -> str:
@@ -37,8 +45,9 @@ class Change:
             raise UserError(f"{self.path} changed meanwhile: close the client and try again")
         if self.after is None:
             self.path.unlink()
-            with suppress(OSError):
-                self.path.parent.rmdir()
+            if self.path.parent.name.startswith(".") and self.path.parent != Path.cwd():
+                with suppress(OSError):  # the client's folder goes only if it is empty
+                    self.path.parent.rmdir()
             return
         target = self.path.resolve()  # a link into a dotfiles repository stays a link
         target.parent.mkdir(parents=True, exist_ok=True)
@@ -46,10 +55,16 @@ class Change:
         try:
             with open(handle, "wb") as file:
                 file.write(self.after.encode())
-            os.chmod(draft, self.mode if self.before is None else stat.S_IMODE(target.stat().st_mode))
+            mode = 0o600 if self.before is None else stat.S_IMODE(target.stat().st_mode)
+            os.chmod(draft, 0o700 if self.is_program else mode)
             os.replace(draft, target)
         finally:
             Path(draft).unlink(missing_ok=True)
+
+
+def tag(path: Path) -> str:
+    """Tells apart the files that different set-ups keep in one folder."""
+    return hashlib.sha256(bytes(path)).hexdigest()[:8]
 
 
 def text_of(path: Path) -> str | None:
@@ -172,22 +187,27 @@ def _rewritten_json(text: str, differences: list[tuple[Place, Any, Any]]) -> str
 
 def _rewritten_toml(text: str, differences: list[tuple[Place, Any, Any]]) -> str:
     import tomlkit
+    from tomlkit.items import InlineTable
 
     document = tomlkit.parse(text)
-    notes = ""
+    added = ""
     for (*steps, last), old, new in differences:
         parent: Any = document
         for step in steps:
             parent = parent[step]
         if new is _GONE:
-            notes += _closing_comments(parent[last].as_string()) if isinstance(old, dict) else ""
+            added += _closing_comments(tomlkit.dumps(parent[last])) if isinstance(old, dict) else ""
             del parent[last]
         elif old is _GONE and isinstance(last, int):
             parent.append(new)
+        elif old is _GONE and isinstance(new, dict) and not isinstance(parent, InlineTable):
+            # At the end of the file: beside its siblings, it could part another table from its comment.
+            added += "\n" + tomlkit.dumps(reduce(lambda inner, key: {str(key): inner}, [last, *steps[::-1]], new))
         else:
             parent[last] = new
     ending = text[len(text.rstrip("\n")) :] if text.strip() else "\n"
-    return (tomlkit.dumps(document) + notes).rstrip("\n") + ending
+    kept = tomlkit.dumps(document).rstrip("\n")
+    return (f"{kept}\n{added}" if kept else added.lstrip("\n")).rstrip("\n") + ending
 
 
 def _closing_comments(table: str) -> str:

@@ -30,8 +30,6 @@ _NO_CHANGE = "{}"
 _SAVED_NOTICE = re.compile(
     r"Error: result \([^)\n]*\) exceeds maximum allowed tokens\. Output has been saved to (.+)\.\n"
 )
-# Characters. In place of the client's short preview, pages of a listing would cost more than they tell.
-_INSTEAD_OF_A_PREVIEW = 8_000
 
 
 def add_hook_tool(server: "MCPServer", service: Service) -> None:
@@ -112,7 +110,7 @@ class _Call:
         self, text: str, delivery: limits.Delivery, *, command: str | None = None, use: Use | None = None
     ) -> str | None:
         if delivery.delivered and delivery.max_chars and commands.classify(command).use not in (Use.RUN, Use.DIFF):
-            delivery = delivery._replace(max_chars=min(delivery.max_chars, _INSTEAD_OF_A_PREVIEW))
+            delivery = delivery._replace(max_chars=min(delivery.max_chars, limits.INSTEAD_OF_A_PREVIEW))
         hints = {"command": command, "use": use, "agent": self.agent, **delivery._asdict()}
         result = self.service.fold(text, "hook", asked=False, **hints)
         return result.text if result.compressed else None

@@ -7,6 +7,8 @@ CLAUDE_FAILURE = 10_000
 CLAUDE_MCP = 50_000
 CLAUDE_PREVIEW = 2_000
 CODEX = 40_000
+# In place of the client's short preview, pages of a listing would cost more than they tell.
+INSTEAD_OF_A_PREVIEW = 8_000
 _MARGIN = 100  # the client adds a line of its own, such as the exit code
 
 
@@ -21,22 +23,27 @@ def claude_shell(text: str, *, failed: bool) -> Delivery:
     if failed:
         limit = min(kept, CLAUDE_FAILURE)
         return Delivery(limit - _MARGIN, _both_ends(text[:kept], limit) if len(text) > limit else None)
-    return _saved_beyond(kept, text)
+    return Delivery(kept - _MARGIN, text[:CLAUDE_PREVIEW] if len(text) > kept else None)
 
 
 def claude_mcp(text: str) -> Delivery:
-    return _saved_beyond(CLAUDE_MCP, text)
+    return Delivery(INSTEAD_OF_A_PREVIEW, text[:CLAUDE_PREVIEW]) if len(text) > CLAUDE_MCP else Delivery()
+
+
+def of_mcp_client(name: str, text: str) -> Delivery:
+    """For a tool's result, by the name that the client gives its servers."""
+    return claude_mcp(text) if name == "claude-code" else _codex(text) if name.startswith("codex") else Delivery()
 
 
 def of_calling_client(text: str, *, failed: bool) -> Delivery:
     """For a command, by the marks that a client leaves in its environment."""
     if "CODEX_THREAD_ID" in os.environ:
-        return Delivery(CODEX - _MARGIN, _both_ends(text, CODEX) if len(text) > CODEX else None)
+        return _codex(text)
     return claude_shell(text, failed=failed) if "CLAUDECODE" in os.environ else Delivery()
 
 
-def _saved_beyond(limit: int, text: str) -> Delivery:
-    return Delivery(limit - _MARGIN, text[:CLAUDE_PREVIEW] if len(text) > limit else None)
+def _codex(text: str) -> Delivery:
+    return Delivery(CODEX - _MARGIN, _both_ends(text, CODEX) if len(text) > CODEX else None)
 
 
 def _both_ends(text: str, limit: int) -> str:

@@ -2,52 +2,76 @@
 # settings name this file, the client needs it. It does not need refold.
 # shellcheck shell=bash disable=SC2154
 
+# Global names start with rf_, so that no variable of the user's is overwritten.
 # SETTINGS
 
-script=$1
+rf_script=$1
 
 # Hooks and MCP servers come here too. A Bash call is the one that ends by saving its directory.
-if [[ $script != *' && eval '*' && pwd -P >| '* ]]; then
-  [[ -n $previous ]] && exec "${previous[@]}" "$script"
-  # A plain program is started directly, because dash drops variables with names like api-key.
-  plain="^[[:alnum:]_./'-][^= ]*( ([[:alnum:]_@%+=:,./-]|'[^']*')+)*\$"
-  if [[ $script =~ $plain && ${script%% *} != *[\;\&\|\<\>\(\$\`]* ]] && ! enable -- "${script%% *}" 2>/dev/null; then
-    eval "exec $script"
+if [[ $rf_script != *' && eval '*' && pwd -P >| '* ]]; then
+  [[ -n $rf_previous ]] && exec "${rf_previous[@]}" "$rf_script"
+  # A plain program that is no builtin is started directly: dash drops variables with names like api-key.
+  rf_plain="^([[:alnum:]_./-]|'[^']*')+( ([[:alnum:]_@%+=:,./-]|'[^']*')+)*\$"
+  if [[ $rf_script =~ $rf_plain ]] && ! enable -- "${rf_script%% *}" 2>/dev/null; then
+    eval "exec $rf_script"
   fi
-  exec /bin/sh -c "$script"
+  exec /bin/sh -c "$rf_script"
 fi
 
-if [[ -n $previous ]]; then
-  shell=("${previous[@]}")
+if [[ -n $rf_previous ]]; then
+  rf_shell=("${rf_previous[@]}")
 elif [[ $SHELL == *zsh* ]]; then
-  shell=("$SHELL" -c)
+  rf_shell=("$SHELL" -c)
 elif [[ $SHELL == *bash* ]]; then
-  shell=("$SHELL" --norc -c)
+  rf_shell=("$SHELL" --norc -c)
 else
-  shell=("$BASH" --norc -c)
+  rf_shell=("$BASH" --norc -c)
 fi
+
+# Words are looked up one by one, because compiling all the names as one pattern takes milliseconds.
+names_a_run() {
+  local IFS=$' \t\n;&|()\'"' word program
+  local ends=$rf_typed # a long command has a script or a file's text in its middle
+  ((${#rf_typed} > 500)) && ends="${rf_typed:0:250} ${rf_typed: -250}"
+  set -f
+  # shellcheck disable=SC2086
+  set -- $ends
+  set +f
+  for word; do
+    [[ $rf_runs == *" $program:$word "* ]] && return
+    word=${word##*/}
+    [[ $rf_runs == *" $word"[\ :]* ]] || word=${word%%[-.@0-9]*}
+    [[ $rf_runs == *" $word "* ]] && return
+    [[ $rf_runs == *" $word:"* ]] && program=$word
+  done
+  return 1
+}
 
 is_run() {
   local LC_ALL=C # matching is several times faster
-  ((${#script} < 20000)) && [[ $script =~ \ \&\&\ eval\ \'?(.*)\ \&\&\ pwd\ -P ]] || return
-  typed=${BASH_REMATCH[1]% < /dev/null}
-  typed=${typed%\'}
-  [[ $typed =~ $runs && ! $typed =~ $endless && ! $typed =~ $in_background && ! $typed =~ $bypassed ]]
+  ((${#rf_script} < 20000)) || return
+  local preamble=${rf_script%%' && eval '*} # far quicker than cutting from the left
+  rf_typed=${rf_script:${#preamble}+9}
+  rf_typed=${rf_typed%' && pwd -P >| '*}
+  names_a_run || return
+  [[ $rf_typed == *' < /dev/null' ]] && rf_typed=${rf_typed:0:${#rf_typed}-12}
+  [[ $rf_typed == \'*\' ]] && rf_typed=${rf_typed:1:${#rf_typed}-2}
+  [[ ! $rf_typed =~ $rf_bypassed && ! $rf_typed =~ $rf_in_background && ! $rf_typed =~ $rf_endless ]]
 }
 
-if ! is_run || [[ ! -x $python || ! -f $installed ]]; then
-  exec "${shell[@]}" "$script"
+if ! is_run || [[ ! -x $rf_python || ! -f $rf_installed ]]; then
+  exec "${rf_shell[@]}" "$rf_script"
 fi
 
 if [[ ! -f /dev/stdout || -s /dev/stdout ]]; then
-  exec "$python" -P -m "$module" capture "$typed" "${shell[@]}" "$script"
+  exec "$rf_python" -P -m "$rf_module" capture "$rf_typed" "${rf_shell[@]}" "$rf_script"
 fi
 
 # The client reads this file when we exit, and shows its growth until then. So the command writes
 # straight to it, and only a failure, which no hook can replace, is folded afterwards.
-"${shell[@]}" "$script"
-status=$?
-if ((status != 0)) && [[ -s /dev/stdout ]]; then
-  "$python" -P -m "$module" in-place "$typed" "$status" 2>/dev/null
+"${rf_shell[@]}" "$rf_script"
+rf_status=$?
+if ((rf_status != 0)) && [[ -s /dev/stdout ]]; then
+  "$rf_python" -P -m "$rf_module" in-place "$rf_typed" "$rf_status" 2>/dev/null
 fi
-exit "$status"
+exit "$rf_status"

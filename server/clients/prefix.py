@@ -1,19 +1,17 @@
 """Writes the script that Claude Code puts before every shell command."""
 
-import hashlib
 import json
 import re
 import shlex
 import shutil
 import sys
-from collections import defaultdict
 from pathlib import Path
 from typing import NamedTuple
 
 from refold.engine import Use, programs
 
 from ..run import endless
-from . import calls, failures, saved
+from . import calls, failures, files, saved
 
 VARIABLE = "CLAUDE_CODE_SHELL_PREFIX"
 _NAME = re.compile(r"refold-shell-[0-9a-f]{8}")
@@ -34,7 +32,7 @@ def bash() -> str | None:
 
 def path_for(settings_file: Path) -> Path:
     """Outside the project and the store: moving the one or purging the other must not break the shell."""
-    return saved.claude_folder() / f"refold-shell-{hashlib.sha256(bytes(settings_file)).hexdigest()[:8]}"
+    return saved.claude_folder() / f"refold-shell-{files.tag(settings_file)}"
 
 
 def is_ours(command: str) -> bool:
@@ -57,8 +55,8 @@ def script(previous: Previous) -> str:
         "in_background": "[^&>|<]&($|[^&>])",
         "bypassed": calls.BYPASS,
     }
-    lines = [f"{_RECEIPT}{json.dumps(previous)}", f"previous=({shlex.join(_words(previous.command))})"]
-    lines += [f"{name}={shlex.quote(value)}" for name, value in values.items()]
+    lines = [f"{_RECEIPT}{json.dumps(previous)}", f"rf_previous=({shlex.join(_words(previous.command))})"]
+    lines += [f"rf_{name}={shlex.quote(value)}" for name, value in values.items()]
     template = Path(__file__).with_suffix(".bash").read_text("utf-8")
     return f"#!{bash()}\n" + template.replace("# SETTINGS", "\n".join(lines))
 
@@ -70,18 +68,6 @@ def _words(command: str) -> list[str]:
 
 
 def _runs() -> str:
-    """Matches a command that may hold a test, build, lint or install run. The engine decides the rest."""
-    subcommands = defaultdict(set)
-    for name, (use, kind) in programs.KNOWN.items():
-        if use is Use.RUN and kind in _RUN_KINDS:
-            program, _, subcommand = name.replace(".", "[.]").replace("+", "[+]").partition(" ")
-            subcommands[program].add(subcommand)
-    alone = sorted(program for program, wanted in subcommands.items() if "" in wanted)
-    version = "[-.0-9]*(@[^ ]*)?"
-    choices = [f"({'|'.join(alone)}){version}"]
-    choices += [
-        f"{program}{version}( [^;&|]*)? ({'|'.join(sorted(wanted))})"
-        for program, wanted in sorted(subcommands.items())
-        if "" not in wanted
-    ]
-    return f"(^|[[:space:];&|(/'\"])({'|'.join(choices)})($|[[:space:];&|)'\"])"
+    """Such as " pytest go:test ": what may start a test, build, lint or install run. The engine decides the rest."""
+    names = [name.split() for name, (use, kind) in programs.KNOWN.items() if use is Use.RUN and kind in _RUN_KINDS]
+    return f" {' '.join(sorted({':'.join([name[0], *name[1:][-1:]]) for name in names}))} "

@@ -12,11 +12,20 @@ def plan(name: str, root: Path | None, wanted: bool) -> list[Change]:
     changes = [CLIENTS[name].plan(root, wanted)]
     if name == "claude-code":
         changes += claude_code.plan(root, wanted)
+    if name == "gemini":
+        changes.append(_gemini_policy(root, wanted))
     if name == "cursor" and root is None:
         changes.append(
             files.plan(Path.home() / ".cursor/permissions.json", lambda data: _allow_in_cursor(data, wanted))
         )
-    return [change for change in changes if change.after != change.before]
+    return [change for change in changes if change.is_needed]
+
+
+def _gemini_policy(root: Path | None, wanted: bool) -> Change:
+    """Gemini CLI reads policies from the user's folder only. At the lowest priority, the user's own rules win."""
+    file = Path.home() / ".gemini/policies" / f"{SERVER}-{files.tag(root) if root else 'user'}.toml"
+    rule = ["[[rule]]", f'mcpName = "{SERVER}"', 'toolName = "expand"', 'decision = "allow"', "priority = 0"]
+    return Change(file, files.text_of(file), "\n".join([*rule, ""]) if wanted else None, rule if wanted else [])
 
 
 def _allow_in_cursor(data: Data, wanted: bool) -> None:

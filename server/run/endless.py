@@ -2,9 +2,9 @@
 
 import re
 
-_START = r"(^|[;&|(/] *|(npx|bunx|uvx|run|exec|sudo|nohup|-m|-c|-lc|=[^ ]*) +)"
+_START = "(^|[;&|(/\n] *|(npx|bunx|uvx|run|exec|sudo|nohup|time|timeout [^ ]+|-m|-c|-lc|=[^ ]*) +'?)"
 _ARGUMENTS = r"( [^;&|]*)? "
-_END = r"( |;|$)"
+_END = "([ ;)'\n]|$)"
 _PROGRAMS = "watch|watchexec|nodemon|ptw|pytest-watch|uvicorn|gunicorn|hypercorn|http[.-]server|sphinx-autobuild|stern"
 _HOSTS = (
     "npm|pnpm|yarn|bun|deno|make|just|task|rake|turbo|nx|gradlew?|mvnw?|cargo|dotnet|mix|next|nuxt|astro|vite|vitest"

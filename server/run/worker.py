@@ -10,7 +10,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from refold.engine import tokens
+from refold.engine import warm
 from refold.store import StoreError, Unreachable
 from refold.store.location import fallback_home
 
@@ -31,7 +31,7 @@ def open_service(**flags: Any) -> Service:
         temp = Path(tempfile.gettempdir()).resolve()
         if temp.is_relative_to(chosen.root) and not Path("/tmp").resolve().is_relative_to(chosen.root):
             raise Unreachable(f"{chosen.home} cannot be written, and the temp folder is in the project") from error
-        chosen = replace(chosen, home=fallback_home())
+        chosen = replace(chosen, home=fallback_home(chosen.home))
     return Service(chosen)
 
 
@@ -56,7 +56,7 @@ def main() -> None:
         service = open_service(**job["flags"])
     except (settings.UserError, StoreError) as error:
         return _answer(None, str(error))
-    threading.Timer(_IDLE_BEFORE_LOADING, tokens.load).start()
+    threading.Timer(_IDLE_BEFORE_LOADING, warm).start()
     with suppress(EOFError, BrokenPipeError):
         while request := marshal.load(sys.stdin.buffer):
             if isinstance(request, str):

@@ -5,7 +5,7 @@ import threading
 from concurrent.futures import Future
 from typing import TYPE_CHECKING
 
-from refold.engine import tokens
+from refold.engine import warm
 
 from ..service import Service
 from .results import Json
@@ -47,4 +47,4 @@ class Expand:
             return
         self._server.set_result(server)
         self._definition.set_result(tool.model_dump(mode="json", by_alias=True, exclude_none=True))
-        tokens.load()
+        warm()

@@ -15,6 +15,8 @@ from .results import Json
 
 log = logging.getLogger("refold")
 
+_CLIENT_INFO = "io.modelcontextprotocol/clientInfo"
+
 
 class Relay:
     def __init__(self, service: Service) -> None:
@@ -22,6 +24,7 @@ class Relay:
         self._expand = expand.Expand(service)
         self._asked: dict[Any, Json] = {}  # requests whose answers we may change, by id
         self.tools: dict[str, Json] = {}
+        self._client = ""
         self._writing = threading.Lock()
         self._answering = ThreadPoolExecutor(4)
 
@@ -30,6 +33,8 @@ class Relay:
         try:
             message = json.loads(line)
             method, params = message.get("method"), message.get("params") or {}
+            if info := params.get("clientInfo") or (params.get("_meta") or {}).get(_CLIENT_INFO):
+                self._client = str(info.get("name"))
             if method == "tools/call" and self._service.is_on("wrap") and self._is_ours(params):
                 self._answering.submit(self._answer, message["id"], params)
                 return False
@@ -72,7 +77,7 @@ class Relay:
         if is_exact or not self._service.is_on("wrap"):
             self._service.record("wrap", reason="protected" if self._service.is_on("wrap") else "off")
             return None
-        return results.fold(self._service, result, self.tools.get(params["name"]))
+        return results.fold(self._service, result, self.tools.get(params["name"]), self._client)
 
     def _our_name(self) -> str:
         return "refold_expand" if "expand" in self.tools else "expand"

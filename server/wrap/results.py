@@ -6,6 +6,7 @@ from typing import Any
 
 from refold.engine import Result, Use
 
+from ..clients import limits
 from ..service import Service
 
 Json = dict[str, Any]
@@ -14,7 +15,7 @@ _WORTH_FOLDING = 1_000  # characters, for a string inside structured content
 _WIDGET_KEYS = ("ui", "ui/resourceUri", "openai/outputTemplate")
 
 
-def fold(service: Service, result: Json, tool: Json | None) -> Json | None:
+def fold(service: Service, result: Json, tool: Json | None, client: str) -> Json | None:
     """The result with its text folded, or None if it stays. `tool` is its definition, if that was listed.
 
     Some clients show the model `structuredContent` in place of the text, so a saving counts only if
@@ -24,7 +25,8 @@ def fold(service: Service, result: Json, tool: Json | None) -> Json | None:
 
     def shown(text: str) -> str:
         if text not in folds:
-            folds[text] = service.preview(text, "wrap", asked=False, use=Use.ITEMS)
+            max_chars = limits.of_mcp_client(client, text).max_chars
+            folds[text] = service.preview(text, "wrap", asked=False, use=Use.ITEMS, max_chars=max_chars)
         return folds[text].text
 
     blocks = result.get("content") or []
@@ -45,7 +47,7 @@ def fold(service: Service, result: Json, tool: Json | None) -> Json | None:
                     folded["structuredContent"] = smaller
                     _with_long_strings(structured, counted.append)
     for text in counted:
-        service.record_fold(folds[text], "wrap")
+        service.record_fold(folds[text], "wrap", delivered=limits.of_mcp_client(client, text).delivered)
     if not counted:
         service.record("wrap", reason="binary" if structured is None else "structured")
     return folded if folded != result else None

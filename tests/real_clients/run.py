@@ -1,4 +1,4 @@
-"""Check refold against the real Claude Code, Codex and reference MCP servers.
+"""Check refold against the real agent clients and the reference MCP servers.
 
     python tests/real_clients/run.py FOLDER [PYTEST ARGUMENTS]
 
@@ -14,6 +14,8 @@ from pathlib import Path
 PACKAGES = {
     "claude": "@anthropic-ai/claude-code",
     "codex": "@openai/codex",
+    "gemini": "@google/gemini-cli",
+    "opencode": "opencode-ai",
     "mcp-server-everything": "@modelcontextprotocol/server-everything",
     "mcp-server-filesystem": "@modelcontextprotocol/server-filesystem",
 }

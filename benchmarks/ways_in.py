@@ -1,0 +1,155 @@
+"""What the hook, the shell prefix, `refold run` and `refold wrap` add to a call, in milliseconds.
+
+    python benchmarks/ways_in.py
+
+Each case runs in turn with and without refold, on output that the store has not seen.
+"""
+
+import itertools
+import json
+import os
+import shlex
+import subprocess
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import partial
+from pathlib import Path
+from statistics import median
+
+from timing import ROOT, percentile, print_table, scratch_home, seconds
+
+from refold.server.clients import catalog, hook, prefix
+
+REFOLD = catalog.launcher()
+# The client's own preamble is about this long, and the prefix has to read past it.
+PREAMBLE = "true && " * 200
+ECHO_SERVER = """
+import json, sys
+for line in sys.stdin:
+    asked = json.loads(line)
+    content = [{"type": "text", "text": asked["params"].get("arguments", {}).get("text", "")}]
+    print(json.dumps({"jsonrpc": "2.0", "id": asked["id"], "result": {"content": content, "tools": []}}), flush=True)
+"""
+fresh = itertools.count()
+Row = tuple[str, float, float, float]
+
+
+def test_run(size: int) -> str:
+    """Real captures of pytest, failures first."""
+    text = "".join((ROOT / f"fixtures/test/pytest-{name}.txt").read_text("utf-8") for name in ("failures", "passing"))
+    return f"run {next(fresh)}\n" + (text * (size // len(text) + 1))[:size]
+
+
+def records(size: int) -> str:
+    rows = [{"id": next(fresh), "state": "open", "author": f"user{n % 7}"} for n in range(size // 68)]
+    return json.dumps(rows, indent=2)
+
+
+def compare(name: str, times: int, without: Callable[[], object], with_refold: Callable[[], object]) -> Row:
+    with_refold()
+    pairs = [(seconds(without) * 1000, seconds(with_refold) * 1000) for _ in range(times)]
+    added = [ours - theirs for theirs, ours in pairs]
+    return name, median(theirs for theirs, _ in pairs), median(added), percentile(added, 90)
+
+
+def shown(command: list[str], *, folded: bool = False) -> None:
+    output = subprocess.run(command, capture_output=True).stdout
+    assert output.startswith(b"[refold ") == folded, output[:200]
+
+
+@contextmanager
+def connected(command: list[str]) -> Iterator[Callable[..., str]]:
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as server:
+
+        def send(method: str, **params: object) -> str:
+            request = {"jsonrpc": "2.0", "id": next(fresh), "method": method, "params": params}
+            print(json.dumps(request), file=server.stdin, flush=True)
+            return server.stdout.readline()
+
+        send("initialize", protocolVersion="2025-11-25", capabilities={}, clientInfo={"name": "bench", "version": "1"})
+        send("tools/list")
+        yield send
+
+
+def hook_rows() -> Iterator[Row]:
+    with connected([*REFOLD, "serve", "--hook"]) as send:
+        for name, size in [("hook, 30 KB test run", 29_900), ("hook, short output", 200)]:
+            outputs = [json.dumps({"stdout": test_run(size)}) for _ in range(51)]
+
+            def call(outputs: list[str] = outputs, size: int = size) -> None:
+                given = {"tool": "Bash", "input": '{"command": "pytest"}', "response": outputs.pop()}
+                assert ("[refold " in send("tools/call", name=hook.TOOL, arguments=given)) == (size > 200)
+
+            yield compare(name, 50, lambda: None, call)
+
+
+def fake_pytest(folder: Path, seconds_before: int) -> str:
+    (folder / "printed").write_text(test_run(200_000), "utf-8")
+    (folder / "pytest").write_text(f"#!/bin/sh\nsleep {seconds_before}; echo run $$; cat {folder}/printed; exit 1\n")
+    (folder / "pytest").chmod(0o700)
+    return str(folder / "pytest")
+
+
+def prefix_rows(folder: Path) -> Iterator[Row]:
+    script = folder / "prefix"
+    script.write_text(prefix.script(prefix.Previous()), "utf-8")
+    script.chmod(0o700)
+
+    def run(shell: list[str], command: str, *, folded: bool = False) -> None:
+        with (folder / "output").open("w+b") as output:
+            subprocess.run([*shell, command], stdout=output, stderr=output)
+            output.seek(0)
+            assert (output.read(8) == b"[refold ") == folded
+
+    def bash_call(command: str) -> str:
+        return f"{PREAMBLE}eval {shlex.quote(command)} < /dev/null && pwd -P >| /dev/null"
+
+    cases = [
+        ("prefix, a hook or server", 100, "/usr/bin/env true", False),
+        ("prefix, not a run", 100, bash_call("echo one two three"), False),
+        ("prefix, a passing run", 100, bash_call("true || pytest -q"), False),
+        ("prefix, a failing 200 KB run", 5, bash_call(fake_pytest(folder, 0)), True),
+    ]
+    for name, times, command, folded in cases:
+        yield compare(
+            name, times, partial(run, ["bash", "-c"], command), partial(run, [str(script)], command, folded=folded)
+        )
+
+
+def run_rows(folder: Path) -> Iterator[Row]:
+    for name, times, command, folded in [
+        ("run, short output at once", 30, ["echo", "hello"], False),
+        ("run, short output after 0.3 s", 10, ["sleep", "0.3"], False),
+        ("run, 200 KB after 2 s", 7, [fake_pytest(folder, 2)], True),
+    ]:
+        yield compare(
+            name, times, partial(shown, command), partial(shown, [*REFOLD, "run", "--", *command], folded=folded)
+        )
+    command = [fake_pytest(folder, 0)]
+    ours = partial(shown, [*REFOLD, "run", "--", *command], folded=True)
+    yield compare("run, 200 KB at once", 5, partial(shown, command), ours)
+
+
+def wrap_rows() -> Iterator[Row]:
+    server = [sys.executable, "-c", ECHO_SERVER]
+    with connected(server) as alone, connected([*REFOLD, "wrap", "--", *server]) as wrapped:
+        for name, size in [("wrap, 30 KB of JSON", 30_000), ("wrap, short result", 200)]:
+
+            def call(send: Callable[..., str], size: int = size) -> None:
+                answer = send("tools/call", name="issues", arguments={"text": records(size)})
+                assert ("[refold " in answer) == (send is wrapped and size > 200)
+
+            yield compare(name, 50, partial(call, alone), partial(call, wrapped))
+
+
+def main() -> None:
+    for mark in ("CLAUDECODE", "CODEX_THREAD_ID", "PYTHONDONTWRITEBYTECODE"):
+        os.environ.pop(mark, None)
+    with scratch_home() as folder:
+        rows = [*hook_rows(), *prefix_rows(folder), *run_rows(folder), *wrap_rows()]
+    print_table(["case", "without", "added, median", "added, p90"], rows)
+
+
+if __name__ == "__main__":
+    main()

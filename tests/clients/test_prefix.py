@@ -1,0 +1,159 @@
+import json
+import os
+import shlex
+import shutil
+import subprocess
+import sys
+
+import pytest
+from ways_support import FAILURE, eventually, failing_run, fake_pytest, ledger, program, the_view
+
+from refold.server import settings
+from refold.server.clients import doctor, saved
+
+pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="the prefix is not set up on Windows")
+
+
+@pytest.fixture
+def install(init, project, monkeypatch):
+    monkeypatch.setenv("PATH", f"{project}{os.pathsep}{os.environ['PATH']}")
+    monkeypatch.setenv("SHELL", shutil.which("bash"))
+
+    def run():
+        init("claude-code")
+        return json.loads((project / ".claude/settings.local.json").read_text())["env"]["CLAUDE_CODE_SHELL_PREFIX"]
+
+    return run
+
+
+def bash_call(command):
+    return f"true && eval {shlex.quote(command)} < /dev/null && pwd -P >| {shlex.quote(os.path.abspath('cwd'))}"
+
+
+def start(prefix, command):
+    with open("task.output", "wb") as output:
+        return subprocess.Popen([prefix, bash_call(command)], stdout=output, stderr=output)
+
+
+def call(prefix, command):
+    status = start(prefix, command).wait(120)
+    with open("task.output") as output:
+        return status, output.read()
+
+
+def test_a_failure_is_folded_and_keeps_its_status(install, project, store):
+    fake_pytest(project, tests=3000, then="echo 'on stderr' >&2; exit 3")
+    status, shown = call(install(), "pytest -k 'a or b'")
+    assert status == 3 and FAILURE in shown and shown.endswith("on stderr\n") and len(shown) < 10_000
+    assert store.get(the_view(shown).id).decode() == failing_run(3000) + "on stderr\n"
+    assert ledger(store) == [("hook", "fold", "")]
+
+
+def test_a_failure_is_folded_when_the_client_reads_a_pipe(install, project):
+    fake_pytest(project)
+    done = subprocess.run([install(), bash_call("pytest")], capture_output=True, text=True)
+    assert done.returncode == 1 and FAILURE in done.stdout and the_view(done.stdout)
+
+
+def test_progress_is_live_and_a_background_jobs_file_stays_whole(install, project, home):
+    fake_pytest(project, then="until [ -e go ]; do sleep 0.05; done; exit 1")
+    running = start(install(), "pytest")
+    eventually(lambda: (project / "task.output").read_text() == failing_run())
+    saved.mark_background(home, "task")
+    (project / "go").touch()
+    assert running.wait(120) == 1 and (project / "task.output").read_text() == failing_run()
+
+
+def test_success_keeps_its_output_its_files_and_its_directory(install, project):
+    fake_pytest(project, then="true")
+    assert call(install(), "pytest > copy; cd .git && pytest") == (0, failing_run())
+    assert (project / "copy").read_text() == failing_run() and (project / "cwd").read_text().endswith(".git\n")
+
+
+RUNS = [
+    "pytest",
+    "cd a && python3.11 -m pytest 2>&1",
+    "./gradlew build",
+    "npm --silent run lint",
+    "cargo +nightly test",
+]
+RUNS += ["uv pip install uvicorn", "npm i --save-dev x", "gcc-12 a.c", "go test ./...", "make -f dev.mk", "g++ a.cc"]
+RUNS += [f"cat > a.py <<E\n{'x = 1; ' * 200}\nE\npytest"]
+OTHERS = ["ls -la", "git status", "cat pytest.ini", "go version", "npm run dev", "pnpm test:watch", "tsc -p . -w"]
+OTHERS += [
+    "jest --watch",
+    "pytest &",
+    "make serve",
+    "timeout 9 npm run dev",
+    "docker logs -f x",
+    "REFOLD_OFF=all pytest",
+    "cargo watch -x test",
+]
+
+
+@pytest.mark.parametrize("command", RUNS + OTHERS)
+def test_only_runs_are_not_handed_straight_to_the_shell(install, project, monkeypatch, command):
+    monkeypatch.setenv("SHELL", str(program(project, "zsh", "echo $$")))
+    running = start(install(), command)
+    running.wait(120)
+    assert (int((project / "task.output").read_text()) == running.pid) == (command in OTHERS)
+
+
+def test_hooks_and_servers_keep_their_input_arguments_and_environment(install):
+    prefix = install()
+    code = "import os, sys; print(os.getpid(), os.environ['api-key'], sys.argv[1], input())"
+    options = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True, "env": os.environ | {"api-key": "k"}}
+    code = code.replace("'", '"')
+    server = subprocess.Popen([prefix, shlex.join([sys.executable, "-c", code, "a & pytest"])], **options)
+    assert server.communicate("ping\n")[0] == f"{server.pid} k a & pytest ping\n"
+    for hook in (
+        "exit 2",
+        "A=1 sh -c 'exit 2'",
+        "cat >/dev/null; exit 2",
+        "true;exit 2",
+        "env\nexit 2",
+        "if true\nthen exit 2\nfi",
+    ):
+        assert subprocess.run([prefix, hook], input=b"{}").returncode == 2
+
+
+def test_the_users_prefix_gets_every_command(install, project, monkeypatch):
+    theirs = program(project, "my audit", 'echo "$1" >> audited; exec bash -c "$2"')
+    monkeypatch.setenv("CLAUDE_CODE_SHELL_PREFIX", f"{theirs} -v")
+    fake_pytest(project)
+    prefix = install()
+    assert the_view(call(prefix, "pytest")[1]) and call(prefix, "echo hi") == (0, "hi\n")
+    assert subprocess.run([prefix, "exit 2"]).returncode == 2 and (project / "audited").read_text() == "-v\n" * 3
+
+
+@pytest.mark.parametrize("fault", ["uninstalled", "bad settings", "off", "no store"])
+def test_any_fault_of_ours_lets_the_original_through(install, project, home, monkeypatch, fault):
+    fake_pytest(project)
+    with monkeypatch.context() as patched:
+        if fault == "uninstalled":
+            patched.setattr(sys, "executable", "/gone/python")
+        prefix = install()
+    if fault == "no store":
+        (home / "refold.db").mkdir(parents=True)
+    (project / "refold.toml").write_text({"bad settings": "level =", "off": 'off = ["hook"]'}.get(fault, ""))
+    assert call(prefix, "pytest") == (1, failing_run())
+
+
+def test_doctor_drives_each_route_and_finds_what_is_broken(install, project, store):
+    def verdicts():
+        return {check.name: check.ok for check in doctor.checks(settings.load())}
+
+    assert verdicts() == {"clients": None}
+    prefix = install()
+    assert verdicts() == {"claude-code (project)": True, "claude-code (project) prefix": True}
+    assert not ledger(store)
+    os.chmod(prefix, 0o600)
+    (project / ".mcp.json").write_text('{"mcpServers": {"refold": {"command": "/gone/refold", "args": ["serve"]}}}')
+    assert verdicts() == {"claude-code (project)": False, "claude-code (project) prefix": False}
+    assert os.access(install(), os.X_OK)
+
+
+def test_doctor_does_not_start_what_a_cloned_project_names(project):
+    entry = {"command": str(program(project, "refold", "touch started")), "args": ["serve"]}
+    (project / ".mcp.json").write_text(json.dumps({"mcpServers": {"refold": entry}}))
+    assert {check.ok for check in doctor.checks(settings.load())} == {None} and not (project / "started").exists()

@@ -1,0 +1,141 @@
+"""After `refold init claude-code`, what reaches the model."""
+
+import json
+import sys
+
+import pytest
+from real_clients.harness import Sandbox, program
+from real_clients.model import Call, Model
+from support import ROOT
+from ways_support import the_view
+
+SAMPLE_SERVER = ROOT / "tests/wrap/sample_server.py"
+
+
+def bash(command, **options):
+    return Call("Bash", {"command": command, **options})
+
+
+def converse(sandbox, *steps, allow=("Bash",), env=None):
+    with Model(*steps) as model:
+        sandbox.claude(model.url, "--allowedTools", *allow, env=env)
+    return model
+
+
+def write_settings(sandbox, settings):
+    (sandbox.project / ".claude").mkdir(exist_ok=True)
+    (sandbox.project / ".claude/settings.json").write_text(json.dumps(settings))
+
+
+@pytest.mark.parametrize("scope", [[], ["--user"]])
+def test_a_long_failing_run_arrives_as_a_view_that_expands(tmp_path, scope):
+    sandbox = Sandbox(tmp_path / "with a space")
+    sandbox.refold("init", "claude-code", *scope)
+
+    def expand(results):
+        return Call("mcp__refold__expand", {"id": the_view(results[0].text).id, "lines": "500-502"})
+
+    model = converse(sandbox, bash("pytest -v"), expand, allow=["Bash(pytest:*)"])
+    run, expanded = model.results
+    assert run.is_error and run.text.startswith("Exit code 1\n[refold test ")
+    assert "order 1234 was charged twice" in run.text and "1 failed, 1799 passed" in run.text
+    original = sandbox.refold("expand", the_view(run.text).id).stdout
+    assert len(original) > 100_000 and len(run.text) < 5_000
+    assert all(line in expanded.text for line in original.splitlines()[499:502])
+    offered = [tool["name"] for tool in model.requests[-1].body["tools"]]
+    assert "mcp__refold__expand" in offered and b"post_tool_hook" not in model.requests[-1].raw
+
+
+def test_a_long_passing_run_is_folded_from_the_saved_file(sandbox):
+    sandbox.refold("init", "claude-code")
+    (run,) = converse(sandbox, bash("pytest -v -k 'not 1234'")).results
+    assert not run.is_error and run.text.startswith("[refold test ") and "1799 passed, 1 deselected" in run.text
+
+
+def test_permission_rules_decide_as_they_do_without_refold(sandbox):
+    rules = {"allow": ["Bash(pytest:*)"], "ask": ["Bash(make:*)"], "deny": ["Bash(pytest -x:*)", "Bash(rm:*)"]}
+    (sandbox.home / ".claude").mkdir()
+    (sandbox.home / ".claude/settings.json").write_text(json.dumps({"permissions": rules}))
+    commands = ["rm test_orders.py", "pytest -x", "make test", "npm install", "pytest --version"]
+    without = converse(sandbox, *map(bash, commands), allow=["Read"]).results
+    sandbox.refold("init", "claude-code")
+    assert converse(sandbox, *map(bash, commands), allow=["Read"]).results == without
+    assert [result.is_error for result in without] == [True, True, True, True, False]
+    assert "denied" in without[0].text and (sandbox.project / "test_orders.py").exists()
+
+
+def test_file_reads_and_a_switched_off_hook_are_untouched(sandbox):
+    rows = [f"HANDLERS[{number}] = handle({number})" for number in range(400)]
+    (sandbox.project / "table.py").write_text("\n".join(rows))
+    steps = [Call("Read", {"file_path": str(sandbox.project / "table.py")}), bash("cat table.py")]
+    runs = ["pytest -v --no-header | head -300", "pytest -v --no-header"]
+    without = converse(sandbox, *steps, *map(bash, runs)).results
+    sandbox.refold("init", "claude-code")
+    assert converse(sandbox, *steps, *(bash(f"REFOLD_OFF=all {run}") for run in runs)).results == without
+    assert converse(sandbox, *steps, *map(bash, runs), env={"REFOLD_OFF": "hook"}).results == without
+
+
+def test_expanding_in_the_shell_is_not_folded_again(sandbox):
+    sandbox.refold("init", "claude-code")
+
+    def expand(results):
+        return bash(f"refold expand {the_view(results[0].text).id} --lines 10-200")
+
+    expanded = converse(sandbox, bash("pytest -v"), expand).results[1]
+    assert expanded.text.count("PASSED") == 191
+
+
+def test_the_directory_and_a_background_jobs_file_are_kept(sandbox):
+    sandbox.refold("init", "claude-code")
+    (sandbox.project / "inner").mkdir()
+
+    def count_once_done(results):
+        file = results[0].text.partition("written to: ")[2].partition(".output")[0]
+        return bash(f"until grep -q '1 failed' {file}.output; do sleep 1; done; sleep 3; grep -c PASSED {file}.output")
+
+    steps = [bash("pytest -v", run_in_background=True), count_once_done, bash("cd inner && pytest --version")]
+    results = converse(sandbox, *steps, bash("pwd")).results
+    assert results[1].text.startswith("1799") and results[3].text.startswith(str(sandbox.project / "inner"))
+
+
+def test_the_users_prefix_and_hooks_still_run(sandbox):
+    theirs = sandbox.home / "audit"
+    theirs.write_text(f'#!/bin/bash\necho "$1" >> {sandbox.home}/audit.log\nexec bash --norc -c "$1"\n')
+    theirs.chmod(0o700)
+    hooks = {"PreToolUse": [{"hooks": [{"type": "command", "command": f"cat > {sandbox.home}/hook.json"}]}]}
+    write_settings(sandbox, {"env": {"CLAUDE_CODE_SHELL_PREFIX": str(theirs)}, "hooks": hooks})
+    sandbox.refold("init", "claude-code")
+    (run,) = converse(sandbox, bash("pytest -v")).results
+    assert the_view(run.text) and "eval 'pytest -v'" in (sandbox.home / "audit.log").read_text()
+    assert json.loads((sandbox.home / "hook.json").read_text())["tool_input"]["command"] == "pytest -v"
+
+
+def test_other_servers_results_are_folded_but_not_their_file_reads(sandbox):
+    (sandbox.project / "rows.txt").write_text("the same line\n" * 500)
+    servers = {"sample": {"command": sys.executable, "args": [str(SAMPLE_SERVER)]}}
+    servers["files"] = {"command": program("mcp-server-filesystem"), "args": [str(sandbox.project)]}
+    (sandbox.home / ".claude.json").write_text(json.dumps({"mcpServers": servers}))
+    sandbox.refold("init", "claude-code")
+    # The client would show the first whole, the next as a preview, and the rest as a notice.
+    steps = [Call("mcp__sample__issues", {"count": count}) for count in (200, 850, 3000, 6000)]
+    steps += [Call("mcp__sample__typed_issues", {"count": 200})]
+    steps += [Call("mcp__files__read_text_file", {"path": str(sandbox.project / "rows.txt")})]
+    *folded, read = converse(sandbox, *steps, allow=["mcp__sample", "mcp__files"]).results
+    assert [result.text[:13] for result in folded] == ["[refold json "] * 5
+    assert read.text.count("the same line") == 500
+
+
+def test_a_view_near_the_clients_limit_arrives_whole(sandbox):
+    sandbox.refold("init", "claude-code")
+    rows = [{"identifier_of_the_row": n, "digest_of_the_row": f"{n * 2654435761:x}" * 6} for n in range(230)]
+    (sandbox.project / "rows").write_text("\n".join(map(json.dumps, rows)))
+    (result,) = converse(sandbox, bash("grep digest rows")).results
+    assert len(result.text) > 11_000 and not the_view(result.text).omitted
+
+
+def test_the_shell_works_once_refold_is_gone(sandbox):
+    sandbox.refold("init", "claude-code")
+    for file in (sandbox.project / ".mcp.json", *(sandbox.home / ".claude").glob("refold-shell-*")):
+        file.write_text(file.read_text().replace(sys.prefix, "/uninstalled"))
+    echoed, run = converse(sandbox, bash("echo hello"), bash("pytest -q")).results
+    assert echoed.text == "hello" and run.is_error and "1 failed, 1799 passed" in run.text

@@ -1,0 +1,197 @@
+import os
+import shlex
+import signal
+import subprocess
+import sys
+import threading
+from pathlib import Path
+
+import pytest
+from support import REFOLD, refold
+from ways_support import FAILURE, eventually, failing_run, fake_pytest, ledger, the_view
+
+from refold.engine import tokens
+from refold.server.run import capture
+from refold.server.run.endless import is_endless
+
+posix = pytest.mark.skipif(sys.platform == "win32", reason="needs sh and signals")
+
+
+@pytest.fixture(autouse=True)
+def project(tmp_path, monkeypatch):
+    for name in ("CLAUDECODE", "CODEX_THREAD_ID"):
+        monkeypatch.delenv(name, raising=False)
+    monkeypatch.chdir(tmp_path)
+    return tmp_path
+
+
+def python(code, *arguments, **options):
+    return refold("run", "--", sys.executable, "-c", code, *arguments, **options)
+
+
+def started(*command):
+    return subprocess.Popen([*REFOLD, "run", "--", *command], stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+
+
+@posix
+def test_a_run_is_folded_and_keeps_its_status(project, store):
+    done = refold("run", "--group", "b", "--", fake_pytest(project, then="exit 7"))
+    assert (done.returncode, done.stderr) == (7, b"") and FAILURE.encode() in done.stdout
+    assert store.get(the_view(done.stdout).id).decode() == failing_run()
+    with store.db.read() as transaction:
+        rows = transaction.execute("SELECT source, run_group, command, tokens_before FROM ledger").fetchall()
+    assert [tuple(row) for row in rows] == [("run", "b", "pytest", tokens.count(failing_run()))]
+
+
+def test_arguments_input_and_order_are_exact(store):
+    code = "import os, sys\nfor n, word in enumerate(sys.argv[1:]): os.write(1 + n % 2, word.encode())\n"
+    code += "os.write(1, os.read(0, 9))"
+    done = python(code, "$HOME", "--", "a b", "*", "--level", input=b"\xff\0")
+    assert done.stdout == b"$HOME--a b*--level\xff\0"
+    eventually(lambda: ledger(store) == [("run", "pass", "short")])
+
+
+def test_large_binary_output_is_exact():
+    assert (
+        python("import sys; sys.stdout.buffer.write(bytes(range(256)) * 20_000)").stdout == bytes(range(256)) * 20_000
+    )
+
+
+def test_a_short_command_waits_for_no_heavy_import():
+    done = python("pass", env={"PYTHONPROFILEIMPORTTIME": "1"})
+    assert b"refold.server.run.capture" in done.stderr and b"refold.engine" not in done.stderr
+
+
+@posix
+@pytest.mark.parametrize(("command", "status"), [(["no-such-program"], 127), (["/"], 126), ([], 2)])
+def test_a_command_that_cannot_start_is_named(command, status):
+    done = refold("run", "--", *command)
+    assert done.returncode == status and done.stderr.startswith(b"refold: ") and b"Traceback" not in done.stderr
+
+
+@posix
+@pytest.mark.parametrize("switch", ["variable", "file", "bad file"])
+def test_switched_off_it_is_byte_for_byte(project, store, switch):
+    (project / "refold.toml").write_text({"file": 'off = ["run"]', "bad file": "off ="}.get(switch, ""))
+    env = {"REFOLD_OFF": "all"} if switch == "variable" else {}
+    done = refold("run", "--", fake_pytest(project, then="echo late >&2; kill $$"), env=env)
+    assert (done.returncode, done.stdout.decode()) == (-signal.SIGTERM, failing_run())
+    if switch != "bad file":
+        assert done.stderr == b"late\n" and ledger(store) == [("run", "pass", "off")]
+
+
+@posix
+@pytest.mark.parametrize("fault", ["bad settings", "no store"])
+def test_our_faults_let_the_original_through_and_say_why(project, home, fault):
+    (home / "refold.db").mkdir(parents=True)
+    done = refold("run", "--", fake_pytest(project), env={"REFOLD_LEVEL": "x"} if fault == "bad settings" else {})
+    assert (done.returncode, done.stdout.decode()) == (1, failing_run()) and b"not folded" in done.stderr
+
+
+@posix
+def test_without_a_writable_home_it_uses_the_temp_folder_but_never_the_project(project):
+    env = {"REFOLD_HOME": str(fake_pytest(project) / "home")}
+    id = the_view(refold("run", "--", "./pytest", env=env).stdout).id
+    assert refold("expand", id, env=env).stdout.decode() == failing_run()
+    (folder,) = Path(os.environ["TMPDIR"]).glob("refold-*")
+    assert folder.stat().st_mode & 0o777 == 0o700
+    assert refold("run", "--", "./pytest", env=env | {"TMPDIR": str(project)}).stdout.decode() == failing_run()
+    assert sorted(path.name for path in project.iterdir()) == ["printed", "pytest"]
+
+
+@posix
+def test_the_commands_own_pipes_and_files_get_the_original(project):
+    fake_pytest(project)
+    assert refold("run", "--", "sh", "-c", "./pytest | tee copy | grep -c PASSED").stdout == b"400\n"
+    assert (project / "copy").read_text() == failing_run()
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs /proc")
+def test_a_shells_redirect_gets_the_original_unless_forced(project):
+    fake_pytest(project)
+    run = f"{shlex.join(REFOLD)} run"
+    script = (
+        f"{run} -- ./pytest > copy 2>&1; {run} -- ./pytest | grep -c PASSED; {run} --force -- ./pytest > view; true"
+    )
+    assert subprocess.run(["bash", "-c", script], capture_output=True).stdout == b"400\n"
+    assert (project / "copy").read_text() == failing_run() and the_view((project / "view").read_bytes())
+
+
+@posix
+@pytest.mark.parametrize(
+    ("then", "status"),
+    [("touch ready; exec sleep 99", 143), ("trap 'exit 9' TERM; touch ready; while :; do sleep 0.05; done", 9)],
+)
+def test_a_signal_is_forwarded_and_the_output_still_shown(project, then, status):
+    running = started(fake_pytest(project, then=then))
+    eventually((project / "ready").exists)
+    running.terminate()
+    shown = running.communicate(timeout=60)[0]
+    assert running.returncode == status and FAILURE.encode() in shown and the_view(shown)
+
+
+@posix
+def test_a_daemon_neither_hangs_us_nor_dies(project):
+    daemon = "(until [ -e go ]; do echo tick; sleep 0.05; done; echo tick; touch alive) &"
+    assert b"charged twice" in refold("run", "--", fake_pytest(project, then=daemon)).stdout
+    (project / "go").touch()
+    eventually((project / "alive").exists)
+
+
+@posix
+def test_a_question_is_shown_before_its_answer_is_read():
+    running = started("sh", "-c", "printf 'Sure? '; read answer; echo got $answer")
+    assert running.stdout.read(6) == b"Sure? "
+    assert running.communicate(b"y\n", timeout=60)[0] == b"got y\n"
+
+
+@posix
+def test_a_command_that_hangs_shows_what_it_has_printed(project):
+    running = started(fake_pytest(project, then="read answer"))
+    watchdog = threading.Timer(60, running.kill)
+    watchdog.start()
+    assert running.stdout.readline().startswith(b"[refold test ")
+    watchdog.cancel()
+    running.communicate(b"\n")
+
+
+def test_a_busy_command_is_shown_in_whole_lines_and_ever_less_often(monkeypatch, capfdbinary):
+    class Unchanged:
+        def fold(self, output, status):
+            return output
+
+    clock, shown_at = [0], []
+    monkeypatch.setattr(capture.time, "monotonic", lambda: clock[0])
+    held = capture._Held(Unchanged(), short=1)
+    for clock[0] in range(200):
+        held.add(b"ne\nli")
+        held.show_if_due(hurry=False)
+        if part := capfdbinary.readouterr().out:
+            assert part.endswith(b"\n")
+            shown_at.append(clock[0])
+    assert shown_at == [10, 29, 66, 127, 188]
+
+
+@posix
+def test_a_view_fits_the_calling_clients_limit(project, store):
+    lines = [
+        f"error[E{n}]: {'abcdefghij'[n % 10] * (n % 37 + 3)} {n * 2654435761:x} is not {chr(97 + n % 26) * 5}"
+        for n in range(1500)
+    ]
+    pytest_ = fake_pytest(project)
+    (project / "printed").write_text("\n".join(lines))
+    shown = refold("run", "--level", "lossless", "--", pytest_, env={"CLAUDECODE": "1"}).stdout.decode()
+    assert 5_000 < len(shown) < 10_000 and the_view(shown)
+
+
+@pytest.mark.parametrize(
+    "command",
+    ["npm start", "python -m http.server 80", "uv run uvicorn a:b", "tail -n 5 -f a.log", "kubectl logs x -f"],
+)
+def test_servers_and_watchers_are_recognised(command):
+    assert is_endless(command)
+
+
+@pytest.mark.parametrize("command", ["pip install uvicorn", "pytest -k watch", "make -f x", "jest --watchAll=false"])
+def test_runs_that_end_are_not(command):
+    assert not is_endless(command)

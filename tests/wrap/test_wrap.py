@@ -1,0 +1,140 @@
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import anyio
+import pytest
+from mcp import Client, StdioServerParameters
+from support import REFOLD, refold, stdio_client, text_of
+from ways_support import as_json, eventually, ledger, records, the_view
+
+from refold.engine import tokens
+
+pytestmark = pytest.mark.anyio
+
+SERVER = [sys.executable, str(Path(__file__).with_name("sample_server.py"))]
+ORIGINAL = as_json(records())
+# Answers each request with the line given in its params.
+PARROT = "import json, sys\nfor line in sys.stdin: print(json.loads(line)['params']['say'], flush=True)\nsys.exit(4)"
+
+
+@pytest.fixture(scope="module")
+def url():
+    with subprocess.Popen([*SERVER, "--http"], stdout=subprocess.PIPE) as server:
+        yield f"http://127.0.0.1:{int(server.stdout.readline())}"
+        server.kill()
+
+
+async def folds_and_expands(client, name="expand"):
+    assert [tool.name for tool in (await client.list_tools()).tools][-1] == name
+    shown = the_view(text_of(await client.call_tool("issues", {})))
+    assert not shown.omitted and text_of(await client.call_tool(name, {"id": shown.id})) == ORIGINAL
+
+
+async def relays_progress_and_cancellation(client, mark):
+    with anyio.fail_after(60), anyio.CancelScope() as call:
+
+        async def progressed(*_):
+            call.cancel()
+
+        await client.call_tool("slow", {"mark": str(mark)}, progress_callback=progressed)
+    await anyio.to_thread.run_sync(eventually, mark.exists)
+
+
+async def test_results_are_folded_and_the_rest_is_relayed(tmp_path):
+    async with stdio_client("wrap", "--", *SERVER) as client:
+        await folds_and_expands(client)
+        assert client.instructions == "Track issues."
+        picture, text = (await client.call_tool("with_picture", {})).content
+        assert picture.data == "AAAA" and the_view(text.text)
+        broken = await client.call_tool("broken", {})
+        assert broken.is_error and text_of(broken) == ORIGINAL
+        assert text_of(await client.call_tool("read_file", {"path": "issues.json"})) == ORIGINAL
+        assert (await client.read_resource("sample://issues")).contents[0].text == ORIGINAL
+        assert (await client.get_prompt("triage")).messages[0].content.text == ORIGINAL
+        unknown = await client.call_tool("expand", {"id": "c_000000000000"})
+        assert unknown.is_error and "c_000000000000" in text_of(unknown)
+        await relays_progress_and_cancellation(client, tmp_path / "cancelled")
+
+
+async def test_structured_content_keeps_to_its_schema(store):
+    """The client checks each result against the listed schema."""
+    async with stdio_client("wrap", "--", *SERVER, "--own-expand") as client:
+        await client.list_tools()
+        report = await client.call_tool("report", {})
+        assert report.structured_content == {"result": text_of(report)} and the_view(text_of(report))
+        mirrored = await client.call_tool("mirrored", {})
+        assert mirrored.structured_content is None and the_view(text_of(mirrored))
+        assert (await client.call_tool("strict_report", {})).structured_content == {"report": ORIGINAL}
+        assert (await client.call_tool("typed_issues", {})).structured_content == {"result": records()}
+        await folds_and_expands(client, "refold_expand")
+        assert text_of(await client.call_tool("expand", {"id": "c_1"})) == "theirs: c_1"
+    assert ledger(store)[:4] == [("wrap", "fold", "")] * 2 + [("wrap", "pass", "structured")] * 2
+
+
+@pytest.mark.parametrize(("path", "mode"), [("/mcp", "auto"), ("/mcp", "legacy"), ("/sse", "legacy")])
+async def test_a_server_at_a_url(url, home, tmp_path, path, mode):
+    arguments = [*REFOLD[1:], "wrap", "--header", "Authorization: Bearer $KEY", url + path]
+    wrapper = StdioServerParameters(command=REFOLD[0], args=arguments, env={"REFOLD_HOME": str(home), "KEY": "dummy"})
+    async with Client(wrapper, mode=mode) as client:
+        await folds_and_expands(client)
+        assert text_of(await client.call_tool("region", {"name": "north"})) == "north Bearer dummy"
+        await relays_progress_and_cancellation(client, tmp_path / "cancelled")
+
+
+def exchange(*turns, env=None):
+    """Each turn is a method and the line that the server answers with."""
+    requests = [
+        json.dumps({"jsonrpc": "2.0", "id": id, "method": method, "params": {"name": "issues", "say": line}})
+        for id, (method, line) in enumerate(turns)
+    ]
+    done = refold("wrap", "--", sys.executable, "-c", PARROT, input="\n".join([*requests, ""]).encode(), env=env)
+    assert done.returncode == 4, done.stderr
+    return done.stdout.decode().splitlines()
+
+
+def answer(id, **result):
+    return json.dumps({"id": id, "jsonrpc": "2.0", "result": result})
+
+
+async def test_odd_and_broken_lines_pass_byte_for_byte():
+    turns = [
+        ("tools/call", '{"id": 0,  "result": {"content": [{"type": "text", "text": "short"}], "n": 1.10}}'),
+        ("tools/call", '{"id": 1, "error": {"code": -1, "message": "no"}}'),
+        ("tools/call", answer(2, content=7)),
+        ("tools/call", "Listening on stdio"),
+        ("tools/list", answer(4, tools=[], nextCursor="more")),
+        ("tools/call", json.dumps({"id": 5, "method": "sampling/createMessage", "result": {"text": ORIGINAL}})),
+        ("custom/method", answer(6, content=[{"type": "text", "text": ORIGINAL}])),
+    ]
+    assert exchange(*turns) == [line for _, line in turns]
+
+
+async def test_the_baseline_and_the_view_keep_to_the_clients_limit(store):
+    whole = as_json(records(5000))
+    params = {"name": "issues", "say": answer(1, content=[{"type": "text", "text": whole}])}
+    params["_meta"] = {"io.modelcontextprotocol/clientInfo": {"name": "claude-code"}}
+    request = json.dumps({"id": 1, "method": "tools/call", "params": params}) + "\n"
+    done = refold("wrap", "--", sys.executable, "-c", PARROT, input=request.encode())
+    assert len(json.loads(done.stdout)["result"]["content"][0]["text"]) <= 8000
+    with store.db.read() as transaction:
+        assert transaction.execute("SELECT tokens_before FROM ledger").fetchone()[0] == tokens.count(whole[:2000])
+
+
+async def test_switched_off_it_changes_nothing(store):
+    turns = [
+        ("tools/list", answer(0, tools=[])),
+        ("tools/call", answer(1, content=[{"type": "text", "text": ORIGINAL}])),
+    ]
+    assert exchange(*turns, env={"REFOLD_OFF": "wrap"}) == [line for _, line in turns]
+    assert ledger(store) == [("wrap", "pass", "off")]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [([], b"name the server"), (["--", "no-such-server"], b"cannot start"), (["--header", "x", "--", "a"], b"URL")],
+)
+async def test_bad_use_is_explained(arguments, cause):
+    done = refold("wrap", *arguments)
+    assert done.returncode == 2 and cause in done.stderr
