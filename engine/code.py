@@ -12,15 +12,18 @@ _LINE_NUMBER = re.compile(r"(?m)^ *\d+(?:\t|→)")
 _FENCE = re.compile(r" {0,3}(?:```|~~~)[\w+-]*\s*$")
 _FORMS = {
     "output": r"""
-        .{0,60}?\d:\d\d:\d\d(?!.*[;,{"']$)(?<![=:]\s["']\d\d:\d\d:\d\d) | \[?(?:TRACE|DEBUG|INFO|WARN|WARNING|ERROR|FATAL)\b(?!\s*=)
+        (?:\w+="?)?[^"'=\#/*]{0,30}?(?:/\w+/)?[^"'=]{0,30}?\d:\d\d:\d\d(?!.*[,{]$)
+        | \[?(?:TRACE|DEBUG|INFO|WARN|WARNING|ERROR|FATAL)\b(?!\s*=)
         | \s*(?:\[\w+\]\s)?[\w./\\@~-]+\.\w+(?::|\(|-)\d+[:,)-] | \s+\d+:\d+:?\s+\S | \s*(?:-->|at)\s.*[:(]\d+
         | \s*(?:>\s*)?\d*\s+[|│]\s*[\^~] | E\s{3} | _\s_\s_ | ([=_])\2{2,}\s.*\s\2{3,}$ | Traceback\s\(
         | \s*(?:[✓✔✗✘✖✕√●]\s|(?:not\s)?ok\s\d|---\s(?:PASS|FAIL)|===\sRUN|\[\s*(?:OK|RUN|PASSED|FAILED)\s*\])
         | (?:PASS|FAIL|FAILED)\s(?!=) | .*(?:\.\.\.\s?(?:ok|FAIL\w*)|\s(?:PASSED|FAILED)(?:\s+\[.*\])?)$
-        | (?:error|warning|Error|Warning)(?:\[\w+\])?:\s | \W*\d+\s(?:passed|passing|failed|failing|tests|examples|errors?)\b
+        | (?:error|warning|Error|Warning)(?:\[\w+\])?:\s
+        | \W*\d+\s(?:passed|passing|failed|failing|tests|examples|errors?)\b
         | commit\s[0-9a-f]{7} | npm\s[a-z]+\s(?!.*--) | In\s\S+\sline\s\d+: | [.FEsx]{12,}""",
+    "narration": r"\s*(?:\[[\d\s/%]+\]\s)?[A-Za-z][a-z]{2,}ing\s\S+(?:\s\S+){0,5}$",
     "source": r"""
-        \s*(?:\#\s*(?:include|define|if|endif|pragma)|\#!|//|/\*|\*[\s/]|--\s[^A-Z]|;;|\"\"\"|@\w|</?[A-Za-z!?]|[)}\]])
+        \s*(?:%|"\s|\\[a-zA-Z]|\#$|\#\s*(?:include|define|if|endif|pragma)|\#!|//|/\*|\*[\s/]|--\s[^A-Z]|;;|\"\"\"|@\w|</?[A-Za-z!?]|[)}\]])
         | \s*(?:def|class|import|from|return|if|elif|else|for|while|try|except|raise|with|assert|function|const|let|var
             |export|async|await|pub|fn|use|impl|func|package|type|public|private|static|end|require|module|local|fi|done
             |then|do|case|when|SELECT|FROM|WHERE|CREATE|INSERT|ALTER|RUN|COPY|ENV|\(def\w*)\b(?![\w\s]{50})
@@ -37,10 +40,12 @@ def recognise(source: Source) -> str | None:
     """Which of the three it is. None for anything that may be a tool's output."""
     if source.use is Use.RUN and source.exit_code:
         return None
+    if source.use is not Use.RUN and source.text.startswith(("#!/", "<!DOCTYPE html", "<?php")):
+        return "source"
     forms, variety = _survey(source.text)
     lines = forms.total()
     output, fences = forms.pop("output", 0), forms.pop("fence", 0)
-    forms.pop("", None)
+    del forms[""], forms["narration"]
     if variety < 0.5:  # a program's sentences and fields repeat
         forms.pop("prose", None)
     if source.use is Use.RUN:
@@ -53,11 +58,17 @@ def recognise(source: Source) -> str | None:
 
 
 def shows_no_output(source: Source) -> bool:
-    """Nothing marks it as a tool's output, and its lines differ: perhaps source in a language that we don't know."""
+    """Too little marks it as a tool's output: it may be source in a language that we don't know."""
     if source.use not in (Use.UNKNOWN, Use.FILE) or source.exit_code:
         return False
     forms, variety = _survey(source.text)
-    return not forms["output"] and variety > 0.6 and forms.total() - forms[""] >= 0.2 * forms.total()
+    lines = forms.total()
+    written = forms["source"] + forms["config"] + forms["fence"] + (forms["prose"] if variety >= 0.5 else 0)
+    if forms["narration"] >= 0.2 * lines or forms["output"] > 0.05 * written:
+        return False
+    if source.use is Use.UNKNOWN and source.exit_code == 0:  # a program printed it
+        return written >= 0.3 * lines
+    return written >= 0.1 * lines or variety > 0.6
 
 
 def _survey(text: str) -> tuple[Counter[str], float]:

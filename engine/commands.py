@@ -47,7 +47,7 @@ def _pipelines(command: str) -> list[list[list[str]]]:
     try:
         words = iter(list(lexer))
     except ValueError:  # an unclosed quote
-        words = iter(command.split())
+        words = iter(re.findall(r"[();<>|&\n]+|[^\s();<>|&]+", command))
     pipelines: list[list[list[str]]] = [[[]]]
     for word in words:
         if word.rstrip("\n") in ("|", "|&"):

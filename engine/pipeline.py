@@ -6,9 +6,9 @@ from dataclasses import replace
 from importlib import import_module
 from typing import Any, Protocol
 
-from . import commands, policy, tokens, view
+from . import commands, policy, terminal, tokens, view
 from .format import Document, Fold, Reverted, Source
-from .options import MAX_BYTES, MIN_BUDGET, Level, Options, Use, gentlest
+from .options import MAX_BYTES, MIN_BUDGET, Level, Options, gentlest
 from .result import Reason, Result
 
 log = logging.getLogger("refold")
@@ -69,6 +69,9 @@ def _compress(text: str, store: Originals | None, options: Options) -> Result:
     before = tokens.count(text)
     if before < floor:
         raise _Gate("short", f"it is under {floor} tokens", count=before)
+
+    if terminal.ends_lines_with_cr(text):
+        raise _Gate("no-gain", "its lines end with a carriage return alone: convert them to line feeds", count=before)
 
     from . import formats  # their patterns take a tenth of a second to compile
 

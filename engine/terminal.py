@@ -4,6 +4,9 @@ import re
 
 ESCAPE = re.compile(r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(?:\x07|\x1b\\)|[()][0-9A-Z]|[78=>cDEM])")
 _TO_FIRST_COLUMN = re.compile(r"\x1b\[[01]?G")
+_PROGRESS = re.compile(r"\d ?%|\d ?\w{0,3} ?/ ?\d|[━█▓▒░⠀-⣿]|[#=]{3}|\.\.\. ?$|^\s*[-\\|/](?: |$)| [-\\|/]\s*$")
+_ALARM = re.compile(r"(?i)\b(?:error|fatal|warning|failed)\b")
+_NO_DIGITS = str.maketrans("", "", "0123456789")
 
 
 def strip_escapes(text: str) -> str:
@@ -26,10 +29,32 @@ def resolve(text: str) -> str:
 
 
 def _last_drawn(line: str) -> str:
-    return next((_backspaced(frame) for frame in reversed(line.split("\r")) if frame.strip()), "")
+    """The last frame, after any earlier one that was a message rather than progress."""
+    *earlier, last = [frame for frame in map(_backspaced, line.split("\r")) if frame.strip()] or [""]
+    following = [*earlier[1:], last]
+    kept = (frame for frame, later in zip(earlier, following, strict=False) if not _is_redrawn(frame, later))
+    return " ".join([*dict.fromkeys(kept), last])
+
+
+def _is_redrawn(frame: str, later: str) -> bool:
+    if later.startswith(frame.rstrip()):
+        return True
+    if _ALARM.search(frame, 0, 200) and not _ALARM.search(later, 0, 200):
+        return False
+    return _PROGRESS.search(frame, 0, 400) is not None or frame.translate(_NO_DIGITS) == later.translate(_NO_DIGITS)
+
+
+def ends_lines_with_cr(text: str) -> bool:
+    """Many different lines, with no line feed to number them by."""
+    if "\r" not in text or text.find("\n", 0, len(text) - 1) >= 0:
+        return False
+    frames = re.findall(r"[^\r]+", re.sub(r"[^\w\r]|\d", "", text[:20_000]))
+    return len(set(frames)) > 10 or (len(frames) > 10 and not _PROGRESS.search(text, 0, 400))
 
 
 def _backspaced(frame: str) -> str:
+    if "\b" not in frame:
+        return frame
     kept: list[str] = []
     for part in frame.split("\b")[:-1]:
         kept.extend(part)

@@ -96,7 +96,7 @@ def _show_ends(plan: Plan, kind: Kind, free: bytearray, *, failed: bool) -> None
     if kind == "ci" and failed:
         return
     for index in tail[-_TAIL:]:
-        if index == tail[-1] and sheet.roles[index] not in b"fgu":
+        if index == tail[-1] and sheet.roles[index] not in b"fguDdF" and plan.folded[index] != Folded.ATTACHED:
             plan.show(index, Rank.FAILURE if free[index] else Rank.DETAIL)
         elif free[index] and sheet.roles[index] != Role.CHATTER and kind != "log":
             plan.show(index, Rank.RARE)

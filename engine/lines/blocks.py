@@ -50,16 +50,15 @@ def _report(sheet: Sheet, title: int, free: int) -> Block:
     roles, depth = sheet.roles, sheet.indent(title)
     # Some runners print a test's output between its announcement and its result.
     announced = roles.rfind(Role.ANNOUNCE, max(title - _LONGEST_FLAT_REPORT, 0), title)
-    if 0 <= announced < title - 1 and not re.search(rb"[TPs]", roles[announced:title]):
-        if sheet.body(announced).split()[-1] in sheet.lines[title] and not sheet.lines[title].lstrip().startswith(
-            "not"
-        ):
-            return Block(announced + 1, title, title + 1, True, True)
+    if 0 <= announced < title - 1 and _announces(sheet, announced, title):
+        return Block(announced + 1, title, title + 1, True, True)
 
     first = sheet.next_filled(title + 1)
     fenced = sheet.body(title).startswith("_")
     nested = not fenced and first < len(sheet) and sheet.indent(first) > depth
     limit = len(sheet) if fenced or nested else min(len(sheet), title + _LONGEST_FLAT_REPORT)
+    if first == title + 1 < len(sheet) and not (fenced or nested) and sheet.is_logged(first):
+        limit = first
     end = index = title + 1
     while index < limit:
         role = roles[index]
@@ -70,8 +69,6 @@ def _report(sheet: Sheet, title: int, free: int) -> Block:
                     break
             elif role in _NEXT_TEST or (outer and (role in b"bVco" or (nested and role not in b"Ffkgul"))):
                 break
-            elif not nested and index == end and index == first and sheet.is_logged(index):
-                break
             if role in b"Ffk" and not (fenced or nested):
                 limit = min(len(sheet), max(limit, index + 10))
             end = index + 1
@@ -80,6 +77,12 @@ def _report(sheet: Sheet, title: int, free: int) -> Block:
     if not fenced and end - title > _LONGEST_FLAT_REPORT and (inner := _QUOTED_DIAGNOSTIC.search(roles, title, end)):
         end = inner.start()
     return Block(title, title, end, True, True)
+
+
+def _announces(sheet: Sheet, announcement: int, title: int) -> bool:
+    if re.search(rb"[TPs]", sheet.roles[announcement:title]) or sheet.body(title).startswith("not ok"):
+        return False
+    return sheet.body(announcement).rpartition(" ")[2] in sheet.lines[title]
 
 
 def _diagnostic(sheet: Sheet, index: int, free: int, *, is_log: bool, is_test: bool) -> Block | None:

@@ -63,7 +63,8 @@ def _without_echoes(plan: Plan, findings: Sequence[Finding]) -> Sequence[Finding
         if each.block.is_report and each.reading.message
         for word in _IDENTIFIER.findall(each.name)[-1:]
     }
-    echoes, suites = set(), set()
+    echoes: set[int] = set()
+    suites: set[str] = set()
     for title in titles:
         name = title.name.partition(" - ")[0]
         test = "".join(_IDENTIFIER.findall(name)[-1:])

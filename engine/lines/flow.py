@@ -75,7 +75,7 @@ class Flow:
         odd: set[int] = set()
         if not narrates or len(members) >= 20:
             for subset in oddities.find(sheet, members, every_state=logged):
-                if not subset or len(subset) * 2 > len(members) or first in subset[:1] and len(subset) > 3:
+                if not subset or len(subset) * 2 > len(members) or (first in subset[:1] and len(subset) > 3):
                     continue
                 if len(subset) > 1 and not odd.isdisjoint(subset) and len(set(subset) - odd) * 2 < len(subset):
                     continue

@@ -19,7 +19,7 @@ def detect(sheet: Sheet, hint: Kind | None) -> Kind:
     sample = [index for index in range(0, len(sheet), len(sheet) // 100 + 1) if roles[index] != Role.BLANK]
     logged = sum(map(sheet.is_logged, sample)) > 0.3 * len(sample)
     tested = any(_TESTS.search(sheet.lines[index]) for index in sheet.having(Role.VERDICT)[-8:])
-    if tested and (not logged or hint is None) or (roles.count(Role.PASSED) >= 5 and not logged):
+    if (tested and (not logged or hint is None)) or (roles.count(Role.PASSED) >= 5 and not logged):
         return "test"
     if logged:
         return "log"

@@ -1,7 +1,7 @@
 """Bounds a very long line around what matters in it."""
 
-from itertools import islice
-from os.path import commonprefix
+from itertools import compress, count, islice
+from operator import ne
 
 from .. import view
 from . import roles
@@ -47,5 +47,6 @@ def _departures(lines: list[str], index: int) -> list[int]:
     points = []
     for other in lines[max(index - 2, 0) : index] + lines[index + 1 : index + 3]:
         if (at := other.find(line[30:70], 0, 140)) >= 0:
-            points.append(30 + len(commonprefix([line[30:], other[at : at + _SCANNED]])))
+            differences = compress(count(30), map(ne, line[30:], other[at : at + _SCANNED]))
+            points.append(next(differences, min(len(line), len(other))))
     return points[:2]

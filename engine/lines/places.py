@@ -1,7 +1,7 @@
 """Writes where else a failure was found: tests by name, diagnostics by file and line."""
 
 from collections import defaultdict
-from os.path import commonprefix
+from itertools import takewhile
 
 from .findings import Finding
 
@@ -28,8 +28,7 @@ def listed(first: Finding, others: list[Finding]) -> str:
     if not by_file:
         return ""
     most = _ALL_LINES_UP_TO if alike or len(others) <= _ALL_LINES_UP_TO else _LINES_IN_A_FILE
-    folder = commonprefix(list(by_file)).rpartition("/")[0] + "/" if len(by_file) > 2 else "/"
-    folder = "" if folder == "/" else folder
+    folder = _shared_folder(list(by_file)) if len(by_file) > 2 else ""
     files = [
         f"{file.removeprefix(folder)}:{capped(list(at), most if n < 20 else _LINES_IN_A_FILE)}"
         for n, (file, at) in enumerate(by_file.items())
@@ -40,6 +39,11 @@ def listed(first: Finding, others: list[Finding]) -> str:
 def capped(entries: list[str], most: int, separator: str = ", ") -> str:
     rest = f" +{len(entries) - most} more" if len(entries) > most else ""
     return separator.join(entries[:most]) + rest
+
+
+def _shared_folder(files: list[str]) -> str:
+    levels = zip(*(file.split("/")[:-1] for file in files), strict=False)
+    return "".join(f"{names[0]}/" for names in takewhile(lambda names: len(set(names)) == 1, levels))
 
 
 def _test(first: Finding, other: Finding) -> str:

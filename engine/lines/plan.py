@@ -55,7 +55,7 @@ NOUNS: dict[Folded, tuple[str, str]] = {
 }
 ALWAYS_COUNTED = (Folded.CUT_ERROR, Folded.CUT_WARNING, Folded.PASSED, Folded.SKIPPED)
 
-_BY_ROLE = {
+_UNLESS_TOLD = {
     Role.BLANK: Folded.ATTACHED,
     Role.RULE: Folded.ATTACHED,
     Role.CARET: Folded.ATTACHED,
@@ -74,7 +74,7 @@ _BY_ROLE = {
     Role.WARNING: Folded.CUT_WARNING,
     Role.DIAGNOSTIC: Folded.CUT_WARNING,
 }
-_DEFAULTS = bytes(_BY_ROLE.get(role, Folded.OTHER) for role in range(256))  # type: ignore[call-overload]
+BY_ROLE = bytes(_UNLESS_TOLD.get(role, Folded.OTHER) for role in range(256))  # type: ignore[call-overload]
 
 
 class Plan:
@@ -82,7 +82,7 @@ class Plan:
         self.sheet = sheet
         self.verbatim = verbatim  # keep blank lines, timestamps and long lines
         self.shown: dict[int, Rank] = {}
-        self.folded = sheet.roles.translate(_DEFAULTS)
+        self.folded = sheet.roles.translate(BY_ROLE)
         self.alike: dict[int, int] = {}  # how many folded lines a shown line stands for
         self.lists: dict[int, str] = {}  # after a shown line: where else the same was found
         self.closing: list[str] = []

@@ -5,7 +5,7 @@ from bisect import bisect_left
 from .. import tokens, view
 from ..format import Fold
 from . import longlines
-from .plan import ALWAYS_COUNTED, NOUNS, Folded, Plan, Rank
+from .plan import ALWAYS_COUNTED, BY_ROLE, NOUNS, Folded, Plan, Rank
 from .roles import Role
 
 _GAP_COST = 12  # tokens; lines that cost less than their gap are shown
@@ -34,10 +34,12 @@ def _write(plan: Plan, shown: list[int], *, tight: bool) -> Fold:
     lines = sheet.stamped if plan.verbatim and sheet.stamped else sheet.lines
     omitted = sheet.stamped is not None and not plan.verbatim
     out = [view.gap("each line's timestamp")] if omitted else []
+    # A repeat of something that the budget cut is no repeat to the reader.
+    folded = sheet.roles.translate(BY_ROLE) if tight else plan.folded
     position = 0
     for index in [*shown, len(sheet)]:
         if index > position:
-            between, is_gap = _between(plan, lines, position, index)
+            between, is_gap = _between(plan, lines, folded, position, index)
             out += between
             omitted |= is_gap
         if index == len(sheet):
@@ -55,7 +57,7 @@ def _write(plan: Plan, shown: list[int], *, tight: bool) -> Fold:
     return Fold("\n".join(out) + "\n", omitted)
 
 
-def _between(plan: Plan, lines: list[str], start: int, end: int) -> tuple[list[str], bool]:
+def _between(plan: Plan, lines: list[str], folded: bytearray, start: int, end: int) -> tuple[list[str], bool]:
     """What stands for the folded lines from `start` to before `end`, and whether that is a gap."""
     roles = plan.sheet.roles
     if end - start < 12:
@@ -65,7 +67,7 @@ def _between(plan: Plan, lines: list[str], start: int, end: int) -> tuple[list[s
             return few, False
     if plan.sheet.next_filled(start) >= end and not plan.verbatim:
         return [], False
-    return [view.gap(_describe(plan.folded[start:end]), view.line_range(start + 1, end))], True
+    return [view.gap(_describe(folded[start:end]), view.line_range(start + 1, end))], True
 
 
 def _describe(folded: bytearray) -> str:

@@ -1,6 +1,7 @@
 """What changed since an earlier run of the same command."""
 
 import re
+from collections import Counter
 from collections.abc import Callable
 from dataclasses import replace
 
@@ -57,43 +58,33 @@ def _identity(finding: Finding) -> tuple[str, str, str]:
 
 
 def _changes(before: Output, now: Output, id: str) -> Plan:
-    known: dict[tuple[str, str, str], int] = {}
-    for finding in before.findings:
-        known[_identity(finding)] = known.get(_identity(finding), 0) + 1
-    times: dict[tuple[str, str, str], int] = {}
-    for finding in now.findings:
-        times[_identity(finding)] = times.get(_identity(finding), 0) + 1
+    known, times = Counter(map(_identity, before.findings)), Counter(map(_identity, now.findings))
     # With one more of a kind, nothing says which is the new one, so all of them are shown.
-    same = [each for each in now.findings if times[_identity(each)] <= known.get(_identity(each), 0)]
-    unchanged = set(map(_identity, same))
-    plan = aggressive.plan(
-        now.sheet, now.kind, [each for each in now.findings if _identity(each) not in unchanged], settled=same
-    )
+    unchanged = {identity for identity in times if times[identity] <= known[identity]}
+    settled = [each for each in now.findings if _identity(each) in unchanged]
+    news = [each for each in now.findings if _identity(each) not in unchanged]
+    plan = aggressive.plan(now.sheet, now.kind, news, settled=settled)
 
     seen = {_steady(before.sheet.body(index)) for index in before.evidence.shown}
-    in_news = {
-        index
-        for each in now.findings
-        if _identity(each) not in unchanged
-        for index in (*each.reading.shown, each.heading)
-    }
+    needed = {index for each in news for index in (*each.reading.shown, each.heading)}
+    needed.add(max(plan.shown, default=None))
     for index, rank in list(plan.shown.items()):
-        is_verdict = rank is Rank.VERDICT or index == max(plan.shown) and now.sheet.roles[index] != ord("T")
-        if index not in in_news and not is_verdict and (rank is Rank.CONTEXT or _steady(now.sheet.body(index)) in seen):
+        is_old = rank is Rank.CONTEXT or _steady(now.sheet.body(index)) in seen
+        if is_old and index not in needed and rank is not Rank.VERDICT:
             del plan.shown[index]
             plan.folded[index] = Folded.SAME
 
     old, new = _names(before.findings), _names(now.findings)
-    changed = {name for name, finding in new.items() if _identity(finding) not in unchanged}
-    lists = {
+    kept = [name for name in new if name in old]
+    states = {
         "new": [name for name in new if name not in old],
-        "changed": [name for name in new if name in old and name in changed],
-        "gone": [name for name in old if name not in new],
-        "unchanged": [name for name in new if name in old and name not in changed],
+        "changed": [name for name in kept if _identity(new[name]) not in unchanged],
+        f"gone since {id}": [name for name in old if name not in new],
+        f"unchanged since {id}": [name for name in kept if _identity(new[name]) in unchanged],
     }
     plan.closing = [
-        f"{view.plural(len(names), 'failure')} {state}{f' since {id}' if state == 'gone' or state == 'unchanged' else ''}: {places.capped(names, _MOST_NAMES)}"
-        for state, names in lists.items()
+        f"{view.plural(len(names), 'failure')} {state}: {places.capped(names, _MOST_NAMES)}"
+        for state, names in states.items()
         if names
     ] or [f"compared with {id}: only what changed is shown"]
     return plan

@@ -106,7 +106,9 @@ def _classify(shape: str, words: frozenset[str]) -> tuple[int, int, int]:
     if body == len(shape):
         return _BLANK, 0, lead
     role = _BY_FORM.get(start.lastgroup, _PLAIN)
-    if role == _FRAME:
+    if "truncated" in shape and rules.TRUNCATION.search(shape):
+        role = Role.WARNING
+    elif role == _FRAME:
         role = Role.LIBRARY if rules.LIBRARY.search(shape, 0, _READ) else role
     elif role in _UNDECIDED and (words or not shape.isascii()):
         role = _by_words(shape, body, role, words, logged=start["time"] is not None)

@@ -120,14 +120,20 @@ STARTS: dict[str, str] = {
         r"at \S.{0,500}(?:[:(]\d+\)?|\)|line \d+\.?|\])(?: \{)?$",
         r"#\d+ +(?:\dx\w+ |\S+\(\d+\): |\{main\}|\S+ \(.*\) at )",
         r"\.\.\. \d+ (?:more|common frames)",
-        rf"(?:from |# )?(?:{_FILE}|<[^>]{{1,80}}>[\w/.]*):\d+:(?:in [`'][^']*'$| in \S| [A-Z]\w*(?:Error|Warning|Exception)$| ?$| \(test\))",
+        rf"(?:from |# )?(?:{_FILE}|<[^>]{{1,80}}>[\w/.]*):\d+:"
+        r"(?:in [`'][^']*'$| in \S| [A-Z]\w*(?:Error|Warning|Exception)$| ?$| \(test\))",
         rf"\([\w .]+\) {_FILE}:\d+: ",
         rf"(?:async |new )?[\w.<>$\[\] ]{{1,120}}+(?<= )\((?:node:[\w/]+|(?:file://)?{_FILE}):\d+:\d+\)$",
-        rf"(?:-->|:::|❯(?: \S+)?|[╭┌]─+|(?i:location:|in|on|at|test at)|›|#)? ?[\['(]?(?:file://)?{_AT}[\]')]?:?(?: \+\dx\w+.*)?$",
+        rf"(?:-->|:::|❯(?: \S+)?|[╭┌]─+|(?i:location:|in|on|at|test at)|›|#)? ?"
+        rf"[\['(]?(?:file://)?{_AT}[\]')]?:?(?: \+\dx\w+.*)?$",
         r"node:[\w/]+:\d",
         r"\[C\]: in ",
     ),
-    "caller": r"\d+: +(?:\dx\w+ - )?(?:\S+|<.*)::\S|(?=[\w/-]++\.)(?=[^ (]++\()\S++(?:(?<=,) \S++)*+(?<=\))$|created by \S|panic\(",
+    "caller": _any_of(
+        r"\d+: +(?:\dx\w+ - )?(?:\S+|<.*)::\S",
+        r"(?=[\w/-]++\.)(?=[^ (]++\()\S++(?:(?<=,) \S++)*+(?<=\))$",
+        r"created by \S|panic\(",
+    ),
     "diagnostic": _any_of(
         rf"(?:[a-z]\w*: |\[\w+\] )?{_AT}(?::|,| ) *\S",
         r"\d+:\d+:? +\S",
@@ -145,7 +151,12 @@ STARTS: dict[str, str] = {
 
 # How a test's line ends. These are tried on its last 60 characters.
 ENDS: dict[str, str] = {
-    "skip": r"(?: (?:SKIPPED|XFAIL)(?: \(.*)?|\.\. ?(?:skipped|ignored|expected failure)\b.*|\*Skipped +\d.*|\| SKIP \|)",
+    "skip": _any_of(
+        r" (?:SKIPPED|XFAIL)(?: \(.*)?",
+        r"\.\. ?(?:skipped|ignored|expected failure)\b.*",
+        r"\*Skipped +\d.*",
+        r"\| SKIP \|",
+    ),
     "passed": _any_of(
         r"(?:\.\. ?|  |\t|: |- )(?:ok|OK|Ok|[Pp]assed|PASS|SUCCESS)",
         r" (?:PASSED|[✓✔])",
@@ -200,6 +211,9 @@ WARNING_SIGNS = "警告|경고|[Пп]редупреждение|⚠"
 STATED_LEVEL = re.compile(
     r"\b(?:(TRACE|DEBUG|INFO|NOTICE|WARN|WARNING)\b|(?:ERROR|FATAL|CRITICAL)\b)|(?i:\b(warn(?:ing)?)\b|\berror\b)"
 )
+
+# Where a client cut the output, perhaps in the middle of a line. No count around it can be trusted.
+TRUNCATION = re.compile(r"\d (?:tokens|char\w*|lines|bytes) truncated")
 
 LIBRARY = re.compile(
     r"(?:site|dist)-packages|node_modules|\bnode:|\(internal/|/usr/(?:local/)?(?:lib|include|share|go)|/rustc/"

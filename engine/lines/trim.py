@@ -54,7 +54,9 @@ def _has_marked_lines(sheet: Sheet, block: Block) -> bool:
 
 def _read_entries(sheet: Sheet, reading: Reading) -> None:
     """A traceback that quotes whole functions, with `>` at the failing line and `E` before the message."""
-    block, entry, said = reading.block, [], set()
+    block = reading.block
+    entry: list[int] = []
+    said: set[str] = set()
     after_frame = None
     for index in range(block.start + 1, block.end):
         role = sheet.roles[index]

@@ -1,0 +1,44 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from refold.engine import Use
+from refold.engine.commands import classify
+
+
+@pytest.mark.parametrize(
+    ("command", "use", "name"),
+    [
+        ("pytest -x tests/ 2>&1 | tail -50", Use.RUN, "pytest"),
+        ("cd api && CI=1 timeout 60 python3.12 -m pytest", Use.RUN, "pytest"),
+        ("uv run mypy .", Use.RUN, "mypy"),
+        ("bash -lc 'cargo +nightly test --all'", Use.RUN, "cargo test"),
+        (r"C:\tools\npm.cmd run test:unit", Use.RUN, "npm run"),
+        ("npm run deploy", Use.UNKNOWN, "npm run"),
+        ("./gradlew assemble", Use.RUN, "gradlew"),
+        ("tail -n 500 /var/log/nginx/error.log", Use.RUN, "tail"),
+        ("kubectl -n shop logs api-0", Use.RUN, "kubectl logs"),
+        ("pytest | grep FAILED", Use.ITEMS, "grep"),
+        ("pytest --collect-only", Use.ITEMS, "pytest"),
+        ("gh api repos/a/b/pulls | jq .", Use.ITEMS, "gh api"),
+        ("aws ec2 describe-instances", Use.DATA, "aws"),
+        ("git -C repo log -p", Use.DIFF, "git log"),
+        ("git show HEAD:src/main.rs", Use.READ, "git show"),
+        ("pytest; cat conftest.py", Use.READ, "cat"),
+        ("sed -n 1,80p logs/handler.py", Use.READ, "sed"),
+        ("cat app.py | grep import", Use.READ, "cat"),
+        ("cat .env", Use.READ, "cat"),
+        ("cat results.txt", Use.FILE, "cat"),
+        ("make && ./run --token=secret", Use.UNKNOWN, "run"),
+        ("refold expand c_1234abcd5678", Use.READ, "refold expand"),
+        ("echo 'never closed", Use.UNKNOWN, ""),
+    ],
+)
+def test_a_command_says_what_its_output_is_for(command, use, name):
+    hint = classify(command)
+    assert (hint.use, hint.name) == (use, name)
+
+
+@given(st.lists(st.sampled_from(["pytest", "|", "&&", "'", '"', "2>", "<", "(", "sh -c", "\n", "sudo", "-x", "a=1"])))
+def test_reading_a_file_anywhere_protects_the_whole_command(words):
+    assert classify("cat main.py; " + " ".join(words)).use is Use.READ

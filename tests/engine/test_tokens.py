@@ -1,0 +1,45 @@
+import base64
+import hashlib
+import inspect
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from support import FIXTURES
+from tiktoken_ext import openai_public
+
+from refold.engine import tokens
+
+PIECES = ["a", "Word", "'s", " ", "  ", "\n", "\r\n", "\t", "0", "12", "34567", "½", "٣", "/", ".", ":", "é", "語"]
+PIECES += ["\xa0", "\u2003", "\x1f", "\x85", "<|endoftext|>", "\ud800", "\u0301"]
+
+
+def plain(text):
+    return len(tokens.load().encode_ordinary(text))
+
+
+def test_the_shipped_vocabulary_and_pattern_are_tiktokens(monkeypatch):
+    rows = (b"%s %d\n" % (base64.b64encode(token), rank) for rank, token in enumerate(tokens.vocabulary()))
+    assert hashlib.sha256(b"".join(rows)).hexdigest() in inspect.getsource(openai_public.o200k_base)
+    monkeypatch.setattr(openai_public, "load_tiktoken_bpe", lambda *_, **__: {})
+    assert openai_public.o200k_base()["pat_str"] == tokens.PATTERN
+
+
+@given(st.lists(st.sampled_from(PIECES), min_size=1, max_size=40), st.sampled_from([700, 45_000]))
+def test_counting_by_pieces_is_exact(pieces, size):
+    unit = "".join(pieces)
+    text = unit * (size // len(unit)) if unit.strip() and not unit.isalpha() else unit * 20
+    if size < 1000 or any(mark in unit for mark in ("a ", "d ", "a.", "d:")):
+        assert tokens.count(text) == plain(text)
+    assert tokens.count(text[:30_000]) == plain(text[:30_000])
+
+
+def test_counting_real_output_is_exact():
+    for path in sorted(FIXTURES.glob("*/*.txt")):
+        text = path.read_bytes().decode(errors="replace")
+        assert tokens.count(text) == plain(text), path.name
+
+
+@pytest.mark.parametrize("character", [" ", "a", "\n"])
+def test_a_million_of_one_character_does_not_panic(character):
+    assert tokens.count(character * 1_000_000) == pytest.approx(plain(character * 10_000) * 100, rel=0.05)

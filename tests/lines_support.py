@@ -1,0 +1,73 @@
+"""Generated output, and checks that hold for every view of line output."""
+
+import random
+import re
+
+from refold.engine import compress, terminal, view
+
+WORDS = ["order", "invoice", "refund", "ledger", "cart", "coupon", "wallet", "parcel", "depot", "route", "tariff"]
+
+
+class Memory:
+    """A store for tests that run the engine thousands of times."""
+
+    def __init__(self):
+        self.originals = {}
+
+    def identify(self, data):
+        return f"c_{len(data):012d}"
+
+    def put(self, data, *, kind):
+        self.originals[self.identify(data)] = data
+        return self.identify(data)
+
+    def get(self, id):
+        return self.originals[id]
+
+
+def fold(lines, **options):
+    text = lines if isinstance(lines, str) else "\n".join(lines) + "\n"
+    result = compress(text, store=Memory(), **options)
+    assert result.reason != "error", result.detail
+    return result
+
+
+def name(rng):
+    return "_".join(rng.sample(WORDS, 3))
+
+
+def passing_tests(count, seed=0):
+    rng = random.Random(seed)
+    return [f"tests/test_{rng.choice(WORDS)}.py::test_{name(rng)} PASSED [{n * 100 // count:3}%]" for n in range(count)]
+
+
+def service_log(count, seed=0):
+    rng = random.Random(seed)
+    return [
+        f"2026-03-01 10:{n // 60 % 60:02}:{n % 60:02} INFO served GET /orders/{rng.randrange(10**5)}"
+        f" status=200 took={rng.randrange(10, 60)}ms cache=hit"
+        for n in range(count)
+    ]
+
+
+def build_log(count, seed=0):
+    rng = random.Random(seed)
+    return [f"   Compiling {rng.choice(WORDS)}-{rng.choice(WORDS)} v1.{rng.randrange(20)}.0" for _ in range(count)]
+
+
+def assert_accounts_for_every_line(text, shown):
+    """Each line of the original is shown in its place, is blank, or lies in a gap's range."""
+    lines = terminal.resolve(text).split("\n")
+    position = 0
+    for line in shown.split("\n")[1:-1]:
+        if line.startswith(view.GAP):
+            for first, last in view.cited_lines(line):
+                assert not "".join(lines[position : first - 1]).strip() and first > position, line
+                position = last
+            continue
+        start = re.sub(r" \[\+\d+ like this\]$", "", line).partition(f"[{view.GAP}")[0].rstrip()
+        while start and not lines[position].strip():
+            position += 1
+        assert lines[position].startswith(start), (line, lines[position])
+        position += bool(start) or not lines[position].strip()
+    assert not "".join(lines[position:]).strip()
