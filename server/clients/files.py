@@ -14,10 +14,8 @@ from functools import reduce
 from pathlib import Path
 from typing import Any
 
-import jsonc
-
 from ..settings import UserError
-from . import hashlib
+from . import jsonc
 from .jsonc import Place
 
 Data = dict[str, Any]

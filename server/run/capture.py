@@ -28,6 +28,7 @@ def capture(argv: list[str], open_folder: Callable[[], Folder], short: int) -> i
     """The command's status, as a shell would report it. Under `short` bytes are shown as they are."""
     # One pipe for both streams is the only way to keep their order.
     reading, writing = os.pipe()
+    _block(1)
     child = subprocess.Popen(windows_ready(argv), stdout=writing, stderr=writing, close_fds=False)
     signalled = forward_signals(child)
     chunks: Queue[bytes | None] = Queue(256)
@@ -49,6 +50,9 @@ def capture(argv: list[str], open_folder: Callable[[], Folder], short: int) -> i
         held.show(status)
     except BrokenPipeError:  # our reader has gone, and the command will find the same
         return 141
+    except OSError as error:
+        print(f"refold: cannot write the output: {error.strerror}", file=sys.stderr)
+        return 1
     return status
 
 
@@ -122,10 +126,15 @@ def _read(pipe: int, end: bytes, chunks: Queue[bytes | None], closed: threading.
 def _mark_end(child: subprocess.Popen[bytes], pipe: int, end: bytes) -> None:
     """All that the command wrote stands before the mark, whoever keeps the pipe open."""
     child.wait()
-    if sys.platform != "win32":
-        os.set_blocking(pipe, True)  # node can leave a shared pipe non-blocking
+    _block(pipe)
     os.write(pipe, end)
     os.close(pipe)
+
+
+def _block(pipe: int) -> None:
+    """Node can leave a pipe that it shares non-blocking, and a write to it would be lost when it is full."""
+    if sys.platform != "win32":
+        os.set_blocking(pipe, True)
 
 
 def forward_signals(child: subprocess.Popen[bytes]) -> threading.Event:

@@ -70,7 +70,7 @@ def _first_settings(way: str) -> tuple[bool, int]:
 
     try:
         chosen = settings.load()
-    except settings.UserError as error:
+    except (settings.UserError, OSError) as error:
         print(f"refold: not folded: {error}", file=sys.stderr)
         return True, _SHORT
     return way in chosen.off, chosen.min_tokens * _BYTES_PER_TOKEN
@@ -82,8 +82,10 @@ def _are_set() -> bool:
         return True
     import platformdirs
 
-    here = Path.cwd()
-    for folder in (platformdirs.user_config_path("refold", appauthor=False), here, *here.parents):
+    folders = [platformdirs.user_config_path("refold", appauthor=False)]
+    with suppress(OSError):  # the working folder may have been deleted
+        folders += [Path.cwd(), *Path.cwd().parents]
+    for folder in folders:
         with suppress(OSError):
             written = (folder / "refold.toml").read_bytes()
             if any(name.encode() in written for name in _NEEDED_FIRST):
@@ -93,11 +95,11 @@ def _are_set() -> bool:
 
 def _is_diverted() -> bool:
     """Whether a shell sent our output to a file or a program, which needs all of it."""
-    output = os.fstat(1)
-    if stat.S_ISREG(output.st_mode) and not stat.S_ISREG(os.fstat(2).st_mode):
-        return True
     parent = Path(f"/proc/{os.getppid()}")
     with suppress(OSError):
+        output = os.fstat(1)
+        if stat.S_ISREG(output.st_mode) and not stat.S_ISREG(os.fstat(2).st_mode):
+            return True
         is_shell = (parent / "comm").read_bytes().decode(errors="replace").strip() in _SHELLS
         return is_shell and not os.path.samestat(output, (parent / "fd/1").stat())
     return False
