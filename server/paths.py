@@ -7,7 +7,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from refold.engine import Use, code, commands, diff, json
+from refold.engine import Use, commands
 from refold.engine.format import Source
 from refold.engine.options import MAX_BYTES
 from refold.store.location import is_ours
@@ -95,6 +95,8 @@ def _contents(file: Path) -> bytes:
 
 
 def _authored(text: str) -> str | None:
+    from refold.engine import code, diff, json  # compiling their rules would delay the server's start
+
     if _KEY_CONTENT.search(text):
         return "a private key"
     if text.startswith(("#!", "\ufeff#!")):
