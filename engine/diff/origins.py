@@ -49,7 +49,7 @@ def tool_written(files: list[File]) -> dict[int, str]:
     for place, file in enumerate(files):
         if not file.hunks or len(file.path) > _LONGEST_PATH:
             continue
-        path = _in_project(file)
+        path = (file.in_tree or file.path).strip('"')
         if what := _by_itself(file, path):
             found[place] = what
             continue
@@ -60,13 +60,6 @@ def tool_written(files: list[File]) -> dict[int, str]:
                 sizes[folder] += sum(len(hunk.text) for hunk in file.hunks)
                 break
     return found | {place: what for place, what, folder in guesses if sizes[folder] > _HAND_PATCH}
-
-
-def _in_project(file: File) -> str:
-    path = file.path.strip('"')
-    # `diff -r before after` puts each tree's name first.
-    below = path.partition("/")[2]
-    return below if below and not file.facts and file.old != file.path and file.old.endswith(below) else path
 
 
 def _by_itself(file: File, path: str) -> str | None:

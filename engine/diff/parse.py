@@ -52,6 +52,12 @@ class File:
     is_complete: bool = True  # every hunk holds as many lines as it says
 
     @property
+    def in_tree(self) -> str | None:
+        """The path below the two folders that `diff -r` compares. None for any other diff."""
+        below = self.path.partition("/")[2]
+        return below if below and not self.facts and self.old != self.path and self.old.endswith(below) else None
+
+    @property
     def body(self) -> str:
         return self.binary_patch or "".join([hunk.text for hunk in self.hunks])
 

@@ -67,7 +67,7 @@ def _commit(files: list[File], repeats: Repeats) -> Iterator[Piece]:
 
     def only_repeats(file: File) -> bool:
         is_folded = bool(file.hunks) and all(hunk.line in repeats.folded for hunk in file.hunks)
-        return is_folded and file.old == file.path and not headers.notes(file)
+        return is_folded and (file.old == file.path or bool(file.in_tree)) and not headers.notes(file)
 
     for is_repeat, group in groupby(files, only_repeats):
         if is_repeat:

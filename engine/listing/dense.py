@@ -1,0 +1,71 @@
+"""Each shape of listing, written densely."""
+
+import re
+from collections.abc import Callable, Iterator
+
+from . import columns, prefix, records
+from .shapes import BRANCH, Shape
+
+_BLOCK = 1 << 20  # characters handled at once, to bound memory
+_DRAWING = re.compile(rf"(?m)^(?:{BRANCH}|[ \xa0]*+│[│ \xa0]*+)")
+_PADDED_SIZE = re.compile(rf"(?m)^ *({prefix.SIZE}) (?=\S+$)")
+
+
+def write(shape: Shape, text: str) -> str:
+    """`text` ends with a line feed, and so does the result."""
+    transform, boundary = _TRANSFORMS[shape]
+    dense = "".join(map(transform, _blocks(text, boundary) if boundary else [text]))
+    return min(dense, text, key=len)
+
+
+def _blocks(text: str, boundary: str) -> Iterator[str]:
+    start = 0
+    while start < len(text):
+        end = text.find(boundary, start + _BLOCK) + 1 or len(text)
+        yield text[start:end]
+        start = end
+
+
+def _paths(text: str) -> str:
+    return prefix.paths(_PADDED_SIZE.sub("\\1\t", text) if text.startswith("  ") else text)
+
+
+def _tree(text: str) -> str:
+    """The drawing is padding: a name's column already gives its depth."""
+    return _DRAWING.sub(lambda drawing: " " * len(drawing[0]), text)
+
+
+def _tables(text: str) -> str:
+    lines = text.split("\n")
+    parts, done = [], 0
+    for grid, start, end in columns.find(lines):
+        parts += [*(f"{line}\n" for line in lines[done:start]), grid.write()]
+        done = end
+    return "".join(parts) + "\n".join(lines[done:])
+
+
+def _delimited(text: str) -> str:
+    header, _, body = text.partition("\n")
+    parts = []
+    for block in _blocks(body, "\n"):
+        found = columns.delimited([header, *block.split("\n")[:-1]])
+        if not found:
+            return text
+        grid, has_header = found
+        if parts and not has_header:
+            grid.rows = grid.rows[1:]
+        parts.append(grid.write())
+    return "".join(parts) or text
+
+
+# Each transform, and where a long text may be cut for it.
+_TRANSFORMS: dict[Shape, tuple[Callable[[str], str], str | None]] = {
+    Shape.HITS: (prefix.hits, "\n"),
+    Shape.PATHS: (_paths, "\n"),
+    Shape.TREE: (_tree, "\n"),
+    Shape.LONG: (records.long_listing, "\n"),
+    Shape.HISTORY: (records.history, "\ncommit "),
+    Shape.TABLES: (_tables, None),
+    Shape.DELIMITED: (_delimited, None),
+    Shape.DENSE: (str, None),
+}
