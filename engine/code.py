@@ -12,7 +12,7 @@ _LINE_NUMBER = re.compile(r"(?m)^ *\d+(?:\t|→)")
 _FENCE = re.compile(r" {0,3}(?:```|~~~)[\w+-]*\s*$")
 _FORMS = {
     "output": r"""
-        (?:\w+="?)?[^"'=\#/*]{0,30}?(?:/\w+/)?[^"'=]{0,30}?\d:\d\d:\d\d(?!.*[,{]$)
+        (?=[^:]++:)(?!\s*[/*%])(?:\w++="?)?[^"'=\#]{0,60}?\d:\d\d:\d\d(?!.*[,{]$)
         | \[?(?:TRACE|DEBUG|INFO|WARN|WARNING|ERROR|FATAL)\b(?!\s*=)
         | \s*(?:\[\w+\]\s)?[\w./\\@~-]+\.\w+(?::|\(|-)\d+[:,)-] | \s+\d+:\d+:?\s+\S | \s*(?:-->|at)\s.*[:(]\d+
         | \s*(?:>\s*)?\d*\s+[|│]\s*[\^~] | E\s{3} | _\s_\s_ | ([=_])\2{2,}\s.*\s\2{3,}$ | Traceback\s\(
@@ -29,7 +29,7 @@ _FORMS = {
             |then|do|case|when|SELECT|FROM|WHERE|CREATE|INSERT|ALTER|RUN|COPY|ENV|\(def\w*)\b(?![\w\s]{50})
         | .*[;{(\[,\\]$ | \s*[\w.\[\]"']+(?::\s[\w\[\]|,\s]+)?\s[-+:|]?=\s\S | \s*[\w.]+\(.*\)$""",
     "config": r"""\s*(?:-\s)?["']?[\w./-]+["']?:(?:$|\s\S+$|\s["'\[{|>]) | \s*-\s\S+$ | \[[\w.\s"\[\]-]+\]$
-        | (?:export\s)?[A-Za-z_][\w.-]*=\S*(?:["'].*)?$ | \s*\#\s""",
+        | (?:export\s)?[A-Za-z_][\w.-]*=\S*(?:["'].*)?$ | \s*\#\s | \s*[A-Z][a-z]+[A-Z]?[A-Za-z]*\s+\S+$""",
     "prose": r"""\#{1,6}\s | \s*(?:[-*>]\s|\d+\.\s)?(?:[^\W\d_][^\s\d/=_]*\s+(?:\S+\s+)?){7} | .*[。、，]""",
 }
 _FORM = re.compile("|".join(f"(?P<{name}>{form})" for name, form in _FORMS.items()), re.VERBOSE)
@@ -38,7 +38,7 @@ _DIGITS = str.maketrans("", "", "0123456789")
 
 def recognise(source: Source) -> str | None:
     """Which of the three it is. None for anything that may be a tool's output."""
-    if source.use is Use.RUN and source.exit_code:
+    if source.use is Use.RUN and (source.exit_code or _ends_like_output(source.text)):
         return None
     if source.use is not Use.RUN and source.text.startswith(("#!/", "<!DOCTYPE html", "<?php")):
         return "source"
@@ -69,6 +69,11 @@ def shows_no_output(source: Source) -> bool:
     if source.use is Use.UNKNOWN and source.exit_code == 0:  # a program printed it
         return written >= 0.3 * lines
     return written >= 0.1 * lines or variety > 0.6
+
+
+def _ends_like_output(text: str) -> bool:
+    last = terminal.resolve(text[-1000:]).split("\n")[1:]
+    return any((form := _FORM.match(line, 0, 200)) and form.lastgroup == "output" for line in reversed(last))
 
 
 def _survey(text: str) -> tuple[Counter[str], float]:

@@ -95,7 +95,7 @@ def _contents(file: Path) -> bytes:
 
 
 def _authored(text: str) -> str | None:
-    from refold.engine import code, diff, json  # compiling their rules would delay the server's start
+    from refold.engine import code, diff, json, listing  # compiling their rules would delay the server's start
 
     if _KEY_CONTENT.search(text):
         return "a private key"
@@ -103,4 +103,6 @@ def _authored(text: str) -> str | None:
         return "a script"
     source = Source(text)
     what = code.recognise(source)
+    if not what and code.shows_no_output(source) and not listing.read(source):
+        what = "text that a person may have written"
     return None if not what or json.read(source) or diff.read(source) else what
