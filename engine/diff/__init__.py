@@ -18,7 +18,7 @@ __all__ = ["read", "select"]
 _BELONGS = re.compile(
     r"\s*+(?:commit [0-9a-f]{4}|From [0-9a-f]{40}|From: |tag \S+\nTagger: |changeset: |# HG changeset"
     r"|[0-9a-f]{7,64} |-- ?\n|Only in |Binary files |Index: |Submodule |On branch |\* Unmerged path"
-    r"|warning: (?:in the working copy|CRLF|LF)|\S[^\n|]{0,400}\| +(?:\d|Bin)|\Z)"
+    r"|[MADRU?]{1,2} +\S+\n|warning: (?:in the working copy|CRLF|LF)|\S[^\n|]{0,400}\| +(?:\d|Bin)|\Z)"
 )
 _RUN_WORDS = re.compile(
     r"FAIL|PASS|ERROR|\b\d+ (?:passed|failed|passing|failing)\b|Error\b|^error\b|##\[", re.MULTILINE

@@ -10,7 +10,9 @@ from . import dense, prefix, records
 from .shapes import Shape
 
 _LONGEST_TOKEN = 40  # characters of padded original that one token of view may stand for
-_COUNTS_SHARE = 0.3  # of the budget
+_COUNTS_SHARE = 0.2  # of the budget
+_GAP_TOKENS = 20
+_HAVE_PLACES = (Shape.HITS, Shape.PATHS, Shape.LONG, Shape.DENSE)
 _FILE_OF_HIT = re.compile(rf"(?m)^({prefix.FILE}):")
 _FOLDER_OF_PATH = re.compile(r"(?m)^(?:.*\t(?:[a-z ]+: +)?|[ A-Z?!]{2} )?(.*[/\\]|)(?=.)")
 _HEADING = re.compile(r"(?m)^(?!\d+[:-]|--$)(.+)\n((?:\d+[:-].*\n|--\n)++)")
@@ -19,11 +21,7 @@ _PARENT = re.compile(r".*[/\\](?=.)")
 
 
 def cut(shape: Shape, text: str, budget: int) -> str:
-    room = (
-        int(budget * (1 - _COUNTS_SHARE))
-        if shape in (Shape.HITS, Shape.PATHS, Shape.LONG, Shape.DENSE)
-        else budget - 20
-    )
+    room = budget - max(_GAP_TOKENS, int(budget * _COUNTS_SHARE) if shape in _HAVE_PLACES else 0)
     ends = [0, *accumulate(len(line) + 1 for line in text[: max(room, 0) * _LONGEST_TOKEN].split("\n")[:-1])]
     if shape is Shape.HISTORY:
         ends = [end for end in ends if not end or text.startswith("commit ", end)]

@@ -43,8 +43,8 @@ def _under_header(lines: list[str], at: int) -> Iterator[tuple[Grid, int]]:
     header, is_ruled = lines[at], _is_rule(lines[at + 1])
     if len(header) > _WIDEST or not (is_ruled or _is_header(header)):
         return
-    read = _ruled if is_ruled and _BARS.search(header) else _aligned
     first = at + 1 + is_ruled
+    read = _ruled if is_ruled and _BARS.search(header) and _BARS.search(lines[first]) else _aligned
     while (found := read(header, lines, first)) and len(found[0].rows) >= _MIN_ROWS:
         yield found
         if found[1] - first < _MOST_ROWS:

@@ -8,6 +8,7 @@ from .shapes import BRANCH, Shape
 
 _BLOCK = 1 << 20  # characters handled at once, to bound memory
 _DRAWING = re.compile(rf"(?m)^(?:{BRANCH}|[ \xa0]*+│[│ \xa0]*+)")
+_PADDED_STAT = re.compile(r"(?m)^( \S++) ++\| ++(?=\d|Bin)")
 _PADDED_SIZE = re.compile(rf"(?m)^ *({prefix.SIZE}) (?=\S+$)")
 
 
@@ -27,6 +28,8 @@ def _blocks(text: str, boundary: str) -> Iterator[str]:
 
 
 def _paths(text: str) -> str:
+    if " | " in text:
+        text = _PADDED_STAT.sub(r"\1 | ", text)
     return prefix.paths(_PADDED_SIZE.sub("\\1\t", text) if text.startswith("  ") else text)
 
 
@@ -37,7 +40,8 @@ def _tree(text: str) -> str:
 
 def _tables(text: str) -> str:
     lines = text.split("\n")
-    parts, done = [], 0
+    parts: list[str] = []
+    done = 0
     for grid, start, end in columns.find(lines):
         parts += [*(f"{line}\n" for line in lines[done:start]), grid.write()]
         done = end

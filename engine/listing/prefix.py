@@ -10,9 +10,12 @@ _DRIVE = r"(?:[A-Za-z]:(?=[\\/])|[\w./~^-]{1,80}:(?=[^:\s]{1,400}[^:\s\d]:\d+:))
 FILE = rf"{_DRIVE}(?:[^:\n]{{1,400}}?\.[A-Za-z]\w{{0,11}}(?=:|-\d+-|=\d+=)|[^:\s]{{0,400}}?[^\W\d](?=:\d+:|-\d+-))"
 NUMBER = r"(?::\d+:|-\d+-|=\d+=)"
 _NUMBERED_HITS = re.compile(rf"(?m)^((?>{FILE})){NUMBER}.*\n(?:(?:--\n)?\1{NUMBER}.*\n)++")
-_BARE_HITS = re.compile(r"(?m)^((?:[A-Za-z]:)?[^:\s]{1,400}+):.*\n(?:\1:.*\n)++")
-_MEMBER = re.compile(r"\n(?:\d+[:=-]|:)")
-_UNDER_FILE = re.compile(r"(?m)^(.+)\n((?:(?:--\n)?(?:\d+[:=-]|:).*\n)++)")
+# Without line numbers, only a match shows where the file's name ends in the context lines around it.
+_BARE_HITS = re.compile(
+    r"(?m)^((?:[A-Za-z]:)?[^:\s]{1,400}?)(?:-(?!-\n).*+\n\1){0,50}+:.*+\n(?:\1(?::|-(?!-\n)).*+\n)*+"
+)
+_MEMBER = re.compile(r"\n(?:\d+[:=-]|:|-(?!-\n))")
+_UNDER_FILE = re.compile(r"(?m)^(.++)\n((?:(?:--\n)?(?:\d+[:=-]|:|-(?!-\n)).*\n)++)")
 _NOT_A_MATCH = re.compile(r"\n\d*+[=-]")
 _CONTEXT_OR_MATCH = re.compile(r"(?m)^\d+([:=-])")
 
@@ -65,7 +68,7 @@ def _by_file(text: str) -> str:
         return text
     dense = _NUMBERED_HITS.sub(_numbered_group, text)
     if len(dense) == len(text):
-        dense = _BARE_HITS.sub(lambda group: group[1] + f"\n{group[0]}".replace(f"\n{group[1]}", "\n"), text)
+        dense = _BARE_HITS.sub(_bare_group, text)
     return _checked(dense, _UNDER_FILE.sub(_with_file, dense), text)
 
 
@@ -76,9 +79,14 @@ def _numbered_group(group: re.Match[str]) -> str:
     return file + lines
 
 
+def _bare_group(group: re.Match[str]) -> str:
+    lines = f"\n{group[0]}"
+    return group[1] + lines.replace(f"\n{group[1]}", "\n") if lines.count("\n") > 2 else group[0]
+
+
 def _with_file(group: re.Match[str]) -> str:
     file, members = group[1], group[2]
-    if members[0] == ":":
+    if members[0] in ":-":
         return file + members[:-1].replace("\n", f"\n{file}") + "\n"
     if not _NOT_A_MATCH.search(f"\n{members}"):
         return f"{file}:" + members[:-1].replace("\n", f"\n{file}:") + "\n"

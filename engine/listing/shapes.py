@@ -28,7 +28,7 @@ _FORMS = [
     (Shape.HITS, 0.8, rf"{prefix.FILE}{prefix.NUMBER}|--$|Binary file |grep: "),
     (Shape.LONG, 0.4, records.LS_ROW.pattern),
     (Shape.TREE, 0.7, BRANCH),
-    (Shape.PATHS, 0.7, rf"(?:{_STATUS}| *{prefix.SIZE}[\t ])?{_PATH}(?::\d*)?$"),
+    (Shape.PATHS, 0.7, rf"(?:{_STATUS}| *{prefix.SIZE}[\t ])?{_PATH}(?::\d*)?$| \S+ +\| +(?:\d+ ?[-+]*$|Bin)"),
     (Shape.HITS, 0.8, r"(?:[A-Za-z]:)?[^\s:]+\.[A-Za-z]\w{0,11}(?::(?!:)|-)|--$"),
     (Shape.DENSE, 0.8, rf"\d+[:-](?!\d\d[:-]\d\d)|--$|{_PATH}$"),
     (Shape.DENSE, 0.9, r"[*|/\\ ]*(?:[0-9a-f]{7,40} (?![0-9a-f]{2,8} )|$)"),
