@@ -40,7 +40,10 @@ names_a_run() {
   for word; do
     [[ $rf_runs == *" $program:$word "* ]] && return
     word=${word##*/}
-    [[ $rf_runs == *" $word"[\ :]* ]] || word=${word%%[-.@0-9]*}
+    if [[ $word == *[@0-9]* && $rf_runs != *" $word"[\ :]* ]]; then # gcc-12, pip3
+      word=${word%%[@0-9]*}
+      word=${word%-}
+    fi
     [[ $rf_runs == *" $word "* ]] && return
     [[ $rf_runs == *" $word:"* ]] && program=$word
   done

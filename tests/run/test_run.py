@@ -195,3 +195,17 @@ def test_servers_and_watchers_are_recognised(command):
 @pytest.mark.parametrize("command", ["pip install uvicorn", "pytest -k watch", "make -f x", "jest --watchAll=false"])
 def test_runs_that_end_are_not(command):
     assert not is_endless(command)
+
+
+@posix
+def test_ctrl_c_at_a_terminal_reaches_the_command_once():
+    code = "import signal, time; got = []; signal.signal(2, lambda *_: got.append(2)); print(end='ready', flush=True)\n"
+    code += "while not got: time.sleep(0.01)\ntime.sleep(0.3); print(got)"
+    terminal, line = os.openpty()
+    login = "import os, sys; os.login_tty(0); os.execv(sys.argv[1], sys.argv[1:])"
+    command = [sys.executable, "-c", login, *REFOLD, "run", "--", sys.executable, "-c", code]
+    with open(terminal, "r+b", buffering=0) as screen, subprocess.Popen(command, stdin=line):
+        assert screen.read(5) == b"ready"
+        screen.write(b"\x03")
+        assert screen.readline().endswith(b"[2]\r\n")
+    os.close(line)

@@ -1,4 +1,5 @@
 import json
+import socket
 import subprocess
 import sys
 from pathlib import Path
@@ -138,3 +139,13 @@ async def test_switched_off_it_changes_nothing(store):
 async def test_bad_use_is_explained(arguments, cause):
     done = refold("wrap", *arguments)
     assert done.returncode == 2 and cause in done.stderr
+
+
+@pytest.mark.parametrize("path", ["/mcp", "/sse"])
+async def test_a_server_that_is_down_is_reported_without_its_address(path):
+    request = b'{"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": {"name": "issues"}}\n'
+    with socket.socket() as ours:
+        ours.bind(("127.0.0.1", 0))  # held, but not listening
+        done = refold("wrap", f"http://127.0.0.1:{ours.getsockname()[1]}{path}?key=secret", input=request)
+    said = done.stdout + done.stderr
+    assert b"ConnectError" in said and b"secret" not in said and b"Traceback" not in said
