@@ -9,7 +9,7 @@ from .parse import File
 # Each rule matches the start of a line. It may give a package's name, its version, both, or a proof:
 # the checksum or source that pins its content.
 _JSON = [
-    r' *"(?:[^"\n]*node_modules/)?(?!(?:dependencies|source|dist|state)")(?P<name>[^"\n]*)" ?: \{',
+    r' *"(?!(?:dependencies|source|dist|state)")(?P<name>[^"\n]*+)" ?: \{',
     r' *"(?:name|identity)" ?: "(?P<name>[^"\n]+)',
     r' *"version" ?: "=*(?P<version>[^"\n]+)',
     r' *"(?:integrity|resolved|shasum|reference|revision)" ?: "(?P<proof>[^"\n]+)',
@@ -34,7 +34,7 @@ _FORMATS = {
         r"    resolution: (?P<proof>.+)",
     ],
     "bun.lock": [r' *"[^"\n]+": \["(?P<name>@?[^@"\n]+)@(?P<version>[^"\n]+)'],
-    "deno.lock": [r' *"(?P<name>@?[^@"\n]+)@(?P<version>\d[^"_\n]*)[^"\n]*": \{'],
+    "deno.lock": [r' *"(?P<name>@?[^@"\n]+)@(?P<version>\d[^"_\n]*+)[^"\n]*+": \{'],
     "go.sum go.work.sum": [r"(?P<name>\S+) (?P<version>v[^\s/]+)(?:/go\.mod| (?P<proof>\S+))"],
     "Gemfile.lock Podfile.lock": [r'(?:    |  - "?)(?P<name>[\w./+-]+) \((?P<version>\d[^)\n]*)\)'],
     "mix.lock": [r' *"(?P<name>\w+)": \{:\w+, [^,\n]+, "(?P<version>[^"\n]+)'],
@@ -87,7 +87,7 @@ def _pins(file: File) -> tuple[_Pins, _Pins]:
                 if sign == other_side:
                     continue
                 if role == "name":
-                    name, version = value, ""
+                    name, version = value.rpartition("node_modules/")[2], ""
                 elif role == "version":
                     version = value
                     pins.setdefault((name, version), set())

@@ -10,7 +10,7 @@ from . import dense, prefix, records
 from .shapes import Shape
 
 _LONGEST_TOKEN = 40  # characters of padded original that one token of view may stand for
-_COUNTS_SHARE = 0.2  # of the budget
+_COUNTS_SHARE = 0.3  # of the budget
 _GAP_TOKENS = 20
 _HAVE_PLACES = (Shape.HITS, Shape.PATHS, Shape.LONG, Shape.DENSE)
 _FILE_OF_HIT = re.compile(rf"(?m)^({prefix.FILE}):")

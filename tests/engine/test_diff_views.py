@@ -84,6 +84,10 @@ def test_a_checksum_that_changes_alone_is_named():
     assert view.endswith("same version, other checksum or source: serde 1.0\n")
 
 
+def test_one_enormous_line_in_a_lockfile_is_read_in_one_pass():
+    assert "… lockfile" in shown(file_diff("package-lock.json", [], ['"' + "node_modules/" * 100_000]))
+
+
 def edits(pairs):
     return "".join(file_diff(f"src/m{n}.py", [f"# {n}", old], [f"# {n}", new]) for n, (old, new) in enumerate(pairs))
 
