@@ -2,12 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from itertools import repeat
 
-from .. import table, tokens
+from .. import table
 from ..format import Reverted
 
-_TRIAL = 60  # rows by which a spelling is chosen
-_WORTH_IT = 0.95  # of the plain rows' tokens
+_TRIAL = 300  # rows by which a long table's spelling is chosen
+_WORTH_IT = 0.9  # of the plain rows' length
+_SEPARATORS = (" ", "\t", "|", "¦")
 
 
 @dataclass
@@ -18,7 +20,7 @@ class Grid:
     between: dict[int, str] = field(default_factory=dict)
 
     def write(self) -> str:
-        lines = self._encoded() or self._plain(self.rows)
+        lines = self._encoded() or self._plain()
         first_row = len(lines) - len(self.rows)
         lines.append("")
         for row, text in self.between.items():
@@ -32,25 +34,25 @@ class Grid:
         cells = "".join(map("".join, self.rows))
         if '"' in cells or "\\" in cells or not cells.isprintable():
             return None
-        trial = self.rows[:: len(self.rows) // _TRIAL + 1]
-        head, *rows = table.encode(self._records(trial))
-        share = len(trial) / len(self.rows)
-        cost = tokens.count(head) * share + tokens.count("\n".join(rows))
-        if cost > _WORTH_IT * tokens.count("\n".join(self._plain(trial)[1:])):
+        if len(self.rows) > 2 * _TRIAL and not self._shorter(self.rows[:: len(self.rows) // _TRIAL]):
             return None
-        records = self._records(self.rows)
-        lines = table.encode(records)
+        if not (encoded := self._shorter(self.rows)):
+            return None
+        records, lines = encoded
         if table.decode(lines)[0] != records:
             raise Reverted("a table did not decode to its rows")
         return lines
 
-    def _records(self, rows: Sequence[Sequence[str]]) -> list[dict[str, str | None]]:
-        names = self.names
-        return [dict(zip(names, [cell or None for cell in row] if "" in row else row, strict=True)) for row in rows]
+    def _shorter(self, rows: Sequence[Sequence[str]]) -> tuple[list[dict[str, str | None]], list[str]] | None:
+        full = ([cell or None for cell in row] if "" in row else row for row in rows)
+        records: list[dict[str, str | None]] = list(map(dict, map(zip, repeat(self.names), full)))
+        lines = table.encode(records)
+        plain = sum(map(len, map("".join, [self.names, *rows]))) + len(rows) * (len(self.names) - 1)
+        return (records, lines) if sum(map(len, lines)) < _WORTH_IT * plain else None
 
-    def _plain(self, rows: Sequence[Sequence[str]]) -> list[str]:
+    def _plain(self) -> list[str]:
         """Cells joined by the cheapest separator that gives them back. Only the last column may hold it."""
-        every = [self.names, *rows]
+        every = [self.names, *self.rows]
         leading = "\n".join(["\n".join(row[:-1]) for row in every])
         is_full = "\n\n" not in f"\n{leading}\n"
         separator = next((sign for sign in _SEPARATORS[not is_full :] if sign not in leading), "\x1f")
@@ -58,6 +60,3 @@ class Grid:
         if [line.split(separator, len(self.names) - 1) for line in lines] != list(map(list, every)):
             raise Reverted("a table did not decode to its rows")
         return lines
-
-
-_SEPARATORS = (" ", "\t", "|", "¦")

@@ -39,7 +39,7 @@ _HISTORY = re.compile(r"(?m)^commit [0-9a-f]{4,64}\b.*\n(?:Merge|Author): ")
 _GRAPH = re.compile(r"\* +commit [0-9a-f]{7}")
 _GIT_STATUS = re.compile(r"On branch \S+\n|HEAD detached |(?:interactive )?rebase in progress")
 # A hit's text starts with the source's own indentation, or none; a diagnostic's with one space.
-_DIAGNOSTIC = re.compile(r"[^:]+(?::\\[^:]+)?(?::\d+){0,3}:(?: [^\s*]|[A-Z]+\d+ )")
+_DIAGNOSTIC = re.compile(r"(?![^:]*-\d+-)[^:]+(?::\\[^:]+)?(?::\d+){0,3}:(?: [^\s*]|[A-Z]+\d+ )")
 _RUN = re.compile(
     r"""(?mx)^ (?: (?:PASS|FAIL|FAILED|ok|not\ ok)\s | ={3,}\ .*\ ={3,}$ | Tests?(?:\ Suites|\ Files)?:?\s+\d
     | Ran\ \d+\ test | test\ result: | \s*\d+\ (?:passed|passing|failed|failing)\b | Traceback\ \( )"""
@@ -58,7 +58,7 @@ def of(head: str, tail: str, *, is_expected: bool) -> Shape | None:
     if _GRAPH.match(head):
         return Shape.DENSE
     whole = head.split("\n")[:-1] or [head]
-    lines = [line[:_LONGEST_LINE] for line in whole if line][:40]
+    lines = [line[:_LONGEST_LINE].rstrip() for line in whole[:60] if line.strip()][:40]
     for shape, share, rule in _RULES:
         if _has_share(rule, lines, share):
             is_diagnostics = shape is Shape.HITS and not is_expected and _has_share(_DIAGNOSTIC, lines, 0.6)
