@@ -17,9 +17,12 @@ def read(source: Source, *, forced: bool) -> Document | str:
         return _BY_KIND.get(source.kind or "", lines.read)(source) or lines.read(source)
     if document := json.read(source) or diff.read(source):
         return document
+    is_known_data = source.use in (Use.ITEMS, Use.DATA)
+    if is_known_data and (document := listing.read(source)):
+        return document
     if what := code.recognise(source):
         return f"it reads as {what}"
     # A compiler's `file:line: message` looks like a search hit, but is not acted on like one.
-    if source.use is not Use.RUN and (document := listing.read(source)):
+    if source.use is not Use.RUN and not is_known_data and (document := listing.read(source)):
         return document
     return "nothing in it reads as a tool's output" if code.shows_no_output(source) else lines.read(source)
