@@ -15,7 +15,7 @@ _TITLE_LINES = 3
 _WIDEST = 2000  # characters of a header
 _BARS = re.compile("[|│┃║]")
 _RULE = re.compile(r"(?=.*?[-─━═=]{3})[-+|:= ─-╿]+")
-_HEADER = re.compile(r" *(?:[A-Z%#][\w%#/().:+-]*+(?: [a-z][\w()]*+){0,3}+(?: ++|$)){2,}")
+_HEADER = re.compile(r" *(?:\d?[A-Z%#][\w%#/().:+-]*+(?: [a-z][\w()]*+){0,3}+(?: ++|$)){2,}")
 _WORD = re.compile(r"\S+")
 _BLANKS = re.compile(rb"\0+")
 _INK = bytes(byte != 32 for byte in range(256))

@@ -32,6 +32,7 @@ _FORMS = [
     (Shape.HITS, 0.8, r"(?:[A-Za-z]:)?[^\s:]+\.[A-Za-z]\w{0,11}(?::(?!:)|-)|--$"),
     (Shape.DENSE, 0.8, rf"\d+[:-](?!\d\d[:-]\d\d)|--$|{_PATH}$"),
     (Shape.DENSE, 0.9, r"[*|/\\ ]*(?:[0-9a-f]{7,40} (?![0-9a-f]{2,8} )|$)"),
+    (Shape.DENSE, 0.8, r"[\w.@/-]+(?:==|@| v)\d\S*$"),
 ]
 _RULES = [(shape, share, re.compile(form)) for shape, share, form in _FORMS]
 _MIXED_SHARE = 0.3

@@ -60,6 +60,11 @@ def test_hits_with_trailing_spaces_or_yaml_context_are_still_hits():
     assert listing.read(Source("a.yml-1-name: web\na.yml:2:image: nginx\na.yml-3-port: 80\n" * 9))
 
 
+def test_a_package_list_keeps_every_item_without_a_hint(store):
+    text = "".join(f"package-{n}==1.{n}\n" for n in range(200))
+    assert compress(text, store=store).text == text
+
+
 def test_windows_paths():
     assert shown("C:\\app\\a.cs:3:  x\nC:\\app\\a.cs:9:y\n") == "C:\\app\\a.cs\n3:  x\n9:y\n"
     assert shown("C:\\app\\a.cs\nC:\\app\\my b.cs\n") == "C:\\app\\{a.cs, my b.cs}\n"
