@@ -11,6 +11,7 @@ import os
 import shlex
 import subprocess
 import sys
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
@@ -32,6 +33,7 @@ for line in sys.stdin:
     print(json.dumps({"jsonrpc": "2.0", "id": asked["id"], "result": {"content": content, "tools": []}}), flush=True)
 """
 fresh = itertools.count()
+Work = Callable[[], object]
 Row = tuple[str, float, float, float]
 
 
@@ -46,9 +48,12 @@ def records(size: int) -> str:
     return json.dumps(rows, indent=2)
 
 
-def compare(name: str, times: int, without: Callable[[], object], with_refold: Callable[[], object]) -> Row:
+def compare(name: str, times: int, without: Work, with_refold: Work, pause: float = 0) -> Row:
     with_refold()
-    pairs = [(seconds(without) * 1000, seconds(with_refold) * 1000) for _ in range(times)]
+    pairs = []
+    for _ in range(times):
+        time.sleep(pause)
+        pairs.append((seconds(without) * 1000, seconds(with_refold) * 1000))
     added = [ours - theirs for theirs, ours in pairs]
     return name, median(theirs for theirs, _ in pairs), median(added), percentile(added, 90)
 
@@ -118,17 +123,17 @@ def prefix_rows(folder: Path) -> Iterator[Row]:
 
 
 def run_rows(folder: Path) -> Iterator[Row]:
-    for name, times, command, folded in [
-        ("run, short output at once", 30, ["echo", "hello"], False),
-        ("run, short output after 0.3 s", 10, ["sleep", "0.3"], False),
-        ("run, 200 KB after 2 s", 7, [fake_pytest(folder, 2)], True),
-    ]:
-        yield compare(
-            name, times, partial(shown, command), partial(shown, [*REFOLD, "run", "--", *command], folded=folded)
-        )
-    command = [fake_pytest(folder, 0)]
-    ours = partial(shown, [*REFOLD, "run", "--", *command], folded=True)
-    yield compare("run, 200 KB at once", 5, partial(shown, command), ours)
+    """An agent's commands are a model turn apart. Back to back, each competes with the last one's ledger write."""
+
+    def row(name: str, times: int, command: list[str], *, folded: bool = False, pause: float = 0.5) -> Row:
+        ours = partial(shown, [*REFOLD, "run", "--", *command], folded=folded)
+        return compare(name, times, partial(shown, command), ours, pause)
+
+    yield row("run, short output", 20, ["echo", "hello"])
+    yield row("run, the same back to back", 30, ["echo", "hello"], pause=0)
+    yield row("run, short output after 0.3 s", 10, ["sleep", "0.3"])
+    yield row("run, 200 KB after 2 s", 7, [fake_pytest(folder, 2)], folded=True)
+    yield row("run, 200 KB at once", 5, [fake_pytest(folder, 0)], folded=True)
 
 
 def wrap_rows() -> Iterator[Row]:

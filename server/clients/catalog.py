@@ -99,7 +99,7 @@ CLIENTS = {
         lambda: _folder("CODEX_HOME", ".codex") / "config.toml",
         key="mcp_servers",
         options={"env_vars": _FORWARDED, "omit_tools_from": ["deferred", "code_mode"]},
-        note="Codex reads a project's settings only once you trust the project. No hook of its can fold output: "
+        note="Codex reads a project's settings only once you trust the project. Its hooks cannot fold output: "
         "have it run tests and builds as `refold run -- COMMAND`, which your rules for COMMAND do not match.",
     ),
     "cursor": Client(

@@ -1,6 +1,7 @@
 """Doctor's checks of the routes that `refold init` installed. Each is driven as its client would drive it."""
 
 import json
+import logging
 import os
 import shlex
 import shutil
@@ -82,6 +83,7 @@ async def _round_trip(command: list[str], env: dict[str, str], hooked: bool) -> 
     import anyio
     from mcp import Client, StdioServerParameters
 
+    logging.getLogger("client").setLevel(logging.ERROR)  # the SDK warns about a call to an unlisted tool
     with anyio.fail_after(_PATIENCE):
         async with Client(StdioServerParameters(command=command[0], args=command[1:], env=env)) as client:
 

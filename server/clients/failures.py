@@ -10,7 +10,7 @@ _SHORT = 1_200  # bytes
 def fold_in_place(command: str, status: int) -> None:
     """Replace the finished command's output, in the file that is our stdout, with its view."""
     if os.fstat(1).st_size < _SHORT:
-        return
+        return None
     from refold.engine.options import MAX_BYTES
 
     from .. import settings
@@ -25,13 +25,14 @@ def fold_in_place(command: str, status: int) -> None:
         # Checked last, so that the hook has had time to mark even a job that failed at once.
         if saved.is_background(settings.load().home, path):
             service.record("hook", reason="background", command=command)
-            return
+            return service.flush()
         if result.compressed:
             since = file.read()  # from a process that the command left behind
             file.seek(0)
             file.write(result.text.encode(errors="surrogateescape") + since)
             file.truncate()
     service.record_fold(result, "hook", delivered=delivered, command=command, agent=os.getenv("CLAUDE_CODE_SESSION_ID"))
+    return service.flush()
 
 
 def _path_of_stdout() -> Path:
@@ -53,4 +54,4 @@ def main(mode: str, typed: str, *rest: str) -> int:
 
 
 if __name__ == "__main__":
-    sys.exit(main(*sys.argv[1:]))
+    os._exit(main(*sys.argv[1:]))  # freeing the vocabulary would keep the agent waiting

@@ -169,9 +169,14 @@ def _differences(old: Any, new: Any, place: Place = ()) -> Iterator[tuple[Place,
 
 
 def _described(place: Place, old: Any, new: Any) -> Iterator[str]:
+    while new is _GONE and isinstance(old, dict) and len(old) == 1 and isinstance(place[-1], str):
+        ((key, old),) = old.items()  # name what goes, not the table that it leaves empty
+        place = (*place, key)
     name = ".".join(step for step in place if isinstance(step, str)) + ("[]" if isinstance(place[-1], int) else "")
     if new is _GONE:
-        yield f"- {name}" + (f" {json.dumps(old, default=str)}" if isinstance(place[-1], int) else "")
+        yield f"- {name}" + (
+            f" {json.dumps(old, default=str)}" if isinstance(place[-1], int) or isinstance(old, list) else ""
+        )
     else:
         yield f"{'+' if old is _GONE else '~'} {name} = {json.dumps(new, ensure_ascii=False)}"
 

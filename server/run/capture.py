@@ -1,7 +1,6 @@
 """Runs a command, holds what it prints and shows it folded: at its end, or in parts if it takes long."""
 
 import os
-import shutil
 import signal
 import subprocess
 import sys
@@ -58,7 +57,11 @@ def capture(argv: list[str], open_folder: Callable[[], Folder], short: int) -> i
 
 def windows_ready(argv: list[str]) -> list[str]:
     """Windows finds npm.cmd only by its full name."""
-    return [shutil.which(argv[0]) or argv[0], *argv[1:]] if sys.platform == "win32" else argv
+    if sys.platform == "win32":
+        import shutil
+
+        return [shutil.which(argv[0]) or argv[0], *argv[1:]]
+    return argv
 
 
 def shell_status(returncode: int) -> int:

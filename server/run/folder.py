@@ -7,14 +7,14 @@ stall the command's pipe and delay its exit.
 import marshal
 import subprocess
 import sys
+from collections.abc import Mapping
 from contextlib import suppress
-from typing import Any
 
 
 class Folder:
     """Never raises: without a worker, output stays as it is."""
 
-    def __init__(self, job: dict[str, Any]) -> None:
+    def __init__(self, job: Mapping[str, object]) -> None:
         self._worker: subprocess.Popen[bytes] | None = None
         with suppress(OSError):
             # Its own session keeps the command's signals from it. It exits when its stdin closes.
@@ -44,10 +44,10 @@ class Folder:
             print(f"refold: not folded: {complaint}", file=sys.stderr)
         return view or output
 
-    def _send(self, message: Any) -> None:
+    def _send(self, message: object) -> None:
         if self._worker and self._worker.stdin:
             try:
-                marshal.dump(message, self._worker.stdin)
+                marshal.dump(message, self._worker.stdin)  # type: ignore[arg-type]
                 self._worker.stdin.flush()
             except OSError:
                 self._worker = None

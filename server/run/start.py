@@ -1,5 +1,7 @@
 """Starts a command under `refold run`. A short command waits for every import here, so there are few."""
 
+from __future__ import annotations
+
 import os
 import shlex
 import signal
@@ -7,30 +9,30 @@ import stat
 import subprocess
 import sys
 from contextlib import suppress
-from pathlib import Path
-from typing import TYPE_CHECKING, Any
 
 from .capture import capture, windows_ready
 from .endless import is_endless
 from .folder import Folder
 
+TYPE_CHECKING = False  # even `typing` takes a tenth of the start
 if TYPE_CHECKING:
     from ..settings import Way
 
 _SHORT = 1_200  # bytes: about the default `min_tokens`
 _BYTES_PER_TOKEN = 4
 _NEEDED_FIRST = ("off", "min_tokens")  # the settings that must be known before the command starts
+_CONFIG_FOLDERS = ("$XDG_CONFIG_HOME", "~/.config", "~/Library/Application Support", "$LOCALAPPDATA")
 _SHELLS = frozenset({"sh", "bash", "dash", "zsh", "ksh", "fish"})
 
 
 def start(
     argv: list[str],
     *,
-    way: "Way" = "run",
+    way: Way = "run",
     label: str = "",
     force: bool = False,
     budget: int | None = None,
-    **flags: Any,
+    **flags: object,
 ) -> int:
     """Run `argv` and return its status. `label` is the command as its author wrote it; `flags` are settings."""
     label = label or shlex.join(argv)
@@ -80,26 +82,31 @@ def _are_set() -> bool:
     """Errs towards yes. Reading the settings properly takes longer than most commands."""
     if any(os.environ.get(f"REFOLD_{name.upper()}") for name in _NEEDED_FIRST):
         return True
-    import platformdirs
-
-    folders = [platformdirs.user_config_path("refold", appauthor=False)]
-    with suppress(OSError):  # the working folder may have been deleted
-        folders += [Path.cwd(), *Path.cwd().parents]
-    for folder in folders:
-        with suppress(OSError):
-            written = (folder / "refold.toml").read_bytes()
+    for folder in settings_folders():
+        with suppress(OSError), open(os.path.join(folder, "refold.toml"), "rb") as file:
+            written = file.read()
             if any(name.encode() in written for name in _NEEDED_FIRST):
                 return True
     return False
 
 
+def settings_folders() -> list[str]:
+    """Every folder where a settings file could be, on any system."""
+    folders = [os.path.join(os.path.expanduser(os.path.expandvars(base)), "refold") for base in _CONFIG_FOLDERS]
+    with suppress(OSError):  # the working folder may have been deleted
+        folders.append(os.getcwd())
+        while (parent := os.path.dirname(folders[-1])) != folders[-1]:
+            folders.append(parent)
+    return folders
+
+
 def _is_diverted() -> bool:
     """Whether a shell sent our output to a file or a program, which needs all of it."""
-    parent = Path(f"/proc/{os.getppid()}")
+    parent = f"/proc/{os.getppid()}"
     with suppress(OSError):
         output = os.fstat(1)
         if stat.S_ISREG(output.st_mode) and not stat.S_ISREG(os.fstat(2).st_mode):
             return True
-        is_shell = (parent / "comm").read_bytes().decode(errors="replace").strip() in _SHELLS
-        return is_shell and not os.path.samestat(output, (parent / "fd/1").stat())
+        with open(f"{parent}/comm", errors="replace") as name:
+            return name.read().strip() in _SHELLS and not os.path.samestat(output, os.stat(f"{parent}/fd/1"))
     return False

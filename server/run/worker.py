@@ -56,10 +56,12 @@ def main() -> None:
         service = open_service(**job["flags"])
     except (settings.UserError, StoreError) as error:
         return _answer(None, str(error))
-    threading.Timer(_IDLE_BEFORE_LOADING, warm).start()
+    warming = threading.Timer(_IDLE_BEFORE_LOADING, warm)
+    warming.start()
     with suppress(EOFError, BrokenPipeError):
         while request := marshal.load(sys.stdin.buffer):
             if isinstance(request, str):
+                warming.cancel()
                 service.record(job["way"], reason=request, command=job["command"])
             else:
                 _answer(*_fold(service, job, *request))

@@ -11,7 +11,8 @@ from support import REFOLD, refold
 from ways_support import FAILURE, eventually, failing_run, fake_pytest, ledger, the_view
 
 from refold.engine import tokens
-from refold.server.run import capture
+from refold.server import settings
+from refold.server.run import capture, start
 from refold.server.run.endless import is_endless
 
 posix = pytest.mark.skipif(sys.platform == "win32", reason="needs sh and signals")
@@ -55,6 +56,13 @@ def test_large_binary_output_is_exact():
     assert (
         python("import sys; sys.stdout.buffer.write(bytes(range(256)) * 20_000)").stdout == bytes(range(256)) * 20_000
     )
+
+
+@pytest.mark.parametrize("variable", [True, False])
+def test_the_quick_look_for_settings_covers_the_users_file(monkeypatch, variable):
+    if not variable:
+        monkeypatch.delenv("XDG_CONFIG_HOME")
+    assert settings.user_file().parent in map(Path, start.settings_folders())
 
 
 def test_a_short_command_waits_for_no_heavy_import():
