@@ -71,7 +71,7 @@ def _compress(text: str, store: Originals | None, options: Options) -> Result:
         raise _Gate("short", f"it is under {floor} tokens", count=before)
 
     if terminal.ends_lines_with_cr(text):
-        raise _Gate("no-gain", "its lines end with a carriage return alone: convert them to line feeds", count=before)
+        raise _Gate("binary", "its lines end with a carriage return alone: convert them to line feeds", count=before)
 
     from . import formats  # their patterns take a tenth of a second to compile
 

@@ -34,6 +34,8 @@ def find(sheet: Sheet, *, is_log: bool, is_test: bool) -> list[Block]:
         index = opening.start()
         if sheet.roles[index] == Role.TITLE:
             block: Block | None = _report(sheet, index, free)
+        elif len(sheet.lines[index]) < 8 and (announced := _awaiting_result(sheet, index, free)) is not None:
+            block = Block(announced, announced, index + 1, True, True)
         else:
             block = _diagnostic(sheet, index, free, is_log=is_log, is_test=is_test)
         if block is None:
@@ -77,6 +79,14 @@ def _report(sheet: Sheet, title: int, free: int) -> Block:
     if not fenced and end - title > _LONGEST_FLAT_REPORT and (inner := _QUOTED_DIAGNOSTIC.search(roles, title, end)):
         end = inner.start()
     return Block(title, title, end, True, True)
+
+
+def _awaiting_result(sheet: Sheet, result: int, free: int) -> int | None:
+    """The line `name ...` that a bare `FAIL` completes, after the test's own output."""
+    announced = sheet.roles.rfind(Role.ANNOUNCE, max(free, result - _LONGEST_FLAT_REPORT), result)
+    if announced < 0 or not sheet.body(announced).endswith("...") or Role.PASSED in sheet.roles[announced:result]:
+        return None
+    return announced
 
 
 def _announces(sheet: Sheet, announcement: int, title: int) -> bool:

@@ -72,6 +72,7 @@ STARTS: dict[str, str] = {
         r"PASS(?:$| +\S+[./]\S+" + _TOOK + "$)",
         r"ok +\t",
         r"\? +\t",
+        r"test\S* \S+ \.\.\. ?$",
         r"[^\s:]++(?<=\.py)::\S+ ?$",
         r"\S++ > .{1,200} STARTED$",
     ),
@@ -82,7 +83,7 @@ STARTS: dict[str, str] = {
     ),
     "passed": _any_of(
         r"[✓✔√✅]\ufe0f? (?!\d+ (?:tests?|pass))",
-        r"ok \d",
+        r"ok(?: \d|$)",
         r"--- PASS",
         r"\[ *(?:OK|ok|PASS|PASSED|pass) *\](?! \d+ test)",
         r"\(pass\)",

@@ -21,7 +21,7 @@ def of(text: str) -> tuple[list[str], list[int]]:
     while start <= len(text):
         end = text.find("\n", start + _BATCH)
         end = len(text) if end < 0 else end
-        batch = text[start:end].encode(errors="replace")
+        batch = text[start:end].replace("\xa0", " ").encode(errors="replace")
         if len(numbering) > _MANY_SHAPES:
             shape_of += outlines.number(batch)
         else:

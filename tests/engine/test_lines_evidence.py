@@ -32,6 +32,14 @@ def test_a_tap_record_goes_with_its_test():
     assert "59 passing tests" in shown and "not ok 60 - case 60" in shown and "actual: 41" in shown
 
 
+def test_a_result_on_its_own_line_stays_with_its_test():
+    def run(n):
+        return [f"test_{n} (shop.Tests.test_{n}) ... ", f"INFO priced basket {n}", "FAIL" if n == 40 else "ok"]
+
+    shown = fold([*(line for n in range(90) for line in run(n)), "FAILED (failures=1)"]).text
+    assert "test_40 (shop.Tests.test_40) ...\nINFO priced basket 40\nFAIL\n" in shown and "test_41" not in shown
+
+
 def test_a_cause_chain_keeps_project_frames_and_folds_library_ones():
     chain = [
         *traceback("KeyError: 'CHF'"),
