@@ -10,9 +10,9 @@ from . import dense, prefix, records
 from .shapes import Shape
 
 _LONGEST_TOKEN = 40  # characters of padded original that one token of view may stand for
-_COUNTS_SHARE = 0.3  # of the budget
+_COUNTS_SHARE = 0.3  # of the budget, at most
 _GAP_TOKENS = 20
-_HAVE_PLACES = (Shape.HITS, Shape.PATHS, Shape.LONG, Shape.DENSE)
+_SLACK = 4  # tokens by which the closing lines may grow as their numbers change
 _FILE_OF_HIT = re.compile(rf"(?m)^({prefix.FILE}):")
 _FOLDER_OF_PATH = re.compile(r"(?m)^(?:.*\t(?:[a-z ]+: +)?|[ A-Z?!]{2} )?(.*[/\\]|)(?=.)")
 _HEADING = re.compile(r"(?m)^(?!\d+[:-]|--$)(.+)\n((?:\d+[:-].*\n|--\n)++)")
@@ -21,18 +21,27 @@ _PARENT = re.compile(r".*[/\\](?=.)")
 
 
 def cut(shape: Shape, text: str, budget: int) -> str:
-    room = budget - max(_GAP_TOKENS, int(budget * _COUNTS_SHARE) if shape in _HAVE_PLACES else 0)
+    reserved = max(_GAP_TOKENS, int(budget * _COUNTS_SHARE))
+    end, shown = _first(shape, text, budget - reserved)
+    # Items get whatever the counts do not need.
+    needed = tokens.count(_missing(shape, text, end, budget - tokens.count(shown))) + _SLACK
+    if needed < reserved:
+        end, shown = _first(shape, text, budget - needed)
+    return shown + _missing(shape, text, end, budget - tokens.count(shown))
+
+
+def _first(shape: Shape, text: str, room: int) -> tuple[int, str]:
+    """Where the items that fit end, and their view."""
     ends = [0, *accumulate(len(line) + 1 for line in text[: max(room, 0) * _LONGEST_TOKEN].split("\n")[:-1])]
     if shape is Shape.HISTORY:
         ends = [end for end in ends if not end or text.startswith("commit ", end)]
     ends = [end for end in ends if end < len(text)]
 
-    def first(end: int) -> str:
+    def written(end: int) -> str:
         return dense.write(shape, text[:end]) if end else ""
 
-    end = ends[max(bisect_left(ends, True, key=lambda end: tokens.count(first(end)) > room) - 1, 0)]
-    shown = first(end)
-    return shown + _missing(shape, text, end, budget - tokens.count(shown))
+    end = ends[max(bisect_left(ends, True, key=lambda end: tokens.count(written(end)) > room) - 1, 0)]
+    return end, written(end)
 
 
 def _missing(shape: Shape, text: str, start: int, room: int) -> str:

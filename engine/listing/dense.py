@@ -50,7 +50,7 @@ def _tables(text: str) -> str:
 
 def _delimited(text: str) -> str:
     header, _, body = text.partition("\n")
-    parts = []
+    parts: list[str] = []
     for block in _blocks(body, "\n"):
         found = columns.delimited([header, *block.split("\n")[:-1]])
         if not found:
