@@ -45,7 +45,9 @@ _RUN = re.compile(
     r"""(?mx)^ (?: (?:PASS|FAIL|FAILED|ok|not\ ok)\s | ={3,}\ .*\ ={3,}$ | Tests?(?:\ Suites|\ Files)?:?\s+\d
     | Ran\ \d+\ test | test\ result: | \s*\d+\ (?:passed|passing|failed|failing)\b | Traceback\ \( )"""
 )
-_LOG = re.compile(r"\W?(?:\d{4}-?\d\d-?\d\d[T -]\d+:\d\d|\d{9})|.{0,80}\b(?:INFO|DEBUG|WARN|WARNING|ERROR)\b")
+_LOG = re.compile(
+    r"(?:[^\t]++\t){0,2}\W?(?:\d{4}-?\d\d-?\d\d[T -]\d+:\d\d|\d{9})|.{0,80}\b(?:INFO|DEBUG|WARN|WARNING|ERROR)\b"
+)
 
 
 def of(head: str, tail: str, *, is_expected: bool) -> Shape | None:
