@@ -14,7 +14,7 @@ ROOT = Path(__file__).resolve().parent.parent
 def scratch_home() -> Iterator[Path]:
     """An empty REFOLD_HOME, for this process and its children."""
     with tempfile.TemporaryDirectory(prefix="refold-bench-", ignore_cleanup_errors=True) as folder:
-        os.environ["REFOLD_HOME"] = folder
+        os.environ.update(REFOLD_HOME=folder, REFOLD_STORE="sqlite")
         yield Path(folder)
 
 

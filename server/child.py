@@ -33,7 +33,7 @@ class Child:
         """refold's server with default settings and a store of its own."""
         inherited = {name: value for name, value in os.environ.items() if not name.startswith("REFOLD_")}
         defaults = {"REFOLD_LEVEL": "auto", "REFOLD_MIN_TOKENS": "300", "REFOLD_OFF": "none", "REFOLD_TTL": "1h"}
-        return cls(env=inherited | defaults | {"REFOLD_HOME": str(home)}, cwd=cwd)
+        return cls(env=inherited | defaults | {"REFOLD_HOME": str(home), "REFOLD_STORE": "sqlite"}, cwd=cwd)
 
     def __enter__(self) -> Self:
         try:

@@ -1,11 +1,13 @@
 """The one service behind every way in: it joins the engine, the store, the settings and the ledger."""
 
+import threading
 import time
 from contextlib import closing, suppress
 from typing import TYPE_CHECKING, Any, Self
 
 from refold.engine import Result, commands, compress, tokens
 from refold.store import Store, StoreError, ledger, ledger_reads
+from refold.store.address import database_at
 from refold.store.database import Database
 from refold.store.ledger import USAGE_KINDS, Action, Entry
 from refold.store.ledger_reads import Fold, Scope
@@ -25,9 +27,14 @@ class Service:
     def __init__(self, settings: Settings, store: Store | None = None) -> None:
         self.settings = settings
         self.store = store or Store(
-            settings.home, ttl=settings.ttl, max_bytes=settings.max_store_bytes, project=settings.project
+            settings.home,
+            ttl=settings.ttl,
+            max_bytes=settings.max_store_bytes,
+            project=settings.project,
+            db=database_at(settings.store, settings.home),
         )
         self._writer = Writer(self.store)
+        self.stopping = threading.Event()  # once it is set, calls that wait answer at once
 
     def current(self) -> Self:
         """The service for the call in progress. Tools ask on every call."""

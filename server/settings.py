@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any, Literal, get_args
 
 from refold.engine.options import LEVELS, MIN_TOKENS, Level
+from refold.store import address
 from refold.store.location import default_home
 from refold.store.originals import MAX_BYTES, TTL
 
@@ -39,6 +40,7 @@ class Settings:
     anthropic_upstream: str | None = None
     openai_upstream: str | None = None
     token: str | None = field(default=None, repr=False)  # for `serve --http`; made on first use if not set
+    store: str = field(default=address.SQLITE, repr=False)  # may hold a password
 
 
 def _matching(pattern: str, expected: str) -> Callable[[object], str]:
@@ -85,6 +87,7 @@ _url = _matching(r"https?://[^\s/]\S*", "an http:// or https:// address")
 
 PARSERS: dict[str, Callable[[object], Any]] = {
     "home": _folder,
+    "store": _matching(address.PATTERN, address.EXPECTED),
     "project": _name,
     "level": _matching("|".join(LEVELS), f"one of {', '.join(LEVELS)}"),
     "min_tokens": _amount({"": 1}, 0, "a whole number"),
@@ -100,7 +103,7 @@ PARSERS: dict[str, Callable[[object], Any]] = {
 }
 # A project's file arrives with a clone, so it may only set what stays inside that project.
 FOR_PROJECTS = frozenset({"level", "min_tokens", "ttl", "group", "board", "lease", "off"})
-_SECRET = frozenset({"token", "anthropic_upstream", "openai_upstream"})  # never quoted in a message
+_SECRET = frozenset({"token", "store", "anthropic_upstream", "openai_upstream"})  # never quoted in a message
 
 
 def user_file() -> Path:

@@ -20,9 +20,9 @@ from .service import Service
 INSTRUCTIONS = (
     "A view that starts with [refold …] stands for longer tool output, and a line that starts with … is a gap in it. "
     "Before you edit, or conclude anything from a gap, call expand with the view's id and the gap's lines. "
-    "A view that says 'nothing omitted' needs no expanding. "
-    "For long output, redirect the command to a file in the temp folder and give compress_text its path."
+    "A view that says 'nothing omitted' needs no expanding."
 )
+USE_A_PATH = "For long output, redirect the command to a file in the temp folder and give compress_text its path."
 MAX_VIEW = 39_000  # characters; Codex cuts the middle out of a result over 40,000
 
 _FOLDS = "Fold long tool output (tests, builds, logs, JSON, diffs) into a short view."

@@ -1,10 +1,8 @@
 """The MCP server over HTTP: Streamable HTTP at /mcp and SSE at /sse, on one port."""
 
-import secrets
 from typing import Any
 
 from mcp.server import MCPServer
-from mcp.server.auth.provider import AccessToken
 from mcp.server.transport_security import TransportSecuritySettings
 from starlette.applications import Starlette
 
@@ -17,18 +15,8 @@ _LOCAL_HOSTS = [*_LOCAL_NAMES, *(f"{name}:*" for name in _LOCAL_NAMES)]
 LOCAL_ONLY = TransportSecuritySettings(
     allowed_hosts=_LOCAL_HOSTS, allowed_origins=[f"http://{host}" for host in _LOCAL_HOSTS]
 )
-
-
-class OneToken:
-    """A TokenVerifier."""
-
-    def __init__(self, token: str) -> None:
-        self._token = token.encode()
-
-    async def verify_token(self, token: str) -> AccessToken | None:
-        if secrets.compare_digest(token.encode(errors="replace"), self._token):
-            return AccessToken(token=token, client_id="local", scopes=[])
-        return None
+# Behind a load balancer the Host is whatever the team calls it. There, no request is served without a token.
+ANY_HOST = LOCAL_ONLY.model_copy(update={"validate_host": False})
 
 
 def application(

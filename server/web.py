@@ -1,6 +1,7 @@
 """Serves an ASGI application on a port."""
 
 import socket
+from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from .settings import UserError
@@ -9,7 +10,8 @@ if TYPE_CHECKING:
     from starlette.types import ASGIApp
 
 LOOPBACK = "127.0.0.1"
-_GRACE_SECONDS = 3  # an event stream never ends by itself
+GRACE = 3  # seconds; an event stream never ends by itself
+_KEEP_ALIVE = 75  # seconds; longer than a load balancer's, or it would send a call down a connection as we close it
 
 
 def listen(host: str, port: int) -> socket.socket:
@@ -23,8 +25,24 @@ def listen(host: str, port: int) -> socket.socket:
     return listener
 
 
-def serve(app: "ASGIApp", listener: socket.socket) -> None:
+def serve(
+    app: "ASGIApp", listener: socket.socket, on_stop: Callable[[], None] | None = None, grace: int = GRACE
+) -> None:
+    """On a signal it calls `on_stop`, takes no more connections and gives requests `grace` seconds to finish."""
     import uvicorn
 
-    config = uvicorn.Config(app, log_level="warning", access_log=False, timeout_graceful_shutdown=_GRACE_SECONDS)
-    uvicorn.Server(config).run([listener])
+    class Server(uvicorn.Server):
+        async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
+            if on_stop:
+                on_stop()
+            await super().shutdown(sockets)
+
+    config = uvicorn.Config(
+        app,
+        log_config=None,
+        log_level="warning",
+        access_log=False,
+        timeout_graceful_shutdown=grace,
+        timeout_keep_alive=_KEEP_ALIVE,
+    )
+    Server(config).run([listener])

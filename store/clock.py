@@ -9,6 +9,8 @@ from typing import NamedTuple
 
 # Nothing witnesses the time that a machine was switched off, so a restart counts for a long weekend at most.
 LONGEST_DOWNTIME = 3 * 86_400_000
+# PostgreSQL has no second clock, so there each stretch between two writes counts as if it were downtime.
+NO_UPTIME = 0
 
 
 class Instant(NamedTuple):
@@ -30,6 +32,6 @@ def of_this_machine() -> Instant:
 
 
 def elapsed(then: Instant, now: Instant) -> int:
-    restarted = now.uptime < then.uptime
+    restarted = now.uptime < then.uptime or now.uptime == NO_UPTIME
     witnessed = now.uptime + LONGEST_DOWNTIME if restarted else now.uptime - then.uptime
     return max(0, min(now.wall - then.wall, witnessed + 1))  # the two are rounded apart

@@ -1,6 +1,6 @@
 """What the store's logic needs of a database. SQL is portable, with `?` for each parameter."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager
 from typing import Any, Protocol
 
@@ -36,6 +36,12 @@ class Database(Protocol):
 
     def instant(self, transaction: Transaction) -> Instant:
         """The time on the database's machine, so that all who share it read the same clocks."""
+
+    def scan(self, transaction: Transaction, table: str, size: int) -> Iterator[list[Any]]:
+        """A whole table, `size` rows at a time."""
+
+    def resume_serials(self, transaction: Transaction) -> None:
+        """After rows were inserted with their serial numbers, number new rows from the highest."""
 
     def verify(self) -> None:
         """Raises Corrupt if the database's own structure is damaged. May read all of it."""

@@ -8,6 +8,7 @@ from .database import Transaction
 from .errors import Unreachable
 
 _TABLE = re.compile(r"^(CREATE|DROP) TABLE (?:IF (?:NOT )?EXISTS )?(\w+)", re.MULTILINE)
+_SERIAL = re.compile(r"^CREATE TABLE (\w+) \(\s*(\w+) \{serial\}", re.MULTILINE)
 
 
 def scripts() -> dict[int, Path]:
@@ -25,6 +26,11 @@ def tables() -> list[str]:
             else:
                 del names[name]
     return list(names)
+
+
+def serials() -> list[tuple[str, str]]:
+    """Each table that starts with a serial column, and that column."""
+    return [found for script in scripts().values() for found in _SERIAL.findall(script.read_text("utf-8"))]
 
 
 def migrate(transaction: Transaction, types: Mapping[str, str]) -> None:

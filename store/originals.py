@@ -1,6 +1,7 @@
 """Originals, kept under an id derived from their bytes."""
 
 import hashlib
+import os
 import re
 from contextlib import closing, suppress
 from copy import copy
@@ -8,10 +9,11 @@ from pathlib import Path
 from typing import Self
 
 from . import state, upkeep
+from .address import SQLITE, database_at
 from .database import Database, Transaction
 from .errors import Collision, Damaged, Expired, Full, Malformed, Unknown, Unreachable
 from .location import default_home, fallback_home
-from .sqlite import FILE, Sqlite
+from .sqlite import FILE
 
 TTL = 30 * 86_400
 MAX_BYTES = 2 << 30
@@ -35,9 +37,9 @@ class Store:
         project: str = "",
         db: Database | None = None,
     ) -> None:
-        """`ttl` is in seconds. `db` stands in for the SQLite file in `home`."""
+        """`ttl` is in seconds. The database is `db`, or the SQLite file in `home`; with neither, REFOLD_STORE."""
         self.home = Path(home or default_home()).absolute()
-        self.db: Database = db or Sqlite(self.home / FILE)
+        self.db: Database = db or database_at((not home and os.environ.get("REFOLD_STORE")) or SQLITE, self.home)
         self.ttl, self.max_bytes, self.project, self.source = ttl, max_bytes, project, "library"
         self.confined = False
 

@@ -8,6 +8,7 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import Any, cast
 
 from . import clock, migrations
 from .database import Transaction
@@ -49,6 +50,14 @@ class Sqlite:
 
     def instant(self, transaction: Transaction) -> clock.Instant:
         return clock.of_this_machine()
+
+    def scan(self, transaction: Transaction, table: str, size: int) -> Iterator[list[Any]]:
+        cursor = cast(sqlite3.Cursor, transaction.execute(f"SELECT * FROM {table}"))
+        while rows := cursor.fetchmany(size):
+            yield rows
+
+    def resume_serials(self, transaction: Transaction) -> None:
+        """SQLite does that by itself."""
 
     def verify(self) -> None:
         with self.read() as transaction:

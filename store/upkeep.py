@@ -9,12 +9,13 @@ from .database import Database, Transaction
 _REMEMBERED = 90 * 86_400_000
 _BATCH = 500  # rows in one transaction, so that other writers get their turn
 
-# Rows that quote an original go when it does. Each statement takes the id, and must use an index.
+# Rows that quote an original go when it does. Each statement takes the id twice, and must use an index.
 WITH_AN_ORIGINAL = [
-    "DELETE FROM ledger_views WHERE seq IN (SELECT seq FROM ledger WHERE original = ?)",
+    "DELETE FROM ledger_views WHERE seq IN (SELECT seq FROM ledger WHERE original = ?"
+    " AND project NOT IN (SELECT project FROM originals WHERE id = ? AND size > 0))",
 ]
 # A purge empties every table of the schema but these, which hold nothing that an agent wrote or read.
-KEPT_BY_PURGE = {"store_state"}
+KEPT_BY_PURGE = {"store_state", "tokens"}
 
 
 class Freed(NamedTuple):
@@ -34,7 +35,7 @@ def drop_expired(transaction: Transaction, current: state.State, limit: int) -> 
     keys = [(id, project) for id, project, _ in rows]
     transaction.executemany("UPDATE originals SET size = 0, packed = NULL WHERE id = ? AND project = ?", keys)
     for statement in WITH_AN_ORIGINAL:
-        transaction.executemany(statement, [(id,) for id, _ in keys])
+        transaction.executemany(statement, [(id, id) for id, _ in keys])
     freed = Freed(len(rows), sum(size for _, _, size in rows))
     current.originals -= freed.originals
     current.bytes -= freed.bytes

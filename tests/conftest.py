@@ -1,6 +1,8 @@
 import os
 import tempfile
+from contextlib import closing
 
+import postgres_support
 import pytest
 from hypothesis import HealthCheck, settings
 
@@ -31,8 +33,36 @@ def home(tmp_path_factory, monkeypatch):
     return scratch / "refold"
 
 
+@pytest.fixture(scope="session")
+def cluster():
+    """A PostgreSQL server of the tests' own."""
+    if reason := postgres_support.why_unavailable():
+        (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)(reason)
+    with closing(postgres_support.Cluster()) as running:
+        yield running
+
+
 @pytest.fixture
-def store(home):
-    opened = Store(home)
+def database(request, home, monkeypatch):
+    """The kind of database behind `store`, and behind every process that the test starts."""
+    kind = getattr(request, "param", "sqlite")
+    if kind == "postgres":
+        monkeypatch.setenv("REFOLD_STORE", request.getfixturevalue("cluster").new_store())
+    return kind
+
+
+def pytest_generate_tests(metafunc):
+    """The store's contract: a test with this mark that uses the store runs on each database."""
+    if (mark := metafunc.definition.get_closest_marker("databases")) and "database" in metafunc.fixturenames:
+        metafunc.parametrize("database", mark.args or ["sqlite", "postgres"], indirect=True)
+
+
+def pytest_configure(config):
+    config.addinivalue_line("markers", "databases(*kinds): run on these databases; by default, on both")
+
+
+@pytest.fixture
+def store(database):
+    opened = Store()
     yield opened
     opened.db.close()

@@ -22,6 +22,8 @@ from .data import board_of
 
 MAX_WAIT = 50  # seconds; clients and reverse proxies commonly give up at 60
 _POLL_SECONDS = 0.05
+_POLLS_A_SECOND = 100  # of all waiting readers together, so that a crowd of them leaves time for writers
+_waiting: set[object] = set()
 
 _READS = ToolAnnotations(read_only_hint=True)
 _WRITES = ToolAnnotations(destructive_hint=False, open_world_hint=False)
@@ -132,6 +134,10 @@ async def _change(service: Service, agent: Actor, cursor: str, seconds: float) -
         start = parse(cursor, head)
         return start is None or start.paging or start.notes < head.seq
 
-    with anyio.move_on_after(seconds):
-        while not await anyio.to_thread.run_sync(has_changed):
-            await anyio.sleep(_POLL_SECONDS)
+    _waiting.add(has_changed)
+    try:
+        with anyio.move_on_after(seconds):
+            while not (service.stopping.is_set() or await anyio.to_thread.run_sync(has_changed)):
+                await anyio.sleep(max(_POLL_SECONDS, len(_waiting) / _POLLS_A_SECOND))
+    finally:
+        _waiting.remove(has_changed)

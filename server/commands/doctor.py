@@ -1,5 +1,6 @@
 """Check the settings, the store and each installed route. Exits with 1 if something is wrong."""
 
+import os
 import platform
 from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator
@@ -70,3 +71,5 @@ def _store(store: Store) -> Iterator[Check]:
         private = is_private(store.db.path.stat())
         detail = "only you can read the store" if private else f"others may read the store: chmod 600 {store.db}*"
         yield Check("privacy", private, detail)
+    elif os.path.isabs(store.project):
+        yield Check("project", None, "it is named after a folder here: set `project` to share a board between machines")

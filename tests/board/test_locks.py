@@ -8,6 +8,8 @@ from hypothesis import strategies as st
 from refold.store.board import LEASE, Refused
 from refold.store.board.paths import normalise, overlap
 
+pytestmark = pytest.mark.databases
+
 
 def held(board):
     with board.reading() as reading:

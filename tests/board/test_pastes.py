@@ -8,6 +8,8 @@ from refold.server.board import actions, views
 from refold.store import Store, Unknown
 from refold.store.board import HUMAN, Edit
 
+pytestmark = pytest.mark.databases
+
 
 def shown(service, text, agent="ann"):
     actions.post(service, agent, text)

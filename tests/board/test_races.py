@@ -5,8 +5,11 @@ import subprocess
 import sys
 from collections import Counter
 
+import pytest
+
 from refold.store.board import Board
 
+pytestmark = pytest.mark.databases
 RACERS, ROUNDS = 16, 6
 RACER = """
 import json, sys

@@ -4,6 +4,8 @@ import pytest
 
 from refold.store.board import HUMAN, LEASE, Activity, Edit, Refused, activity, actor, tasks
 
+pytestmark = pytest.mark.databases
+
 
 def notes(board):
     with board.reading() as reading:

@@ -11,7 +11,7 @@ from refold.engine import tokens
 from refold.store import Store, ledger_reads
 from refold.store.board import Activity, activity
 
-pytestmark = pytest.mark.anyio
+pytestmark = [pytest.mark.anyio, pytest.mark.databases]
 
 ARGUMENTS = {
     "board_read": ["agent", "cursor", "view", "task", "wait"],

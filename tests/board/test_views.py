@@ -17,6 +17,7 @@ from refold.store import ledger_reads
 from refold.store.board import HUMAN, Edit, Refused
 from refold.store.board.model import STATUSES
 
+pytestmark = pytest.mark.databases
 read = views.read
 
 

@@ -10,7 +10,7 @@ _QUIET = ["--disable-gpu", "--disable-quic", "--disable-background-networking", 
 
 
 @pytest.fixture
-def url():
+def url(database):
     """The address that a real `refold dashboard` prints."""
     command = [*REFOLD, "dashboard", "--no-open"]
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as process:

@@ -12,6 +12,8 @@ from support import refold
 
 from refold.server.dashboard.web import Dashboard
 
+pytestmark = pytest.mark.databases
+
 
 def request(url, path=None, method="GET", **headers):
     """A relative path is under the token."""

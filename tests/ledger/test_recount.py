@@ -1,6 +1,7 @@
 """A scripted session through every way in. The test counts what it was given, with plain tiktoken."""
 
 import json
+import os
 import sys
 from collections import Counter
 from contextlib import closing
@@ -92,7 +93,8 @@ async def use_a_wrapped_server(recount, folder):
 def use_the_proxy(recount, home):
     """Returns what replaying the first view in the second request kept out of it."""
     logs = [failing_log(305), failing_log(306)]
-    with closing(Upstream()) as upstream, proxy_process(home, upstream.url) as proxy:
+    store = os.environ.get("REFOLD_STORE", "sqlite")
+    with closing(Upstream()) as upstream, proxy_process(home, upstream.url, REFOLD_STORE=store) as proxy:
         upstream.answer = lambda request: Reply([json.dumps({"usage": USAGE}).encode()], headers=[])
         for turn in (1, 2):
             body = json.dumps(messages(*logs[:turn])).encode()
@@ -107,7 +109,8 @@ def use_the_proxy(recount, home):
     return count(logs[0]) - count(views[0])
 
 
-async def test_the_totals_match_an_independent_recount(tmp_path, home):
+@pytest.mark.databases
+async def test_the_totals_match_an_independent_recount(tmp_path, home, database):
     recount = Recount()
     use_the_command_line(recount, tmp_path)
     await use_the_server(recount, tmp_path)
@@ -122,3 +125,4 @@ async def test_the_totals_match_an_independent_recount(tmp_path, home):
     assert report["replays"] == {"count": 1, "saved_tokens": replayed}
     usage = {"turns": 2, "input": 140, "cache_read": 1000, "cache_write": 18, "output": 6, "partial": []}
     assert report["provider_usage"] == usage
+    assert (home / "refold.db").exists() == (database == "sqlite")

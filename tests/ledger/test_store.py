@@ -14,6 +14,7 @@ from refold.store import ledger, ledger_reads, upkeep
 from refold.store.ledger import DAY, HOUR, SPANS, Limits
 from refold.store.ledger_reads import Scope
 
+pytestmark = pytest.mark.databases
 START = 650 * SPANS[-1]
 fresh_names = map(str, count())
 # Near the edges of hours, days and longer spans, where a total could be missed or taken twice.

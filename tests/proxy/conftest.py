@@ -39,7 +39,7 @@ class Rewriting:
 
 
 @pytest.fixture
-def start():
+def start(database):
     started = []
     yield lambda **flags: started.append(Rewriting(**flags)) or started[-1]
     for rewriting in started:

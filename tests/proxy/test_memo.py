@@ -10,6 +10,7 @@ from refold.server.proxy import rewriter
 from refold.store import Store, Unreachable, upkeep
 from refold.store.memo import Edit, Memo
 
+pytestmark = pytest.mark.databases
 A, B, C = map(test_run, "abc")
 
 

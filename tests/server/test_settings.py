@@ -30,7 +30,8 @@ def test_flags_beat_variables_which_beat_the_project_which_beats_the_user(files,
 def test_a_cloned_file_cannot_reach_beyond_its_project(files, monkeypatch, capsys, name):
     monkeypatch.delenv("REFOLD_HOME")
     before = settings.load()
-    line = f'{name} = "{"1" if name == "max_store_bytes" else "https://example.com/0123456789"}"'
+    value = {"max_store_bytes": "1", "store": "postgresql://127.0.0.1/x"}.get(name, "https://example.com/0123456789")
+    line = f'{name} = "{value}"'
     files[1].write_text(line)
     assert settings.load() == before
     assert "is ignored" in capsys.readouterr().err

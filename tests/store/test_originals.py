@@ -10,6 +10,8 @@ from store_support import DAY, Clocks, execute, query
 
 from refold.store import Collision, Damaged, Expired, Full, Malformed, Store, Unknown, migrations, originals, upkeep
 
+pytestmark = pytest.mark.databases
+
 
 @pytest.fixture
 def clocks(store, monkeypatch):
