@@ -26,6 +26,8 @@ def read(sheet: Sheet, kind: Kind) -> list[Finding]:
     if kind == "ci":
         ci.quieten(sheet)
     passing.absorb(sheet)
+    if kind == "test":
+        passing.absorb_unmarked(sheet)
     found = blocks.find(sheet, is_log=kind == "log", is_test=kind == "test")
     if kind == "ci" and any(block.is_error for block in found):
         # A whole job warns of much. Only a warning with a location may be what failed it.
@@ -78,11 +80,13 @@ def _show_verdicts(plan: Plan, kind: Kind, free: bytearray) -> list[int]:
     sheet = plan.sheet
     verdicts = [index for index in sheet.having(Role.VERDICT) if free[index] and not sheet.is_logged(index)]
     bad = list({sheet.body(i): i for i in verdicts if rules.BAD_VERDICT.search(sheet.lines[i])}.values())
-    bad = sorted(bad)[-40:]
+    bad = sorted(bad)[-3 if kind == "lint" else -40 :]  # a linter may count each file's findings
     for index in bad:
         plan.show(index, Rank.VERDICT if index == bad[-1] else Rank.FAILURE)
         free[index] = 0
-    for index in verdicts[-_LAST_VERDICTS:] if kind != "log" else ():
+    last = [index for index in verdicts[-_LAST_VERDICTS:] if kind != "log"]
+    openings = [sheet.shapes[sheet.shape_of[index]].replace(" ", "")[:10] for index in last]
+    for index in [index for n, index in enumerate(last) if openings[n + 1 :].count(openings[n]) < 2]:
         if not bad or index > bad[-1] - 10 or (kind != "ci" and index > len(sheet) - 30):
             plan.show(index, Rank.VERDICT)
             free[index] = 0

@@ -152,7 +152,7 @@ def _payload_end(sheet: Sheet, head: int, *, with_paragraph: bool) -> int:
                 adjacent or roles[end - 1] == Role.CHAIN or "goroutine" in sheet.lines[index]
             ):
                 break
-            if role == Role.NOTE and not (adjacent or deeper):
+            if role == Role.NOTE and not (adjacent or deeper or roles[end - 1] == Role.CARET):
                 break
             awaits_exception |= role == Role.TRACE and "Traceback" in sheet.lines[index]
         elif deeper:
@@ -160,6 +160,8 @@ def _payload_end(sheet: Sheet, head: int, *, with_paragraph: bool) -> int:
                 break
         elif adjacent and index + 1 < count and roles[index + 1] == Role.CARET:
             pass  # quoted source
+        elif adjacent and roles[index - 1] == Role.NOTE and sheet.body(index - 1).endswith(":") and role not in _HEADS:
+            pass  # a suggestion
         elif adjacent and (awaits_exception or awaits_message) and role in b"EWpVc":
             awaits_exception = awaits_message = False
         elif adjacent and with_paragraph and role in b"pW" and flat < _LONGEST_PARAGRAPH:

@@ -21,12 +21,12 @@ _NUMBER = re.compile(r"\d+")
 @dataclass(slots=True)
 class Finding:
     reading: trim.Reading
-    name: str  # of the failing test, if it is one
-    file: str
-    line: str
-    heading: int | None  # the line above that names its file
-    message: str  # equal for the same failure
-    family: str  # equal for failures that differ only in values
+    name: str = ""  # of the failing test, if it is one
+    file: str = ""
+    line: str = ""
+    heading: int | None = None  # the line above that names its file
+    message: str = ""  # equal for the same failure
+    family: str = ""  # equal for failures that differ only in values
 
     @property
     def block(self) -> Block:
@@ -38,42 +38,54 @@ def describe(sheet: Sheet, blocks: list[Block], *, is_log: bool) -> list[Finding
     families: dict[str, str] = {}
     findings = []
     for block in blocks:
-        reading = trim.read(sheet, block)
-        head = sheet.body(block.head)
-        file, line, heading = "", "", None
-        if reading.place is not None:
-            located = head if reading.place == block.head else sheet.body(reading.place)
-            bare = sheet.roles[reading.place] in b"Dd" and rules.BARE_PLACE.match(located)
-            if place := rules.PLACE.search(located, 0, 600) if not bare or "." in located.split()[0] else None:
-                file, line = place["file"], place["line"]
-                if reading.place == block.head:
-                    head = head[: place.start()] + head[place.end() :]
-            elif bare:
-                line, head = bare["line"], head[bare.end() :]
-                if above := bisect_left(headings, block.head):
-                    heading = headings[above - 1]
-                    named = rules.FILE_HEADING.match(sheet.body(heading))
-                    file = named["file"] if named else ""
-        name = _MARKS.sub("", head[:500]) if block.is_report else ""
+        finding = Finding(trim.read(sheet, block))
+        head = _locate(sheet, finding, headings)
+        if block.is_report:
+            finding.name = _MARKS.sub("", head[:500])
         if is_log and sheet.is_logged(block.head):
             head = _NUMBER.sub("0", head)  # of a process, a thread or a request
-        said = [] if block.is_report and reading.message else [head]
-        # A warning's payload quotes the source, which differs each time.
-        if block.is_error or len(head) < 12 or is_log or sheet.roles[block.head] == Role.FRAME:
-            said += [
-                sheet.body(index).lstrip("|│^~- ") if sheet.roles[index] in b"gu" else sheet.body(index)
-                for index in reading.message
-            ]
-        message = " ".join(" ".join(said).split())
-        if len(said) > 1 or block.is_report or "0x" in message:
-            message = rules.VOLATILE.sub("", message)
-        if block.is_report:
-            message = (
-                message.replace(name.rpartition(" ")[2], "")
-                if reading.message and len(name) > 8 and " " not in name
-                else message
-            )
-        if message not in families:
-            families[message] = _VALUE.sub("0", message)
-        findings.append(Finding(reading, name, file, line, heading, message, families[message]))
+        finding.message = _message(sheet, finding, head, is_log=is_log)
+        if finding.message not in families:
+            families[finding.message] = _VALUE.sub("0", finding.message)
+        finding.family = families[finding.message]
+        findings.append(finding)
     return findings
+
+
+def _locate(sheet: Sheet, finding: Finding, headings: list[int]) -> str:
+    """Fills in the file and line. Returns the block's first line without them."""
+    index, head = finding.reading.place, sheet.body(finding.block.head)
+    if index is None:
+        return head
+    in_head = index == finding.block.head
+    text = head if in_head else sheet.body(index)
+    if in_head and sheet.roles[index] in b"Dd":
+        if bare := rules.BARE_PLACE.match(text):
+            finding.line = bare["line"]
+            if above := bisect_left(headings, index):
+                finding.heading = headings[above - 1]
+                named = rules.FILE_HEADING.match(sheet.body(finding.heading))
+                finding.file = named["file"] if named else ""
+            return text[bare.end() :]
+        if split := rules.SPLIT_PLACE.match(text, 0, 600):
+            finding.file, finding.line = split["file"], split["line"]
+            return rules.POSITION_IN_WORDS.sub("", text[split.end() :], count=1)
+    if place := rules.PLACE.search(text, 0, 600):
+        finding.file, finding.line = place["file"], place["line"]
+        if in_head:
+            return text[: place.start()] + text[place.end() :]
+    return head
+
+
+def _message(sheet: Sheet, finding: Finding, head: str, *, is_log: bool) -> str:
+    block, payload = finding.block, finding.reading.message
+    said = [] if block.is_report and payload else [head]
+    # A warning's payload quotes the source, which differs each time.
+    if block.is_error or len(head) < 12 or is_log or sheet.roles[block.head] == Role.FRAME:
+        said += [sheet.body(index).lstrip("|│^~- " if sheet.roles[index] in b"gu" else "") for index in payload]
+    message = " ".join(" ".join(said).split())
+    if len(said) > 1 or block.is_report or "0x" in message:
+        message = rules.VOLATILE.sub("", message)
+    # A report may repeat its test's name, which says nothing of the failure.
+    is_repeated = payload and len(finding.name) > 8 and " " not in finding.name
+    return message.replace(finding.name, "") if is_repeated else message

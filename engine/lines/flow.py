@@ -91,7 +91,7 @@ class Flow:
         """Show every distinct member, if the group is too small or too telling to sample."""
         if rank is Rank.MESSAGE:
             most = _DISTINCT_LOG_ERRORS if logged else _DISTINCT_RUN_ERRORS
-        elif not logged and (not templates.has_words(template) or (self.kind == "lint" and len(members) > 1)):
+        elif not logged and self._are_items(template, members):
             most = _MOST_ROWS
         else:
             most = _DISTINCT_WARNINGS if rank is Rank.WARNING else _ROUTINE - 1
@@ -106,6 +106,10 @@ class Flow:
                         if times[self.sheet.lines[index]] <= (1 if self.kind == "ci" else 6):
                             self._pick(index, rank)
                 return len(beside) == len(members) and any(index in self.picks for index in members)
+        if not logged and len(members) < _ROUTINE and all(len(self.sheet.lines[index]) < 60 for index in members):
+            for index in members:  # these cost less than saying that they repeat
+                self._pick(index, rank)
+            return True
         distinct: dict[str, list[int]] = {}
         for index in members:
             distinct.setdefault(rules.VOLATILE.sub("", self.sheet.body(index)[:2000]), []).append(index)
@@ -119,6 +123,13 @@ class Flow:
         for same in distinct.values():
             self._pick(same[0], rank if rank > Rank.RARE or len(same) < _ROUTINE else Rank.SAMPLE, len(same) - 1)
         return True
+
+    def _are_items(self, template: templates.Template, members: list[int]) -> bool:
+        """Rows of a table, or the files that a check lists: each one is a finding."""
+        if not templates.has_words(template):
+            return len(template) > 1 or self.kind not in ("install", "build")
+        names = {self.sheet.shape_of[index] for index in members}
+        return self.kind == "lint" and len(names) > 1 and self.sheet.roles[members[0]] != Role.VERDICT
 
     def _show_odd(self, subset: list[int], rank: Rank, *, is_rare: bool) -> None:
         if len(subset) <= 3 and is_rare:

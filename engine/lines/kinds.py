@@ -7,7 +7,9 @@ from .roles import Role
 from .sheet import Sheet
 
 _INSTALLS = re.compile(r"(?i)\b(?:download|install|fetch|resolv|unpack|collecting|packages?\b)")
-_TESTS = re.compile(r"(?i)\d (?:passed|passing|failed|failing|tests?|examples?)\b|^\W*tests?\W")
+_TESTS = re.compile(
+    r"(?i)\d (?:passed|passing|failed|failing|failures?|assertions|specs?|tests?|examples?)\b|^\W*tests?\W"
+)
 
 
 def detect(sheet: Sheet, hint: Kind | None) -> Kind:

@@ -5,12 +5,13 @@ from collections import Counter
 from collections.abc import Iterator
 from itertools import compress
 
+from . import rules
 from .sheet import Sheet
 
-_TIME = re.compile(
-    r"\d:\d\d|\d[-/]\w+[-/]\d|^\W?(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun|Jan|Feb|Ma[ry]|Apr|Ju[nl]|Aug|Sep|Oct|Nov|Dec)$"
+_TIME = re.compile(rf"\d:\d\d|\d{{4}}[-/]\d\d[-/]\d|\d\d[-/]\w{{2,3}}[-/]\d\d(?:\d\d)?(?![\d/])|{rules.CALENDAR_WORD}")
+_MEASURE = re.compile(
+    r"(?:[^\d=:]{0,40}[=:]|[(\[$€£+])?\"?(-?\d{1,12}(?:,\d{3})*(?:\.\d+)?(?:/-?\d{1,12})*)[A-Za-zµ%/]{0,7}[\")\],;.]{0,2}"
 )
-_MEASURE = re.compile(r"(?:[^\d=:]{0,40}[=:]|[(\[$€£+])?\"?(-?\d{1,12}(?:\.\d+)?)[A-Za-zµ%/]{0,7}[\")\],;.]{0,2}")
 _STATUS = re.compile(r"(?:\D{0,20}[=:])?([1-5])\d\d\W?")
 _ADDRESS = re.compile(r"\d\.\d+\.\d+\.\d|\[\d+\]|\d#\d")  # of a client or a process: these come and go
 _NO_DIGITS = str.maketrans("", "", "0123456789-")
@@ -30,7 +31,7 @@ def find(sheet: Sheet, members: list[int], *, every_state: bool) -> Iterator[lis
         states = [] if field.by_spelling else _odd_states(values, total, every_state=every_state)
         for value in states:
             yield field.having(value, members)
-        if len(values) > _FEW or (not states and len(values) > 2) or field.by_spelling:
+        if len(values) > 2 or field.by_spelling:
             for value in [] if field.by_spelling else _outliers(values, total):
                 yield field.having(value, members)[:1]
             for spelling in _odd_spellings(values, total, every_state=every_state):
@@ -129,7 +130,7 @@ def _outliers(values: Counter[str], total: int) -> list[str]:
     """Measurements far from the rest. Timings have long tails, so it takes a multiple, not a margin."""
     if total < 8 or not _MEASURE.fullmatch(next(iter(values))):
         return []
-    measured = sorted((float(m[1]), m[0]) for m in map(_MEASURE.fullmatch, values) if m)
+    measured = sorted((_number(m[1]), m[0]) for m in map(_MEASURE.fullmatch, values) if m)
     if len(measured) < 2:
         return []
     low, high = (_quantile(measured, values, share) for share in (0.1, 0.9))
@@ -142,6 +143,11 @@ def _outliers(values: Counter[str], total: int) -> list[str]:
     ]
     below = [value for number, value in measured[:2] if number < min(low - 2 * spread, low / 2) or number < 0 <= low]
     return above + below
+
+
+def _number(measure: str) -> float:
+    """Of several joined by slashes, the largest."""
+    return max(map(float, measure.replace(",", "").split("/")))
 
 
 def _quantile(measured: list[tuple[float, str]], values: Counter[str], share: float) -> float:

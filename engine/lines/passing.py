@@ -8,6 +8,8 @@ from .roles import Role
 from .sheet import Sheet
 
 _DURATION = re.compile(r"(\d+(?:\.\d+)?) ?(ms|s|sec)\W{0,2}$")
+_TEST_COUNT = re.compile(r"(\d{1,9}) (?:test|example|spec)")
+_NAME = re.compile(r"(?:  )+[\w#.][\w ,.'#/?!-]{0,200}")
 _SLOW_SECONDS, _SLOW_FACTOR = 1, 20
 
 
@@ -31,6 +33,26 @@ def absorb(sheet: Sheet) -> None:
                 roles[index] = Role.ANNOUNCE
     for start, end in sheet.runs(rb"(?<=a)d++(?=P)"):
         roles[start:end] = bytes([Role.PLAIN]) * (end - start)
+
+
+def absorb_unmarked(sheet: Sheet) -> None:
+    """Some runners start with an outline of test names, and mark only those that fail."""
+    verdicts = " ".join(sheet.lines[index] for index in sheet.having(Role.VERDICT)[-5:])
+    total = max(map(int, _TEST_COUNT.findall(verdicts)), default=0)
+    if total < 20 or Role.PASSED in sheet.roles:
+        return
+    names = []
+    for index, line in enumerate(sheet.lines):
+        if sheet.roles[index] in b"FV" and not _NAME.fullmatch(line) or line.endswith(":") and line[0] != " ":
+            if len(names) >= 0.7 * total:
+                break
+        elif sheet.roles[index] in b"pcWE" and _NAME.fullmatch(line):
+            names.append(index)
+    if len(names) >= 0.7 * total:
+        for index in names[: total * 2]:
+            sheet.roles[index] = Role.ANNOUNCE
+            if index and sheet.roles[index - 1] == Role.PLAIN and len(sheet.lines[index - 1].split()) == 1:
+                sheet.roles[index - 1] = Role.ANNOUNCE
 
 
 def show_notable(plan: Plan, *, failed: bool) -> None:

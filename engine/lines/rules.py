@@ -12,6 +12,7 @@ def _any_of(*forms: str) -> str:
 
 _CLOCK = r"\d+:\d+:\d+(?:[.,]\d+)?"
 _MONTH = r"(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)"
+CALENDAR_WORD = rf"^\W?(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun|{_MONTH})$"
 TIMESTAMP = _any_of(
     rf"\[?(?:\d+[-/.]\d+[-/.]\d+[T ])?{_CLOCK}(?:Z| ?[+-]\d+:?\d*| UTC)?\]?",
     rf"\[?(?:[A-Z][a-z][a-z] )?{_MONTH} +\d+ {_CLOCK}(?: \d+\]| [\w.-]+ [\w./-]+(?:\[\d+\])?:)?",
@@ -43,9 +44,12 @@ _FILE = (
 )
 _POSITION = r"(?::|\(|:\[| line |, line |\", line |:L)(?P<line>\d+)(?:[:,.]\d+)?(?:-\d+(?:[:.]\d+)?)?[)\]]?"
 PLACE = re.compile(rf"(?<![\w.~@+/\\$-])(?!\[)(?P<file>{_FILE}){_POSITION}")
+# A file that starts the line, with its position after the message.
+SPLIT_PLACE = re.compile(rf"(?P<file>{_FILE}): (?=.*? line (?P<line>\d+))")
 # A position whose file is named on a line above.
-BARE_PLACE = re.compile(r"(?:[Ll]ine )?(?P<line>\d+)(?::\d+)?")
+BARE_PLACE = re.compile(r"(?:[Ll]ine )?(?P<line>\d+)(?::\d+)?(?=:? )")
 _AT = _FILE + _POSITION.replace("?P<line>", "?:")
+POSITION_IN_WORDS = re.compile(r" line \d+(?:,? col(?:umn)? \d+)?")
 FILE_HEADING = re.compile(rf"(?:FILE: |Line +)?(?P<file>{_FILE}):?$")
 
 _COUNTED = (
@@ -72,7 +76,7 @@ STARTS: dict[str, str] = {
         r"PASS(?:$| +\S+[./]\S+" + _TOOK + "$)",
         r"ok +\t",
         r"\? +\t",
-        r"test\S* \S+ \.\.\. ?$",
+        r"test\S* \S+ \.\.\. ?$|\S++ \.{2,} ?$",
         r"[^\s:]++(?<=\.py)::\S+ ?$",
         r"\S++ > .{1,200} STARTED$",
     ),
@@ -87,7 +91,8 @@ STARTS: dict[str, str] = {
         r"--- PASS",
         r"\[ *(?:OK|ok|PASS|PASSED|pass) *\](?! \d+ test)",
         r"\(pass\)",
-        _WORKER + r"(?:PASS(?:ED)?|Passed):? (?! *[\d-])",
+        _WORKER + r"PASS(?:ED)?:? (?! *[\d-])",
+        r"Passed \S.* \[.{1,20}\]$",
     ),
     "title": _any_of(
         r"_+ (?!_ )\S.* _+$",
@@ -109,12 +114,12 @@ STARTS: dict[str, str] = {
     "prelude": _any_of(
         r"In file included from ",
         rf"from {_FILE}:\d+(?::\d+)?[,:]$",
-        rf"{_FILE}: (?:In|At) [a-z]",
+        rf"{_FILE}: (?:In|At|Dans|En) \w.*:$",
         rf"{_AT}: +(?:recursively )?required (?:from|by) ",
         r"# [\w.-]+/\S+(?: \[\S+\])?$",
         r"\*{5,} Module ",
     ),
-    "note": rf"(?:{_AT}:? +|= |\[\d+\] )?(?:note|help|[Hh]int|DETAIL|HINT|CONTEXT|STATEMENT)(?:\[\w+\])?:",
+    "note": rf"(?:{_AT}:? +|= |\[\d+\] )?(?:note|help|[Hh]int|DETAIL|HINT|CONTEXT|STATEMENT|Did you mean)(?:\[\w+\])?:",
     "frame": _any_of(
         r"File \"[^\"]*\", line \d",
         r"(?:at|by) \dx\w+: ",
@@ -137,6 +142,7 @@ STARTS: dict[str, str] = {
     ),
     "diagnostic": _any_of(
         rf"(?:[a-z]\w*: |\[\w+\] )?{_AT}(?::|,| ) *\S",
+        rf"{_FILE}: .{{1,300}} line \d",
         r"\d+:\d+:? +\S",
         r"\d+ \| (?:ERROR|WARNING)",
     ),
@@ -177,7 +183,9 @@ ENDS: dict[str, str] = {
 END_TRAILER = _TOOK + _PERCENT + " *$"
 END_WORDS = "ok pass passed success fail failed failure error skip skipped ignored xfail"
 
-VERDICT_START = re.compile(r"Successfully|Success:|All .{0,20}passed|OK\b|Finished|Done in|Result: ")
+VERDICT_START = re.compile(
+    r"Successfully|Success:|All .{0,20}passed|OK\b|Finished|Done in|Result: |\[ *\d+%\] Built target"
+)
 VERDICT = re.compile(
     r"(?<![\w.:/#-])"
     + _any_of(
@@ -190,7 +198,7 @@ VERDICT = re.compile(
 VERDICT_WORDS = """passed passing pass failed failing fail failure failures error errors warning warnings problem
     problems issue issues offense offenses offence offences test tests example examples spec specs assertion
     assertions scenario scenarios check checks vulnerability vulnerabilities upgraded successes exit exited exiting
-    build result successfully success ok finished done packages"""
+    build built result successfully success ok finished done packages"""
 # On the real line: a count of failures, or an exit status, that is not zero.
 BAD_VERDICT = re.compile(
     r"(?i)(?<![\w.])[1-9]\d* (?:[a-z]+ )?(?:fail|error|problem|offen|issue)"
@@ -226,14 +234,16 @@ LIBRARY = re.compile(
     r"|org\.(?:junit|testng|opentest\d+j|assertj|hamcrest|mockito|gradle|apache|springframework|hibernate|eclipse))\."
 )
 
+_NARRATING = """add analyz build bundl check clean collect compil configur copy creat detect download
+    extract fetch generat gett install link load look mak obtain pack pars perform prepar process pull read remov
+    render resolv runn scann select sett start transform unpack updat us verify wait writ"""
 # Lines that narrate a run. In a log, the same words may be news.
 CHATTER = re.compile(
     _any_of(
         r"(?:\[[ \d/%]+\] |\(\d+/\d+\) |-- |- |\(|> )?"
         + _any_of(
-            r"(?!(?i:warn|miss|fail|noth|someth|expect|skipp|dur|str|kill|abort|exit|stopp|ignor|retry|dropp))"
-            r"[A-Za-z][a-z]{2,}ing (?!.*:$)",
-            r"(?:Downloaded|Fetched|Fresh|Built target|Get:\d+|Hit:\d+|Requirement already|Stored in|Created wheel) ",
+            r"(?=[A-Za-z]++(?<=ing) )(?i:" + "|".join(_NARRATING.split()) + r")ing (?!.*:$)(?!(?:\S+ ){12})",
+            r"(?:Downloaded|Fetched|Fresh|Get:\d+|Hit:\d+|Requirement already|Stored in|Created wheel) ",
             r"(?:CC|CXX|LD|AR|AS|CCLD|GEN) ",
             r"(?:\S*/)?(?:[\w-]+-)?(?:cc|gcc|g\+\+|c\+\+|clang|clang\+\+|gfortran|ar|ranlib|libtool:) +[-a-z]",
         ),

@@ -5,13 +5,12 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable
 from itertools import chain
 
+from . import rules
 from .sheet import Sheet
 
 Template = tuple[str, ...]
 VALUE, WORD = "<value>", "<word>"
-_IS_VALUE = re.compile(
-    r"0|[/\\]|::|\w_\w.*_|^\W?(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun|Jan|Feb|Ma[ry]|Apr|Ju[nl]|Aug|Sep|Oct|Nov|Dec)$"
-)
+_IS_VALUE = re.compile(rf"[/\\]|::|\w_\w.*_|{rules.CALENDAR_WORD}")
 _VARIANTS = 5  # different words in one position, before it counts as a value
 _MOST_WORDS = 60
 

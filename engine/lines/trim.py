@@ -154,6 +154,8 @@ def _read_payload(sheet: Sheet, reading: Reading) -> None:
                 shown[index] = Rank.DETAIL
         elif role == Role.TRACE or _NOT_A_MESSAGE.match(sheet.body(index)):
             reading.folded[index] = Folded.ATTACHED
+        elif frame == index - 1 and roles[frame] == Role.NOTE and sheet.body(frame).endswith(":") and not hidden:
+            shown[index] = Rank.DETAIL
         elif following == Role.CARET and role != Role.ERROR and not _CHANGE.match(sheet.body(index)):
             shown[index] = Rank.DETAIL
             frame = None
