@@ -98,7 +98,9 @@ def _survey(text: str) -> tuple[Counter[str], float]:
         forms["fence"] += len(marks)
         for index, line in enumerate(lines):
             if line and index not in fenced:
-                form = _FORM.match(line)
-                forms[(form and form.lastgroup) or ""] += 1
-                starts.add(tuple(line.translate(_DIGITS).split()[:2]))
+                form, start = _FORM.match(line), tuple(line.translate(_DIGITS).split()[:2])
+                name = (form and form.lastgroup) or ""
+                # Config does not set one top-level key again and again.
+                forms["" if name == "config" and start in starts and line[0].isalpha() else name] += 1
+                starts.add(start)
     return +forms, len(starts) / max(forms.total() - forms["fence"], 1)

@@ -25,12 +25,13 @@ _PROGRAMS: dict[tuple[Use, Kind | None], str] = {
         ninja cmake meson gcc g++ cc c++ clang clang++ gfortran rustc javac kotlinc scalac swiftc tsc webpack
         esbuild rollup vite:build next:build ng:build cargo:build,check,doc go:build,install dotnet:build
         msbuild xcodebuild bazel:build swift:build zig:build mix:compile stack:build cabal:build dune:build
-        docker:build,buildx,compose/build podman:build sphinx-build mkdocs:build latexmk pdflatex configure""",
+        docker:build,buildx,compose/build podman:build sphinx-build mkdocs:build latexmk pdflatex configure
+        doxygen protoc ocamlfind ghc nim""",
     (Use.RUN, "lint"): """
         ruff:check mypy pyright basedpyright pylint flake8 bandit pycodestyle eslint oxlint stylelint
         biome:check,lint markdownlint rubocop shellcheck yamllint hadolint cppcheck clang-tidy phpstan
         phpcs psalm golangci-lint staticcheck swiftlint ktlint cargo:clippy go:vet deno:lint,check
-        pre-commit:run""",
+        pre-commit:run luacheck perlcritic actionlint checkstyle sqlfluff:lint terraform:validate tofu:validate""",
     (Use.RUN, "install"): """
         pip:install,wheel,download,uninstall uv:sync,add,lock,pip/install,pip/sync pipx:install
         poetry:install,add,update,lock pipenv:install pdm:install npm:install,i,ci,update,add
@@ -38,7 +39,7 @@ _PROGRAMS: dict[tuple[Use, Kind | None], str] = {
         apt-get:install,update,upgrade dnf:install yum:install apk:add brew:install,upgrade
         conda:install,create mamba:install,create micromamba:install,create gem:install bundle:install
         composer:install,update,require cargo:install,fetch go:get,mod/download,mod/tidy
-        dotnet:restore mix:deps.get""",
+        dotnet:restore mix:deps.get dpkg:-i,--install ansible-playbook""",
     (Use.RUN, "ci"): "gh:run/view,run/watch glab:ci/trace act",
     (Use.RUN, "log"): """
         journalctl dmesg docker:logs,compose/logs docker-compose:logs podman:logs kubectl:logs stern

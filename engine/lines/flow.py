@@ -11,6 +11,7 @@ from .plan import Folded, Plan, Rank
 from .roles import Role
 
 _NEAR = 6  # lines from a failure
+_SECTION = 30  # lines under a heading
 _ROUTINE = 4  # look-alikes, before they count as routine
 _MOST_ROWS = 40
 _MOST_INSTALLED = 60
@@ -37,7 +38,10 @@ class Flow:
         self.picks: dict[int, _Pick] = {}
 
     def choose(self, lines: list[int], size: int) -> None:
+        headings: list[int] = []
         for template, members in templates.groups(self.sheet, lines):
+            if self._are_headings(members):
+                headings += members
             if len(members) == 1 and self.sheet.roles[members[0]] != Role.CHATTER:
                 self._pick(members[0], self._rank(members[0]))
             else:
@@ -45,6 +49,33 @@ class Flow:
         floor, share, ceiling = _LOG_ALLOWANCE if self.kind == "log" else _RUN_ALLOWANCE
         extra = 0 if self.kind == "ci" else _FOR_EACH_FAILURE * len(self.shown_trouble) // 2
         self._admit(min(max(floor, int(share * size)), ceiling) + min(extra, ceiling))
+
+        self._show_headings(sorted(headings))
+
+    def _are_headings(self, members: list[int]) -> bool:
+        """Look-alikes that each name another file, with other lines between them."""
+        sheet, first = self.sheet, members[0]
+        if (
+            len(members) < 3
+            or members[-1] - first < 2 * (len(members) - 1)
+            or sheet.indent(first)
+            or sheet.is_logged(first)
+        ):
+            return False
+        names = {sheet.shape_of[index] for index in members}
+        return (
+            len(names) > 0.8 * len(members)
+            and len(sheet.lines[first]) < 120
+            and rules.FILE_NAME.search(sheet.lines[first]) is not None
+        )
+
+    def _show_headings(self, headings: list[int]) -> None:
+        """A rare line that names no file is about the file named above it."""
+        for pick in self.picks.values():
+            at = bisect_left(headings, pick.index)
+            is_close = at and pick.index - headings[at - 1] < _SECTION
+            if is_close and pick.rank >= Rank.RARE and not rules.FILE_NAME.search(self.sheet.lines[pick.index], 0, 400):
+                self.plan.show(headings[at - 1], min(pick.rank, Rank.PLACE))
 
     def _pick(self, index: int, rank: Rank, alike: int = 0) -> None:
         pick = self.picks.setdefault(index, _Pick(index, rank))

@@ -28,8 +28,7 @@ def detect(sheet: Sheet, hint: Kind | None) -> Kind:
     narrated = [index for index in sample if roles[index] == Role.CHATTER]
     if len(narrated) > 0.3 * len(sample):
         installs = sum(_INSTALLS.search(sheet.lines[index], 0, 80) is not None for index in narrated)
-        if installs > 0.3 * len(narrated):
-            return "install"
+        return "install" if installs > 0.3 * len(narrated) else "build"
     placed = roles.count(Role.PLACED_ERROR) + roles.count(Role.DIAGNOSTIC) + roles.count(b"gu")
     if placed >= 2:
         return "build" if narrated or Role.PRELUDE in roles else "lint"

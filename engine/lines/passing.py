@@ -9,7 +9,7 @@ from .sheet import Sheet
 
 _DURATION = re.compile(r"(\d+(?:\.\d+)?) ?(ms|s|sec)\W{0,2}$")
 _TEST_COUNT = re.compile(r"(\d{1,9}) (?:test|example|spec)")
-_NAME = re.compile(r"(?:  )+[\w#.][\w ,.'#/?!-]{0,200}")
+_NAME = re.compile(r"(?:  )+(?:\* )?[\w#.][\w ,.'#/?!-]{0,200}+(?:\([\d.]+ ?m?s\)(?: \[\S+\])?)?")
 _SLOW_SECONDS, _SLOW_FACTOR = 1, 20
 
 

@@ -30,6 +30,7 @@ LEAD = (
         r"npm (?:error|ERR!|warn|WARN|verbose stack)(?: |$)",
         r" *\[(?:javac|java|junit|exec)\] ",
         r"##\[(?:error|warning)\]",
+        r"[ │]*+[├└]─ |│(?: |$)",
     )
     + "?"
 )
@@ -50,6 +51,7 @@ SPLIT_PLACE = re.compile(rf"(?P<file>{_FILE}): (?=.*? line (?P<line>\d+))")
 BARE_PLACE = re.compile(r"(?:[Ll]ine )?(?P<line>\d+)(?::\d+)?(?=:? )")
 _AT = _FILE + _POSITION.replace("?P<line>", "?:")
 POSITION_IN_WORDS = re.compile(r" line \d+(?:,? col(?:umn)? \d+)?")
+FILE_NAME = re.compile(r"[\w-]\.[a-z][a-z0-9]{0,4}\b(?![.(])")
 FILE_HEADING = re.compile(rf"(?:FILE: |Line +)?(?P<file>{_FILE}):?$")
 
 _COUNTED = (
@@ -63,8 +65,8 @@ _WORKER = r"(?:\[gw\d+\] )?(?:\[ *\d+%\] )?"
 # How a line starts, after its lead and indentation. The first form that matches wins.
 STARTS: dict[str, str] = {
     "caret": r"(?:[|│·:] *)?(?:[~-]*\^[~^-]*|~{2,}|[╰└┬─]+[─┬]+(?= \w))(?: |$)|[|│] +(?:[|│]|-{2,}|\+{2,})(?: |$)",
-    "gutter": r"(?:[>❯→] *)?(?:\d+ *)?[|│┃](?! *(?:ERROR|WARNING))|\d+ [+~-] ",
-    "rule": r"[-=_*~#+─━═┈⎯ ]{3,}+$",
+    "gutter": r"(?:[>❯→] *)?(?:\d+ *)?[|│┃](?! *(?:ERROR|WARNING))|\d+ [+~-] |\d+:   (?! *\dx)",
+    "rule": r"[-=_*~#+─━═┈⎯ ]{3,}+$|[╷╵]$",
     "announce": _any_of(
         r"=== (?:RUN|PAUSE|CONT|NAME)\b",
         r"# Subtest",
@@ -131,7 +133,8 @@ STARTS: dict[str, str] = {
         rf"\([\w .]+\) {_FILE}:\d+: ",
         rf"(?:async |new )?[\w.<>$\[\] ]{{1,120}}+(?<= )\((?:node:[\w/]+|(?:file://)?{_FILE}):\d+:\d+\)$",
         rf"(?:-->|:::|❯(?: \S+)?|[╭┌]─+|(?i:location:|in|on|at|test at)|›|#)? ?"
-        rf"[\['(]?(?:file://)?{_AT}[\]')]?:?(?: \+\dx\w+.*)?$",
+        rf"[\['(]?(?:file://)?{_AT}[\]')]?:?(?: \+\dx\w+.*|, in .*:| [\w.]+/\d)?$",
+        r"in (?:call from|function) \S+ \(.*, line \d+\)$",
         r"node:[\w/]+:\d",
         r"\[C\]: in ",
     ),
@@ -172,7 +175,7 @@ ENDS: dict[str, str] = {
     ),
     "title": _any_of(
         r"(?:\.\. ?|  |\t|\*\*\*)(?:FAIL|ERROR|Failed|failed)",
-        r" FAILED",
+        r" FAILED|\*failed\*",
         r"\[ *FAIL(?:ED)? *\]",
         r"\| FAIL \|",
         r"<<< (?:FAILURE|ERROR)!",
@@ -229,14 +232,14 @@ LIBRARY = re.compile(
     r"|\.cargo/|\.rustup/|/lib/(?:python|ruby|gcc|perl|x86|node)|<frozen |<internal:|/gems/|[/ ]vendor/|/pkg/mod/"
     r"|/go[\d.]*/src/|/include/c\+\+|\\Lib\\|\((?:<anonymous>|native|index \d+|Native Method|Unknown Source)\)"
     r"|\blibc[.-]|__libc_|\b_start\b|sysdeps/|libsanitizer|vg_replace|\[C\]|\.\.\. \d+ (?:more|common)|_testmain\.go"
-    r"|\((?:elixir|ex_unit|stdlib|kernel) [\d.]+\)"
+    r"|\((?:elixir|ex_unit|stdlib|kernel) [\d.]+\)|\(eunit_"
     r"|at (?:[\w.@]+/+)?(?:javax?|jdk|sun|com\.sun|jakarta|kotlinx?|scala|junit|System|Microsoft|Xunit|NUnit|io\.netty"
     r"|org\.(?:junit|testng|opentest\d+j|assertj|hamcrest|mockito|gradle|apache|springframework|hibernate|eclipse))\."
 )
 
 _NARRATING = """add analyz build bundl check clean collect compil configur copy creat detect download
     extract fetch generat gett install link load look mak obtain pack pars perform prepar process pull read remov
-    render resolv runn scann select sett start transform unpack updat us verify wait writ"""
+    render resolv runn preprocess scann search select sett start transform unpack updat us verify wait writ"""
 # Lines that narrate a run. In a log, the same words may be news.
 CHATTER = re.compile(
     _any_of(
