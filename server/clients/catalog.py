@@ -15,7 +15,8 @@ from .files import Change, Data
 
 SERVER = "refold"
 # Codex starts a server with almost no environment, and `expand` must find the store that `refold run` used.
-_FORWARDED = ["REFOLD_HOME", "REFOLD_OFF", "REFOLD_GROUP", "REFOLD_BOARD", "XDG_DATA_HOME", "XDG_CONFIG_HOME"]
+_FORWARDED = [f"REFOLD_{name}" for name in ("HOME", "STORE", "PROJECT", "OFF", "GROUP", "BOARD")]
+_FORWARDED += ["XDG_DATA_HOME", "XDG_CONFIG_HOME", "PGPASSWORD", "PGPASSFILE"]
 
 
 @dataclass(frozen=True)

@@ -30,7 +30,7 @@ class _Broken(Exception):
 def checks(settings: Settings) -> list[Check]:
     with tempfile.TemporaryDirectory(prefix="refold-doctor-", ignore_cleanup_errors=True) as scratch:
         # A scratch store keeps these folds out of the ledger.
-        trial = {"HOME": scratch, "OFF": "none", "LEVEL": "auto", "MIN_TOKENS": "300"}
+        trial = {"HOME": scratch, "STORE": "sqlite", "OFF": "none", "LEVEL": "auto", "MIN_TOKENS": "300"}
         env = os.environ | {f"REFOLD_{name}": value for name, value in trial.items()}
         found = [check for name in CLIENTS for check in _of_client(name, settings, env, Path(scratch))]
     return found or [Check("clients", None, "none is set up here: see `refold init --help`")]
