@@ -31,7 +31,13 @@ _WORDY = 20_000  # bytes; the same, for words
 _OTHER_BLANK = re.compile(rb" (?<=[\x0b\x0c\x1c-\x1f\x80-\x8a\x9f\xa0\xa8\xa9\xaf] )")
 _BATCH = 1 << 20
 _WINDOW = 32_768  # tiktoken overflows its stack on one enormous word or run of spaces
-_LAST_TOKEN_EDGE = re.compile(r"(?s:.*)(?:[!-~](?= )|[a-zA-Z](?=[\n\",.:/])|[!-/:-~](?=[0-9])|[0-9](?=[\0-/:-~]))")
+# A character after which a token always ends.
+_EDGE = r"(?:[!-~](?= )|[a-zA-Z](?=[\0-&(-@\[-`{-~])|[!-/:-~](?=[0-9])|[0-9](?=[\0-/:-~]))"
+_LAST_TOKEN_EDGE = re.compile(rf"(?s:.*){_EDGE}")
+_UP_TO_AN_EDGE = re.compile(rf"(?s).*?(?:{_EDGE}|\Z)".encode())
+_LONGEST_TOKEN = 128  # bytes
+# Work, in look-ups of the vocabulary: building a small encoding, and half of building the whole one.
+_SMALL_BUILD, _ALLOWANCE = 25_000, 600_000
 _loading = threading.Lock()
 
 
@@ -43,12 +49,61 @@ def vocabulary() -> list[bytes]:
 
 
 @cache
-def _build() -> "Encoding":
+def _ranks() -> dict[bytes, int]:
+    tokens = vocabulary()
+    return dict(zip(tokens, range(len(tokens)), strict=True))
+
+
+def _encoding(ranks: dict[bytes, int]) -> "Encoding":
     from tiktoken import Encoding
 
-    tokens = vocabulary()
-    ranks = dict(zip(tokens, range(len(tokens)), strict=True))
     return Encoding("o200k_base", pat_str=PATTERN, mergeable_ranks=ranks, special_tokens={})
+
+
+@cache
+def _build() -> "Encoding":
+    return _encoding(_ranks())
+
+
+class Excerpt:
+    """The encoding with only the tokens that occur in the texts so far. It spares a short process the whole one.
+
+    Merging never looks up bytes that the text lacks, so the counts are the same.
+    """
+
+    def __init__(self) -> None:
+        self._allowance = _ALLOWANCE
+        self._words: set[bytes] = set()
+        self._ranks: dict[bytes, int] = {}
+        self._encoding: Encoding | None = None
+
+    def covering(self, text: str) -> "Encoding | None":
+        """None once the whole encoding is the better bargain."""
+        self._allowance -= 2 * len(text)
+        if self._allowance < 0:
+            return None
+        # Surrogates are mended as tiktoken mends them.
+        data = text.encode("utf-16", "surrogatepass").decode("utf-16", "replace").encode()
+        words = set(_UP_TO_AN_EDGE.findall(data)) - self._words
+        self._allowance -= sum(len(word) * min(len(word) // 2, _LONGEST_TOKEN) for word in words)
+        if self._allowance < 0:
+            return None
+        parts = {
+            word[start:end]
+            for word in words
+            for start in range(len(word))
+            for end in range(start + 1, min(start + _LONGEST_TOKEN, len(word)) + 1)
+        }
+        ranks = _ranks()
+        if new := {part: ranks[part] for part in parts if part in ranks and part not in self._ranks}:
+            self._ranks = self._ranks | new
+            self._encoding = _encoding(self._ranks)
+            self._allowance -= _SMALL_BUILD + 5 * len(self._ranks)
+        self._words |= words
+        return self._encoding
+
+
+_excerpt = Excerpt()
 
 
 def load() -> "Encoding":
@@ -63,8 +118,15 @@ def is_loaded() -> bool:
 
 def count(text: str) -> int:
     """Exact, unless one word or run of blanks is over 32,768 characters: that is counted in parts."""
+    if not text:
+        return 0
+    if not is_loaded():
+        with _loading:
+            excerpt = _excerpt.covering(text)
+        if excerpt:
+            return _count_plainly(text, excerpt)
     if len(text) < _SMALL:
-        return len(load().encode_ordinary(text)) if text else 0
+        return len(load().encode_ordinary(text))
     # Every run of one to three ASCII digits is one token, whatever the digits, and no token
     # crosses it. So the pieces between numbers can be counted once each.
     marked = text.encode(errors="surrogatepass").translate(_ZEROED)
@@ -125,8 +187,8 @@ def _touches_numeral(piece: bytes) -> bool:
     return any(unicodedata.category(edge) in ("Nd", "Nl", "No", "Cn") for edge in (text[0], text[-1]))
 
 
-def _count_plainly(text: str) -> int:
-    encode = load().encode_ordinary
+def _count_plainly(text: str, encoding: "Encoding | None" = None) -> int:
+    encode = (encoding or load()).encode_ordinary
     return sum(len(encode(window)) for window in _windows(text))
 
 

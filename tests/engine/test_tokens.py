@@ -1,6 +1,8 @@
 import base64
 import hashlib
 import inspect
+import subprocess
+import sys
 
 import pytest
 from hypothesis import given
@@ -43,3 +45,23 @@ def test_counting_real_output_is_exact():
 @pytest.mark.parametrize("character", [" ", "a", "\n"])
 def test_a_million_of_one_character_does_not_panic(character):
     assert tokens.count(character * 1_000_000) == pytest.approx(plain(character * 10_000) * 100, rel=0.05)
+
+
+@given(st.lists(st.lists(st.sampled_from([*PIECES, *"_-(=`'@", "\ude00", "=" * 70, "\ufeff"]), min_size=1), max_size=3))
+def test_an_excerpt_of_the_vocabulary_encodes_as_the_whole_does(texts):
+    excerpt = tokens.Excerpt()
+    for text in map("".join, texts):
+        if encoding := excerpt.covering(text):
+            assert encoding.encode_ordinary(text) == tokens.load().encode_ordinary(text)
+
+
+def test_an_excerpt_covers_short_real_output_exactly():
+    for path in sorted(FIXTURES.glob("*/*.txt"))[::3]:
+        text = path.read_bytes()[-3000:].decode(errors="surrogateescape")
+        assert tokens.Excerpt().covering(text).encode_ordinary(text) == tokens.load().encode_ordinary(text), path.name
+
+
+def test_a_short_process_never_builds_the_whole_encoding():
+    script = "from refold.engine import tokens as t; print(t.count('to be or not'), t.is_loaded())"
+    script += "; print(t.count(' be' * 10**6), t.is_loaded())"
+    assert subprocess.check_output([sys.executable, "-c", script]).split() == [b"4", b"False", b"1000000", b"True"]
