@@ -20,6 +20,7 @@ _FORMS = {
         | (?:PASS|FAIL|FAILED)\s(?!=) | .*(?:\.\.\.\s?(?:ok|FAIL\w*)|\s(?:PASSED|FAILED)(?:\s+\[.*\])?)$
         | (?:error|warning|Error|Warning)(?:\[\w+\])?:\s
         | \W*\d+\s(?:passed|passing|failed|failing|tests|examples|errors?)\b
+        | \[(?:error|warn|warning|info|debug)\]\s | ==\d+== | \s*\#\d+\s+0x | .{0,80}\sline\s\d+,\scol
         | commit\s[0-9a-f]{7} | npm\s[a-z]+\s(?!.*--) | In\s\S+\sline\s\d+: | [.FEsx]{12,}""",
     "narration": r"\s*(?:\[[\d\s/%]+\]\s)?[A-Za-z][a-z]{2,}ing\s\S+(?:\s\S+){0,5}$",
     "source": r"""

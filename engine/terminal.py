@@ -4,7 +4,7 @@ import re
 
 ESCAPE = re.compile(r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(?:\x07|\x1b\\)|[()][0-9A-Z]|[78=>cDEM])")
 _TO_FIRST_COLUMN = re.compile(r"\x1b\[[01]?G")
-_PROGRESS = re.compile(r"\d ?%|\d ?\w{0,3} ?/ ?\d|[━█▓▒░⠀-⣿]|[#=]{3}|\.\.\. ?$|^\s*[-\\|/](?: |$)| [-\\|/]\s*$")
+_PROGRESS = re.compile(r"\d ?%|\(\d+\)|\d ?\w{0,3} ?/ ?\d|[━█▓▒░⠀-⣿]|[#=]{3}|\.\.\. ?$|^\s*[-\\|/](?: |$)| [-\\|/]\s*$")
 _ALARM = re.compile(r"(?i)\b(?:error|fatal|warning|failed)\b")
 _NO_DIGITS = str.maketrans("", "", "0123456789")
 

@@ -56,18 +56,19 @@ def build_log(count, seed=0):
 
 
 def assert_accounts_for_every_line(text, shown):
-    """Each line of the original is shown in its place, is blank, or lies in a gap's range."""
+    """Each line of the original is shown in its place, is blank but for a prefix, or lies in a gap's range."""
     lines = terminal.resolve(text).split("\n")
+    blank = [re.fullmatch(r"\s*|│\s*|==\d+==\s*|\[[A-Za-z]+\]\s*|npm error", line) for line in lines]
     position = 0
     for line in shown.split("\n")[1:-1]:
         if line.startswith(view.GAP):
             for first, last in view.cited_lines(line):
-                assert not "".join(lines[position : first - 1]).strip() and first > position, line
+                assert all(blank[position : first - 1]) and first > position, line
                 position = last
             continue
         start = re.sub(r" \[\+\d+ like this\]$", "", line).partition(f"[{view.GAP}")[0].rstrip()
-        while start and not lines[position].strip():
+        while start and blank[position] and not lines[position].startswith(start):
             position += 1
         assert lines[position].startswith(start), (line, lines[position])
         position += bool(start) or not lines[position].strip()
-    assert not "".join(lines[position:]).strip()
+    assert all(blank[position:])

@@ -28,7 +28,7 @@ def read(sheet: Sheet, kind: Kind) -> list[Finding]:
     passing.absorb(sheet)
     if kind == "test":
         passing.absorb_unmarked(sheet)
-    found = blocks.find(sheet, is_log=kind == "log", is_test=kind == "test")
+    found = blocks.find(sheet, kind)
     if kind == "ci" and any(block.is_error for block in found):
         # A whole job warns of much. Only a warning with a location may be what failed it.
         found = [

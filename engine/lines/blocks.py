@@ -3,16 +3,18 @@
 import re
 from dataclasses import dataclass
 
+from ..options import Kind
 from .roles import Role
 from .sheet import Sheet
 
 _OPENING = re.compile(rb"[TEWDdtFr]")
 _QUOTED_DIAGNOSTIC = re.compile(rb"[EW]Fg|[Dd]gu")
+_NOTE_AHEAD = re.compile(rb"r{1,50}n")
 _NEXT_TEST = bytes([Role.TITLE, Role.PASSED, Role.SKIP, Role.ANNOUNCE])
 _PLACED = bytes([Role.PLACED_ERROR, Role.DIAGNOSTIC])
 _HEADS = bytes([Role.ERROR, Role.WARNING, *_PLACED])
 FRAMES = bytes([Role.FRAME, Role.LIBRARY])
-_ALWAYS_PAYLOAD = bytes([Role.GUTTER, Role.CARET, Role.NOTE, Role.CALLER, Role.CHAIN, Role.TRACE, Role.LIBRARY])
+_ALWAYS_PAYLOAD = bytes([Role.GUTTER, Role.CARET, Role.CALLER, Role.CHAIN, Role.LIBRARY])
 _LONGEST_FLAT_REPORT = 80  # lines, where nothing marks a report's end
 _LONGEST_PARAGRAPH = 12
 
@@ -26,7 +28,7 @@ class Block:
     is_report: bool = False
 
 
-def find(sheet: Sheet, *, is_log: bool, is_test: bool) -> list[Block]:
+def find(sheet: Sheet, kind: Kind) -> list[Block]:
     """In order, without overlap. An alarm with neither a location nor a payload is not a block."""
     blocks: list[Block] = []
     free = position = 0
@@ -37,7 +39,7 @@ def find(sheet: Sheet, *, is_log: bool, is_test: bool) -> list[Block]:
         elif len(sheet.lines[index]) < 8 and (announced := _awaiting_result(sheet, index, free)) is not None:
             block = Block(announced, announced, index + 1, True, True)
         else:
-            block = _diagnostic(sheet, index, free, is_log=is_log, is_test=is_test)
+            block = _diagnostic(sheet, index, free, kind)
         if block is None:
             position = index + 1
             continue
@@ -95,7 +97,7 @@ def _announces(sheet: Sheet, announcement: int, title: int) -> bool:
     return sheet.body(announcement).rpartition(" ")[2] in sheet.lines[title]
 
 
-def _diagnostic(sheet: Sheet, index: int, free: int, *, is_log: bool, is_test: bool) -> Block | None:
+def _diagnostic(sheet: Sheet, index: int, free: int, kind: Kind) -> Block | None:
     roles, start = sheet.roles, index
     if roles[index] == Role.PRELUDE:
         while index < len(sheet) and roles[index] in b"rgu":
@@ -106,13 +108,20 @@ def _diagnostic(sheet: Sheet, index: int, free: int, *, is_log: bool, is_test: b
         start = index = _owner(sheet, index, free)
     role = roles[index]
     is_error = role in b"EDt"
-    if is_test and role == Role.DIAGNOSTIC and sheet.indent(index):  # a test's own message, with no alarm word
+    if kind == "test" and role == Role.DIAGNOSTIC and sheet.indent(index):  # a test's own message, with no alarm word
         is_error = "warning" not in sheet.lines[index].lower()
-    end = _payload_end(sheet, index, with_paragraph=is_error and not is_log)
+    end = _payload_end(sheet, index, with_paragraph=(is_error or role == Role.FRAME) and kind not in ("log", "lint"))
     if end == start + 1 and role not in _PLACED:
         return None
+    if kind == "test" and role in b"EW" and start > free and _is_under_a_name(sheet, start):
+        return Block(start - 1, start - 1, end, True, True)
     is_error = is_error or (role != Role.DIAGNOSTIC and re.search(rb"[Et]", roles[index:end]) is not None)
     return Block(start, index, end, is_error)
+
+
+def _is_under_a_name(sheet: Sheet, index: int) -> bool:
+    """A runner that we don't know may print a failure indented under its test's name."""
+    return sheet.roles[index - 1] == Role.PLAIN and sheet.indent(index - 1) < sheet.indent(index)
 
 
 def _owner(sheet: Sheet, frame: int, free: int) -> int:
@@ -127,54 +136,57 @@ def _owner(sheet: Sheet, frame: int, free: int) -> int:
 
 
 def _payload_end(sheet: Sheet, head: int, *, with_paragraph: bool) -> int:
+    """`with_paragraph` also takes in the lines that follow without indentation, up to a blank one."""
     roles, depth, count = sheet.roles, sheet.indent(head), len(sheet)
-    placed = roles[head] in _PLACED
-    awaits_exception = roles[head] == Role.TRACE
-    awaits_message = roles[head] == Role.FRAME
-    end, flat = head + 1, 0
-    while (index := end if end < count and roles[end] != Role.BLANK else sheet.next_filled(end)) < count:
-        role, adjacent, deeper = roles[index], index == end, sheet.indent(index) > depth
-        if role in _NEXT_TEST or index - end > 2:
+    awaits_message = roles[head] in b"tF"  # a traceback ends with its message, and a bare location comes before it
+    flat = _LONGEST_PARAGRAPH if with_paragraph else 0
+    end = head + 1
+    while (index := sheet.next_filled(end)) < min(count, end + 3):
+        role, adjacent = roles[index], index == end
+        belongs = _belongs(sheet, head, end - 1, index, deeper=sheet.indent(index) > depth)
+        if belongs is None and adjacent:
+            if awaits_message and role in b"EWpVc":
+                belongs, awaits_message = True, False
+            elif flat and role in b"pW" and sheet.indent(index) == depth and not _is_routine(sheet, head, index):
+                belongs, flat = True, flat - 1
+        if not belongs:
             break
-        if role == Role.PRELUDE:
-            # An include chain may lead to one more note on this diagnostic, or to the next one.
-            following = re.compile(rb"r+n").match(roles, index)
-            if not following:
-                break
-        elif role in _PLACED:
-            if not (deeper and adjacent and not placed and roles[head] == Role.TRACE):
-                break
-        elif role == Role.FRAME:
-            if not (deeper or (adjacent and roles[head] != Role.FRAME) or roles[index - 1] in b"kFf"):
-                break
-        elif role in _ALWAYS_PAYLOAD:
-            if role == Role.TRACE and not (
-                adjacent or roles[end - 1] == Role.CHAIN or "goroutine" in sheet.lines[index]
-            ):
-                break
-            if role == Role.NOTE and not (adjacent or deeper or roles[end - 1] == Role.CARET):
-                break
-            awaits_exception |= role == Role.TRACE and "Traceback" in sheet.lines[index]
-        elif deeper:
-            if role in b"Vc" and not adjacent:
-                break
-        elif adjacent and index + 1 < count and roles[index + 1] == Role.CARET:
-            pass  # quoted source
-        elif adjacent and roles[index - 1] == Role.NOTE and sheet.body(index - 1).endswith(":") and role not in _HEADS:
-            pass  # a suggestion
-        elif adjacent and (awaits_exception or awaits_message) and role in b"EWpVc":
-            awaits_exception = awaits_message = False
-        elif adjacent and with_paragraph and role in b"pW" and flat < _LONGEST_PARAGRAPH:
-            if sheet.is_logged(index) or sheet.indent(index) < depth:
-                break
-            flat += 1
-        elif not (
-            adjacent
-            and role == Role.ERROR
-            and re.match(rb"[Ffk]", roles[index + 1 : index + 2])
-            and not placed
-            and index == head + 1
-        ):
-            break
+        awaits_message |= role == Role.TRACE and "Traceback" in sheet.lines[index]
         end = index + 1
     return end
+
+
+def _belongs(sheet: Sheet, head: int, last: int, index: int, *, deeper: bool) -> bool | None:
+    """Whether a line goes on with the block that so far ends at `last`. None if its role leaves that open."""
+    roles, adjacent = sheet.roles, index == last + 1
+    role, following = roles[index], roles[index + 1 : index + 2]
+    if role in _NEXT_TEST:  # a linter may mark its message with a cross
+        return role == Role.TITLE and deeper and last == head and roles[head] in _PLACED and not sheet.indent(head)
+    if role in _PLACED:
+        return deeper and adjacent and roles[head] == Role.TRACE
+    if role == Role.PRELUDE:  # an include chain may lead to one more note, or to the next diagnostic
+        return _NOTE_AHEAD.match(roles, index) is not None
+    if role == Role.FRAME:
+        return deeper or (adjacent and (roles[head] != Role.FRAME or roles[last] in b"kFf"))
+    if role == Role.TRACE:
+        return adjacent or roles[last] == Role.CHAIN or "goroutine" in sheet.lines[index]
+    if role == Role.NOTE:
+        return adjacent or deeper or roles[last] == Role.CARET
+    if role in _ALWAYS_PAYLOAD:
+        return True
+    if deeper:
+        return adjacent or role not in b"Vc"
+    is_quoted_source = following == b"u"
+    is_suggestion = roles[last] == Role.NOTE and role not in _HEADS and sheet.body(last).endswith(":")
+    is_exception = (
+        last == head and role == Role.ERROR and following in (b"F", b"f", b"k") and roles[head] not in _PLACED
+    )
+    return (adjacent and (is_quoted_source or is_suggestion or is_exception)) or None
+
+
+def _is_routine(sheet: Sheet, head: int, index: int) -> bool:
+    """A log line, or one that goes on with what was being printed before the error."""
+    opening = sheet.lines[index][:6]
+    return sheet.is_logged(index) or (
+        head > 0 and sheet.roles[head - 1] == Role.PLAIN and sheet.lines[head - 1].startswith(opening)
+    )

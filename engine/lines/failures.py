@@ -13,7 +13,7 @@ from .roles import Role
 # For one family of messages: how many variants are shown whole, and how many by their first line.
 _REPORTS = (40, 40)
 _ERRORS = (4, 30)
-_WARNINGS = (1, 12)
+_WARNINGS = (1, 8)
 _SIDE_WARNINGS = (1, 3)  # beside errors, outside a lint run
 _LOG_EVENTS = (2, 5)
 _MOST_ECHOES = 12

@@ -14,7 +14,7 @@ _NEAR = 6  # lines from a failure
 _SECTION = 30  # lines under a heading
 _ROUTINE = 4  # look-alikes, before they count as routine
 _MOST_ROWS = 40
-_MOST_INSTALLED = 60
+_MOST_LISTED = 80
 # How many look-alikes are shown one by one.
 _DISTINCT_RUN_ERRORS, _DISTINCT_LOG_ERRORS, _DISTINCT_WARNINGS = 30, 5, 3
 # Characters of lines that are only rare: a floor, a share of the input, and a ceiling.
@@ -90,12 +90,7 @@ class Flow:
         role, rank = sheet.roles[first], self._rank(first)
         logged = self.kind == "log" or sheet.is_logged(first)
         narrates = role == Role.CHATTER and not logged
-        if (
-            self.kind == "install"
-            and rank is Rank.RARE
-            and len(members) > 1
-            and rules.INSTALLED.match(sheet.body(first))
-        ):
+        if not logged and self._is_list(template, members):
             self._list_values(members)
             return
         if not narrates:
@@ -155,6 +150,15 @@ class Flow:
             self._pick(same[0], rank if rank > Rank.RARE or len(same) < _ROUTINE else Rank.SAMPLE, len(same) - 1)
         return True
 
+    def _is_list(self, template: templates.Template, members: list[int]) -> bool:
+        """What was installed, or the files that a check objects to."""
+        body, rank = self.sheet.body(members[0]), self._rank(members[0])
+        if self.kind == "install" and rank is Rank.RARE:
+            return len(members) > 1 and ": " not in body and rules.INSTALLED.match(body) is not None
+        objects = rank is Rank.WARNING or (self.kind == "lint" and self.sheet.roles[members[0]] in b"ph")
+        is_about_a_file = template.count(templates.VALUE) == 1 and rules.FILE_NAME.search(body.rpartition(" ")[2])
+        return len(members) > 8 and objects and len(template) <= 4 and bool(is_about_a_file)
+
     def _are_items(self, template: templates.Template, members: list[int]) -> bool:
         """Rows of a table, or the files that a check lists: each one is a finding."""
         if not templates.has_words(template):
@@ -181,7 +185,7 @@ class Flow:
             self.plan.folded[index] = Folded.SIMILAR
         self.plan.show(members[0], Rank.RARE)
         if varying:
-            self.plan.lists[members[0]] = f"{len(members) - 1} more like this: {places.capped(values, _MOST_INSTALLED)}"
+            self.plan.lists[members[0]] = f"{len(members) - 1} more like this: {places.capped(values, _MOST_LISTED)}"
 
     def _admit(self, allowance: int) -> None:
         """Errors are all shown. Of the rest, the nearest to a failure and the most unusual, while there is room."""
@@ -207,6 +211,14 @@ class Flow:
                         self.plan.folded[pick.index] = Folded.OTHER
         for pick in self.picks.values():
             self.plan.show(pick.index, pick.rank)
+            if (
+                lines[pick.index].endswith(":")
+                and not pick.alike
+                and _distance(self.shown_trouble, pick.index) <= _NEAR
+            ):
+                value = pick.index + 1  # a label is no use without it
+                if value < len(lines) and self.sheet.indent(value) > self.sheet.indent(pick.index):
+                    self.plan.show(value, pick.rank)
             if pick.alike:
                 self.plan.alike[pick.index] = pick.alike
 

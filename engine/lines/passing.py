@@ -43,7 +43,7 @@ def absorb_unmarked(sheet: Sheet) -> None:
         return
     names = []
     for index, line in enumerate(sheet.lines):
-        if sheet.roles[index] in b"FV" and not _NAME.fullmatch(line) or line.endswith(":") and line[0] != " ":
+        if (sheet.roles[index] in b"FV" and not _NAME.fullmatch(line)) or (line.endswith(":") and line[0] != " "):
             if len(names) >= 0.7 * total:
                 break
         elif sheet.roles[index] in b"pcWE" and _NAME.fullmatch(line):

@@ -47,7 +47,7 @@ def plan(sheet: Sheet) -> Plan:
 
 def _protected(sheet: Sheet) -> bytearray:
     kept = bytearray(len(sheet))
-    spans = [(block.start, block.end) for block in blocks.find(sheet, is_log=True, is_test=False)]
+    spans = [(block.start, block.end) for block in blocks.find(sheet, "log")]
     spans += [*sheet.runs(rb"[TEWDdFfktCV]+"), (0, _ENDS - _NEIGHBOURS), (len(sheet) - _ENDS + _NEIGHBOURS, len(sheet))]
     for start, end in spans:
         start, end = max(start - _NEIGHBOURS, 0), min(end + _NEIGHBOURS, len(sheet))

@@ -160,7 +160,7 @@ def _read_payload(sheet: Sheet, reading: Reading) -> None:
             shown[index] = Rank.DETAIL
             frame = None
         else:
-            shown[index] = Rank.MESSAGE if role in b"EDWdC" else Rank.DETAIL
+            shown[index] = Rank.MESSAGE if role in b"EDWdCT" else Rank.DETAIL
             text.append(index)
             frame = None
     reading.message = sorted(reading.message + text)

@@ -45,6 +45,7 @@ _RUN = re.compile(
     r"""(?mx)^ (?: (?:PASS|FAIL|FAILED|ok|not\ ok)\s | ={3,}\ .*\ ={3,}$ | Tests?(?:\ Suites|\ Files)?:?\s+\d
     | Ran\ \d+\ test | test\ result: | \s*\d+\ (?:passed|passing|failed|failing)\b | Traceback\ \( )"""
 )
+_TIMED = re.compile(r"\d{9}|.{0,40}\d:\d\d:\d\d")
 _LOG = re.compile(
     r"(?:[^\t]++\t){0,2}\W?(?:\d{4}-?\d\d-?\d\d[T -]\d+:\d\d|\d{9})|.{0,80}\b(?:INFO|DEBUG|WARN|WARNING|ERROR)\b"
 )
@@ -65,7 +66,8 @@ def of(head: str, tail: str, *, is_expected: bool) -> Shape | None:
     for shape, share, rule in _RULES:
         if _has_share(rule, lines, share):
             is_diagnostics = shape is Shape.HITS and not is_expected and _has_share(_DIAGNOSTIC, lines, 0.6)
-            return None if is_diagnostics else shape
+            is_log = shape is Shape.DENSE and not is_expected and _has_share(_TIMED, lines, 0.8)
+            return None if is_diagnostics or is_log else shape
     in_tables = sum(end - start for _, start, end in columns.find(whole))
     if in_tables and (is_expected or in_tables >= 0.7 * sum(map(bool, whole))):
         return Shape.TABLES
