@@ -72,7 +72,8 @@ def headers_for(token):
 def replica(*flags):
     command = [*REFOLD, "serve", "--http", "--host", "127.0.0.1", "--port", "0", *flags]
     with (
-        tempfile.NamedTemporaryFile(delete=False) as log,
+        tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder,
+        open(f"{folder}/log", "wb") as log,
         subprocess.Popen(command, stdout=subprocess.PIPE, stderr=log) as process,
     ):
         try:

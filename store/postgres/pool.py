@@ -85,7 +85,7 @@ class Pool:
 
     def close(self) -> None:
         atexit.unregister(self.close)
-        self._pool.close(timeout=0)
+        self._pool.close(timeout=0.2)  # its worker may be waiting for a server that has gone
 
 
 def _is_current(connection: Connection) -> bool:
