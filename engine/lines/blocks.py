@@ -159,7 +159,7 @@ def _payload_end(sheet: Sheet, head: int, *, with_paragraph: bool) -> int:
 def _belongs(sheet: Sheet, head: int, last: int, index: int, *, deeper: bool) -> bool | None:
     """Whether a line goes on with the block that so far ends at `last`. None if its role leaves that open."""
     roles, adjacent = sheet.roles, index == last + 1
-    role, following = roles[index], roles[index + 1 : index + 2]
+    role, following = roles[index], bytes(roles[index + 1 : index + 2])
     if role in _NEXT_TEST:  # a linter may mark its message with a cross
         return role == Role.TITLE and deeper and last == head and roles[head] in _PLACED and not sheet.indent(head)
     if role in _PLACED:

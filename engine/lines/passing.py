@@ -41,7 +41,7 @@ def absorb_unmarked(sheet: Sheet) -> None:
     total = max(map(int, _TEST_COUNT.findall(verdicts)), default=0)
     if total < 20 or Role.PASSED in sheet.roles:
         return
-    names = []
+    names: list[int] = []
     for index, line in enumerate(sheet.lines):
         if (sheet.roles[index] in b"FV" and not _NAME.fullmatch(line)) or (line.endswith(":") and line[0] != " "):
             if len(names) >= 0.7 * total:
