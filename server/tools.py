@@ -6,6 +6,7 @@ from typing import Annotated, Any
 
 from anyio import to_thread
 from mcp.server import MCPServer
+from mcp.server.mcpserver import Context
 from mcp.server.mcpserver.exceptions import ToolError
 from mcp_types import ToolAnnotations
 from pydantic import Field
@@ -15,6 +16,7 @@ from refold.engine.slices import NoMatch, Slice
 from refold.store import StoreError
 
 from . import paths, schemas
+from .clients import limits
 from .service import Service
 
 INSTRUCTIONS = (
@@ -23,8 +25,10 @@ INSTRUCTIONS = (
     "A view that says 'nothing omitted' needs no expanding."
 )
 USE_A_PATH = "For long output, redirect the command to a file in the temp folder and give compress_text its path."
-MAX_VIEW = 39_000  # characters; Codex cuts the middle out of a result over 40,000
 
+_CUTS_AT = {"codex": limits.CODEX, "claude-code": limits.CLAUDE_MCP}  # characters, by how a client's name starts
+_MARGIN = 1_000
+_USUAL_CUT = limits.CODEX - _MARGIN
 _FOLDS = "Fold long tool output (tests, builds, logs, JSON, diffs) into a short view."
 _PATH_SAVES = "Redirect the command to a file and give its path: only that saves tokens, as text is already paid for."
 _HARMLESS = ToolAnnotations(read_only_hint=True, open_world_hint=False)
@@ -37,6 +41,7 @@ def add_compression_tools(server: MCPServer, service: Service, *, allow_path: bo
 
     @server.tool(description=description, annotations=_HARMLESS, structured_output=False)
     async def compress_text(
+        request: Context,
         text: str | None = None,
         path: str | None = None,
         command: str | None = None,
@@ -48,15 +53,17 @@ def add_compression_tools(server: MCPServer, service: Service, *, allow_path: bo
         since: Annotated[str | None, Field(description="id of the last run: show changes")] = None,
     ) -> str:
         hints = {"command": command, "exit_code": exit_code, "kind": kind, "since": since or None}
-        options: dict[str, Any] = hints | {"level": level, "budget": budget, "protect": protect, "max_chars": MAX_VIEW}
-        current = service.current()
+        options: dict[str, Any] = hints | {"level": level, "budget": budget, "protect": protect}
+        current, known = service.current(), request.session.client_params
+        client = known.client_info.name if known else None
+        options["max_chars"] = _longest_view(client)
         if not path and text is not None:
             return await _answer(lambda: current.fold(text, "tool", paid=True, **options).text)
         if not path or text:
             raise ToolError("give either text or path")
         if not allow_path:
             raise ToolError("path is served over stdio only: send the output as text")
-        return await _answer(lambda: _fold_file(current, path, options))
+        return await _answer(lambda: _fold_file(current, path, options, client or ""))
 
     schemas.slim(server, "compress_text", without=() if allow_path else ("path",))
     add_expand_tool(server, service)
@@ -94,12 +101,21 @@ async def _answer(work: Callable[[], str]) -> str:
         raise ToolError(valid_unicode(str(error))) from error
 
 
-def _fold_file(service: Service, path: str, options: dict[str, Any]) -> str:
+def _longest_view(client: str | None) -> int | None:
+    """Over stateless HTTP, a client of the older protocol has no name, and Codex is one."""
+    if client is None:
+        return _USUAL_CUT
+    return next((cut - _MARGIN for name, cut in _CUTS_AT.items() if client.startswith(name)), None)
+
+
+def _fold_file(service: Service, path: str, options: dict[str, Any], client: str) -> str:
     text, use = paths.read_output(path, service.settings)
     result = service.preview(text, "tool", use=None if options["command"] else use, **options)
     if not result.compressed:
         service.record("tool", kind=result.kind, reason=result.reason, command=options["command"])
         raise paths.Refused(f"{path} was not folded ({result.reason}): {result.detail}. {paths.OWN_TOOL}")
-    delivered = text[:MAX_VIEW] if len(text) > MAX_VIEW else None
+    delivered = limits.of_mcp_client(client, text).delivered
+    if options["max_chars"] is None and len(text) > _USUAL_CUT:  # we cannot claim that it would have taken more
+        delivered = text[:_USUAL_CUT]
     service.record_fold(result, "tool", delivered=delivered, command=options["command"])
     return result.text

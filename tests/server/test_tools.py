@@ -4,10 +4,12 @@ import threading
 
 import anyio
 import pytest
+from ledger_support import service_with
 from mcp import Client
 from mcp.server import MCPServer
-from server_support import id_of
-from store_support import execute
+from mcp_types import Implementation
+from server_support import http_client, http_server, id_of
+from store_support import execute, query
 from support import fixture, stdio_client, text_of
 
 from refold.engine import tokens
@@ -112,11 +114,36 @@ async def test_options_reach_the_engine(call):
     assert tokens.count(await call("compress_text", text=RUN, budget=150)) <= 150
 
 
-async def test_a_view_fits_the_clients_size_limit(call):
-    text = "".join(f"\x1b[32mok\x1b[0m {number * 7919:x} {number**3}\n" for number in range(9000))
-    shown = await call("compress_text", text=text, level="lossless")
-    assert id_of(shown)
-    assert len(shown) <= tools.MAX_VIEW
+LONG = "".join(f"src/orders/part_{n // 20}.py:{n}:    total = price({n * 7919:#x}, {n**3})\n" for n in range(3000))
+
+
+@pytest.mark.parametrize("mode", ["auto", "legacy"])
+@pytest.mark.parametrize(
+    ("name", "least", "most", "baseline"),
+    [
+        ("codex-mcp-client", 20_000, 39_000, LONG[:20_000] + LONG[-20_000:]),
+        ("claude-code", 40_000, 49_000, LONG[:2_000]),
+        ("another", 50_000, len(LONG), LONG[:39_000]),
+    ],
+    ids=["codex", "claude", "another"],
+)
+async def test_a_view_is_cut_only_for_a_client_that_would_cut_it(
+    store, tmp_path, monkeypatch, mode, name, least, most, baseline
+):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "out.log").write_bytes(LONG.encode())
+    server = app.build(service_with(store), local=True)
+    async with Client(server, client_info=Implementation(name=name, version="1"), mode=mode) as client:
+        shown = text_of(await client.call_tool("compress_text", {"path": "out.log", "command": "grep -rn price"}))
+    assert id_of(shown) and least < len(shown) <= most
+    assert query(store, "SELECT tokens_before FROM ledger") == [(tokens.count(baseline),)]
+
+
+async def test_a_client_with_no_name_gets_the_lowest_limit():
+    with http_server() as (_, entry):
+        async with http_client(entry, mode="legacy") as client:
+            shown = text_of(await client.call_tool("compress_text", {"text": LONG, "command": "grep -rn price"}))
+    assert id_of(shown) and 20_000 < len(shown) <= 39_000
 
 
 @pytest.mark.parametrize(
