@@ -29,7 +29,7 @@ _SMALL = 600  # characters; below this, finding repeats costs more than it saves
 _WORDY = 20_000  # bytes; the same, for words
 # A space after any other blank: a control character or one of Unicode's spaces.
 _OTHER_BLANK = re.compile(rb" (?<=[\x0b\x0c\x1c-\x1f\x80-\x8a\x9f\xa0\xa8\xa9\xaf] )")
-_BATCH = 1 << 20
+_BATCH, _MOST_PIECES = 1 << 20, 150_000
 _WINDOW = 32_768  # tiktoken overflows its stack on one enormous word or run of spaces
 # A character after which a token always ends.
 _EDGE = r"(?:[!-~](?= )|[a-zA-Z](?=[\0-&(-@\[-`{-~])|[!-/:-~](?=[0-9])|[0-9](?=[\0-/:-~]))"
@@ -62,7 +62,11 @@ def _encoding(ranks: dict[bytes, int]) -> "Encoding":
 
 @cache
 def _build() -> "Encoding":
-    return _encoding(_ranks())
+    ranks = _ranks()
+    _ranks.cache_clear()
+    encoding = _encoding(ranks)
+    ranks.clear()  # tiktoken encodes with a copy, and would hold these 20 MB only to pickle them
+    return encoding
 
 
 class Excerpt:
@@ -122,7 +126,7 @@ def count(text: str) -> int:
         return 0
     if not is_loaded():
         with _loading:
-            excerpt = _excerpt.covering(text)
+            excerpt = None if is_loaded() else _excerpt.covering(text)
         if excerpt:
             return _count_plainly(text, excerpt)
     if len(text) < _SMALL:
@@ -132,14 +136,17 @@ def count(text: str) -> int:
     marked = text.encode(errors="surrogatepass").translate(_ZEROED)
     marked = marked.replace(b"000", b"1").replace(b"00", b"1").replace(b"0", b"1")
     tail = marked.rfind(b"1") + 1
-    pieces = _tally(marked, b"1", 0, tail - 1)
-    total = pieces.total()
-    pieces.pop(b"", None)
-    if not text.isascii() and any(map(_touches_numeral, [*pieces, marked[tail:]])):
+    if marked[tail:] and _touches_numeral(marked[tail:]):
         return _count_plainly(text)
-    for times, group in _by_frequency(pieces):
-        total += times * (_count_by_word(b"1".join(group) + b"1") - len(group))
-    return total + _count_by_word(marked[tail:])
+    total = _count_by_word(marked[tail:])
+    for pieces in _tallies(marked, b"1", 0, tail - 1):
+        total += pieces.total()
+        pieces.pop(b"", None)
+        if not text.isascii() and any(map(_touches_numeral, pieces)):
+            return _count_plainly(text)
+        for times, group in _by_frequency(pieces):
+            total += times * (_count_by_word(b"1".join(group) + b"1") - len(group))
+    return total
 
 
 def _count_by_word(data: bytes) -> int:
@@ -154,18 +161,21 @@ def _count_by_word(data: bytes) -> int:
     if first == last:
         return _count_plainly(_text(data.replace(b"\xff", b" ")))
     runs = [(1, data[:first]), (1, data[last:])]
-    runs += [(times, b" " + b" ".join(group)) for times, group in _by_frequency(_tally(data, b" ", first + 1, last))]
+    for words in _tallies(data, b" ", first + 1, last):
+        runs += [(times, b" " + b" ".join(group)) for times, group in _by_frequency(words)]
     return sum(times * _count_plainly(_text(run.replace(b"\xff", b" "))) for times, run in runs)
 
 
-def _tally(data: bytes, separator: bytes, start: int, stop: int) -> Counter[bytes]:
+def _tallies(data: bytes, separator: bytes, start: int, stop: int) -> Iterator[Counter[bytes]]:
     """The pieces from `start` to the separator at `stop`, a batch at a time to bound the memory."""
     pieces: Counter[bytes] = Counter()
     while start <= stop:
         end = data.find(separator, min(start + _BATCH, stop))
         pieces.update(data[start:end].split(separator))
         start = end + 1
-    return pieces
+        if len(pieces) > _MOST_PIECES or start > stop:
+            yield pieces
+            pieces = Counter()
 
 
 def _by_frequency(pieces: Counter[bytes]) -> Iterable[tuple[int, list[bytes]]]:

@@ -69,6 +69,15 @@ class Field:
         return dict(zip(self.strings, shapes, strict=True))
 
     @cached_property
+    def shape_count(self) -> int:
+        return len(set(self.shapes.values()))
+
+    def release(self) -> None:
+        """Frees what only choosing needs. In a large collection it takes as much memory as the column."""
+        if not self.is_prose:
+            vars(self).pop("shapes", None)
+
+    @cached_property
     def holds_times(self) -> bool:
         return bool(self.strings) and all(map(_TIME.fullmatch, (self.strings[0], self.strings[-1])))
 
@@ -95,6 +104,8 @@ class Field:
 
     def tally(self, kinds: dict[Value, Hashable]) -> Counter[Hashable]:
         """The number of rows of each kind. A value without a kind is its own."""
+        if len(kinds) == len(self.values):
+            return Counter(kinds.values())
         return Counter(map(kinds.get, self.values, self.values))
 
     def rows_by_kind(
@@ -116,16 +127,26 @@ def _templates(sentences: Iterable[bytes]) -> dict[bytes, bytes]:
     """Sentences that differ only in a name or two, with the names left out."""
     groups = defaultdict(list)
     for sentence in sentences:
-        words = sentence.split(b" ", _MOST_WORDS)
-        groups[len(words), words[0]].append(words)
+        groups[min(sentence.count(b" "), _MOST_WORDS), sentence.partition(b" ")[0]].append(sentence)
     templates = {}
     for group in groups.values():
-        if len(group) > _VARIED:
-            varied = [len(set(words)) > _VARIED for words in zip(*group, strict=True)]
-            if 0 < sum(varied) <= min(2, len(varied) / 2):
-                fixed = [not changes for changes in varied]
-                templates.update({b" ".join(words): b" ".join(compress(words, fixed)) for words in group})
+        if len(group) > _VARIED and (fixed := _fixed_places(group)):
+            templates.update({each: b" ".join(compress(each.split(b" ", _MOST_WORDS), fixed)) for each in group})
     return templates
+
+
+def _fixed_places(sentences: list[bytes]) -> list[bool] | None:
+    """None unless just a place or two vary. A few sentences are usually enough to show that more do."""
+    seen: dict[int, set[bytes]] = defaultdict(set)
+    for start in range(0, len(sentences), 4 * _VARIED):
+        batch = (sentence.split(b" ", _MOST_WORDS) for sentence in sentences[start : start + 4 * _VARIED])
+        for place, words in enumerate(zip(*batch, strict=True)):
+            if len(seen[place]) <= _VARIED:
+                seen[place].update(words)
+        fixed = [len(words) <= _VARIED for words in seen.values()]
+        if fixed.count(False) > min(2, len(fixed) / 2):
+            return None
+    return None if all(fixed) else fixed
 
 
 def without(texts: Iterable[str], characters: bytes) -> list[bytes]:

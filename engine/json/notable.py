@@ -112,6 +112,7 @@ def _groups(fields: list[Field], size: int, *, cover: bool) -> Iterator[Group]:
         if len(one.numbers) > 1 and one.ordered:
             measures += 1
             yield from _outliers(one, with_ends=measures <= 6)
+        one.release()
         if one.column.below:
             for group in _groups(one.below, one.column.below.size, cover=cover):
                 yield Group(group.why, list(dict.fromkeys(map(one.parents.__getitem__, group.rows))), group.always)
@@ -195,7 +196,7 @@ def _likenesses(one: Field) -> Iterator[tuple[dict[Value, Hashable], int]]:
             if len({text[part] for text in probe if isinstance(text, str)}) * 2 <= len(probe):
                 ends = map(itemgetter(part), one.strings)
                 yield dict(zip(one.strings, ends, strict=True)), _MOST_STATES if one.is_prose and part.stop else 8
-        if len(set(one.shapes.values())) > 12:
+        if one.shape_count > 12:
             yield dict(zip(one.strings, without(one.strings, _ALPHANUMERIC), strict=True)), 8
 
 
@@ -246,7 +247,7 @@ def _newcomers(one: Field) -> Iterator[Group]:
 def _swollen(one: Field) -> Iterator[Group]:
     """Strings longer than the others of their shape. That finds "took 18000 ms" among "took 40 ms"."""
     shapes = one.shapes
-    if len(set(shapes.values())) > _MOST_KINDS:
+    if one.shape_count > _MOST_KINDS:
         return
     lengths: dict[Hashable, Counter[int]] = defaultdict(Counter)
     for (shape, length), times in Counter(zip(shapes.values(), map(len, shapes), strict=True)).items():
