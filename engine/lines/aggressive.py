@@ -1,6 +1,5 @@
 """The aggressive level: keep the evidence, and fold the rest across the whole document."""
 
-import re
 from bisect import bisect_right
 from collections.abc import Sequence
 from itertools import compress
@@ -19,7 +18,7 @@ _ALARMS = bytes(role in b"EWDdV" for role in range(256))
 _TAIL = 3
 _LAST_VERDICTS = 8
 # Past this many distinct lines in a run, being rare means nothing: only those around failures are candidates.
-_CROWDED, _CROWDED_JOB, _REACH = 1500, 150, 12
+_CROWDED, _REACH, _LAST_REACH = 1200, 12, 60
 
 
 def read(sheet: Sheet, kind: Kind) -> list[Finding]:
@@ -29,11 +28,9 @@ def read(sheet: Sheet, kind: Kind) -> list[Finding]:
     if kind == "test":
         passing.absorb_unmarked(sheet)
     found = blocks.find(sheet, kind)
-    if kind == "ci" and any(block.is_error for block in found):
-        # A whole job warns of much. Only a warning with a location may be what failed it.
-        found = [
-            block for block in found if block.is_error or re.search(rb"d|Fg", sheet.roles[block.start : block.end])
-        ]
+    if kind == "ci" and (steps := ci.failing_steps(sheet)):
+        # A whole job warns of much. Only a warning in a failing step may be what failed it.
+        found = [block for block in found if block.is_error or any(block.head in step for step in steps)]
     return findings.describe(sheet, found, is_log=kind == "log")
 
 
@@ -63,11 +60,19 @@ def plan(sheet: Sheet, kind: Kind, found: list[Finding], *, settled: Sequence[Fi
     _show_ends(plan, kind, free, failed=bool(bad_verdicts))
     _show_lead_ins(plan, kind, shown, lone_errors, free)
     passing.show_notable(plan, failed=bool(trouble))
-    if (kind == "ci" and trouble and len(sheet.shapes) > _CROWDED_JOB) or (
-        kind != "log" and len(sheet.shapes) > _CROWDED
-    ):
-        _narrow(free, sheet, shown_trouble)
-    Flow(plan, kind, trouble, shown_trouble).choose(list(compress(range(len(sheet)), free)), sum(map(len, sheet.lines)))
+    # A job's failing steps are runs of their own. Of its other steps, only alarms are candidates.
+    steps = ci.failing_steps(sheet) if kind == "ci" else []
+    if steps:
+        inside = [index for step in steps for index in compress(step, free[step.start : step.stop])]
+        Flow(plan, "test", trouble, shown_trouble).choose(_narrowed(sheet, inside, shown_trouble))
+        for step in steps:
+            free[step.start : step.stop] = bytes(len(step))
+    rest = list(compress(range(len(sheet)), free))
+    if steps:
+        rest = [index for index in rest if sheet.roles[index] in b"EWDd"]
+    elif kind != "log":
+        rest = _narrowed(sheet, rest, shown_trouble)
+    Flow(plan, kind, trouble, shown_trouble).choose(rest)
     return plan
 
 
@@ -118,13 +123,18 @@ def _show_lead_ins(plan: Plan, kind: Kind, shown: list[Finding], lone_errors: li
         for index in range(paragraph or max(start - 1, 0), start):
             if free[index] and (len(sheet.lines[index]) < 200 or kind == "log"):
                 plan.show(index, Rank.CONTEXT)
+        if start and sheet.roles[start - 1] == Role.ANNOUNCE and rules.RUNNING.match(sheet.body(start - 1)):
+            plan.show(start - 1, Rank.PLACE)  # the test that crashed, hung or printed this
         if step := bisect_right(steps, start):
             plan.show(steps[step - 1], Rank.CONTEXT)
 
 
-def _narrow(free: bytearray, sheet: Sheet, trouble: list[int]) -> None:
+def _narrowed(sheet: Sheet, lines: list[int], trouble: list[int]) -> list[int]:
+    if not lines or len(set(map(sheet.shape_of.__getitem__, lines))) <= _CROWDED:
+        return lines
     wanted = sheet.roles.translate(_ALARMS)
-    for index in [*trouble, len(sheet)]:
-        start, end = max(index - _REACH, 0), min(index + _REACH // 2, len(sheet))
+    reaches = [(index, _REACH) for index in trouble] + [(index, _LAST_REACH) for index in (*trouble[-1:], lines[-1])]
+    for index, reach in reaches:
+        start, end = max(index - reach, 0), min(index + _REACH // 2, len(sheet))
         wanted[start:end] = b"\1" * (end - start)
-    free[:] = (int.from_bytes(free) & int.from_bytes(wanted)).to_bytes(len(free))
+    return [index for index in lines if wanted[index]]

@@ -1,5 +1,6 @@
 """The frame that a CI system puts around a job's own output: echoed scripts, and steps that follow the failure."""
 
+from bisect import bisect_right
 from itertools import pairwise
 
 from .roles import Role
@@ -13,17 +14,25 @@ _AFTERMATH = bytes(Role.WARNING if role in b"ED" else role if role in b" TV" els
 
 def quieten(sheet: Sheet) -> None:
     lines, roles = sheet.lines, sheet.roles
-    banners = sheet.having(Role.BANNER)
-    for start, end in pairwise(banners):
+    for start, end in pairwise(sheet.having(Role.BANNER)):
         if lines[start].startswith(_STEP) and lines[end].startswith(_END_OF_ECHO) and end - start < _LONGEST_ECHO:
             roles[start + 1 : end + 1] = bytes([Role.ANNOUNCE]) * (end - start)
-    failures = [
-        index for index in sheet.having(Role.ERROR, Role.VERDICT, Role.PLACED_ERROR) if lines[index].startswith(_FAILED)
-    ]
-    if failures:
+    if failures := _failures(sheet):
         later = (index for index in range(failures[-1], len(lines)) if lines[index].startswith((_STEP, "Post job")))
         start = next(later, len(lines))
         roles[start:] = roles[start:].translate(_AFTERMATH)
+
+
+def failing_steps(sheet: Sheet) -> list[range]:
+    """From each failing step's command to its last error."""
+    starts = [0, *steps(sheet)]
+    ends = {starts[bisect_right(starts, index) - 1]: index + 1 for index in _failures(sheet)}
+    return [range(start, end) for start, end in ends.items()]
+
+
+def _failures(sheet: Sheet) -> list[int]:
+    candidates = sheet.having(Role.ERROR, Role.VERDICT, Role.PLACED_ERROR, Role.TITLE)
+    return [index for index in candidates if sheet.lines[index].startswith(_FAILED)]
 
 
 def steps(sheet: Sheet) -> list[int]:

@@ -18,8 +18,8 @@ _MOST_LISTED = 80
 # How many look-alikes are shown one by one.
 _DISTINCT_RUN_ERRORS, _DISTINCT_LOG_ERRORS, _DISTINCT_WARNINGS = 30, 5, 3
 # Characters of lines that are only rare: a floor, a share of the input, and a ceiling.
-_LOG_ALLOWANCE = (12_000, 0.08, 40_000)
-_RUN_ALLOWANCE = (2_000, 0.01, 8_000)
+_RUN_ALLOWANCE = (2_000, 0.005, 8_000)
+_ALLOWANCES = {"log": (12_000, 0.08, 40_000), "ci": (1_500, 0.002, 4_000)}
 _FOR_EACH_FAILURE = 400
 
 
@@ -37,7 +37,7 @@ class Flow:
         self.trouble, self.shown_trouble = trouble, shown_trouble
         self.picks: dict[int, _Pick] = {}
 
-    def choose(self, lines: list[int], size: int) -> None:
+    def choose(self, lines: list[int]) -> None:
         headings: list[int] = []
         for template, members in templates.groups(self.sheet, lines):
             if self._are_headings(members):
@@ -46,9 +46,10 @@ class Flow:
                 self._pick(members[0], self._rank(members[0]))
             else:
                 self._choose_from(template, members)
-        floor, share, ceiling = _LOG_ALLOWANCE if self.kind == "log" else _RUN_ALLOWANCE
-        extra = 0 if self.kind == "ci" else _FOR_EACH_FAILURE * len(self.shown_trouble) // 2
-        self._admit(min(max(floor, int(share * size)), ceiling) + min(extra, ceiling))
+        floor, share, ceiling = _ALLOWANCES.get(self.kind, _RUN_ALLOWANCE)
+        size = sum(map(len, self.sheet.lines))
+        extra = _FOR_EACH_FAILURE * len(self.shown_trouble) // 2
+        self._admit(min(max(floor, int(share * size)) + extra, ceiling))
 
         self._show_headings(sorted(headings))
 

@@ -79,7 +79,7 @@ STARTS: dict[str, str] = {
         r"ok +\t",
         r"\? +\t",
         r"test\S* \S+ \.\.\. ?$|\S++ \.{2,} ?$",
-        r"[^\s:]++(?<=\.py)::\S+ ?$",
+        r"[^\s:]++(?<=\.py)::[^\s\[]++(?:\[.*\](?<!%\])(?<!\d/\d\]))? ?$",
         r"\S++ > .{1,200} STARTED$",
     ),
     "skip": _any_of(
@@ -186,6 +186,7 @@ ENDS: dict[str, str] = {
 END_TRAILER = _TOOK + _PERCENT + " *$"
 END_WORDS = "ok pass passed success fail failed failure error skip skipped ignored xfail"
 
+RUNNING = re.compile(r"=== |\[ RUN|Start |\S+::|.*(?:STARTED|\.\.\.)$")
 VERDICT_START = re.compile(
     r"Successfully|Success:|All .{0,20}passed|OK\b|Finished|Done in|Result: |\[ *\d+%\] Built target"
 )
@@ -214,9 +215,11 @@ ERROR_WORDS = """error err fatal panic panicked fail failed failure exception tr
 WARNING_WORDS = """warn warning deprecated cannot unable denied refused invalid mismatch unexpected expected missing
     undefined unresolved unknown unsupported timeout conflict conflicts conflicting incompatible corrupt corrupted
     deadlock leak leaked lost forbidden unauthorized unreachable unavailable exceeded overflow rejected fails failing
-    failures errors violation illegal flaky xpass want fault dumped warnung avertissement advertencia"""
-WARNING_PHRASES = r"not found|no such|could ?n[o']t|can't|timed out|out of memory|no space|not permitted|too many"
-PHRASE_WORDS = "found such could couldn can timed memory space permitted many"
+    failures errors violation illegal flaky xpass fault dumped warnung avertissement advertencia"""
+WARNING_PHRASES = (
+    r"not found|no such|could ?n[o']t|can't|timed out|out of memory|no space|not permitted|too many|, want |want: "
+)
+PHRASE_WORDS = "found such could couldn can timed memory space permitted many want"
 ERROR_ENDINGS = ("error", "exception", "failure")
 ERROR_SIGNS = "エラー|失敗|错误|失败|錯誤|오류|실패|[Оо]шибка|ОШИБКА|[✖✗✘❌]"
 WARNING_SIGNS = "警告|경고|[Пп]редупреждение|⚠"
@@ -253,7 +256,7 @@ CHATTER = re.compile(
         r"g?make\[\d+\]: (?:Entering|Leaving)",
         r"npm (?:silly|sill|verbose|verb|http|timing|info) ",
         r"(?:DEBUG|TRACE|debug|trace)\b",
-        r"\[command\]",
+        r"(?:##)?\[command\]",
     )
 )
 # An installer's lines that say what is now installed.

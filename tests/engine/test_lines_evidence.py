@@ -152,6 +152,21 @@ def test_a_ci_log_loses_its_timestamps_and_echoed_scripts():
     assert "only an echo" not in result.text and "2026" not in result.text
 
 
+def test_the_test_that_was_running_at_a_crash_is_shown():
+    lines = [line for word in WORDS * 4 for line in (f"=== RUN   Test_{word}", f"--- PASS: Test_{word} (0.00s)")]
+    shown = fold([*lines, "=== RUN   Test_resize", "fatal error: stack overflow", "\tmain.go:9 +0x1d"]).text
+    assert "=== RUN   Test_resize\nfatal error" in shown
+
+
+def test_a_failing_step_keeps_its_quiet_lines_in_a_crowded_job():
+    rng = random.Random(2)
+    noise = [" ".join("".join(rng.choices("ghijklmnop", k=6)) for _ in range(n % 9 + 1)) for n in range(2000)]
+    step = ["##[group]Run ./style", "##[endgroup]", "these need reformatting", *build_log(80), "see the guide"]
+    lines = [*noise, *step, "##[error]Process completed with exit code 1."]
+    shown = fold([f"2026-03-01T10:00:00.1234567Z {line}" for line in lines], command="gh run view --log").text
+    assert "./style" in shown and "these need reformatting" in shown and shown.count("\n") < 15
+
+
 def test_the_place_where_a_client_cut_the_output_is_shown():
     lines = passing_tests(200)
     lines[90] = lines[90].replace("::", "…26280 tokens truncated…")
