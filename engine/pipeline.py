@@ -1,7 +1,6 @@
 """The one way through the engine: gates, a format, the budget, the store."""
 
 import logging
-from collections.abc import Callable
 from dataclasses import replace
 from importlib import import_module
 from typing import Any, Protocol
@@ -32,7 +31,8 @@ class _Gate(Exception):
 
 def warm() -> None:
     """Load the formats and the vocabulary. Call it early, in a thread, to hide their loading time."""
-    import_module(f"{__package__}.formats")
+    for module in ("formats", "lines.rerun"):
+        import_module(f"{__package__}.{module}")
     tokens.load()
 
 
@@ -55,7 +55,7 @@ def compress(text: str, *, store: Originals | None = None, **options: Any) -> Re
 
 
 def _compress(text: str, store: Originals | None, options: Options) -> Result:
-    data = _admit(text, options)
+    size = _admit(text, options)
     hint = commands.classify(options.command)
     use = options.use or hint.use
     if policy.is_left_alone(use, options):
@@ -64,7 +64,7 @@ def _compress(text: str, store: Originals | None, options: Options) -> Result:
         options = replace(options, budget=None, max_chars=None, ceiling=gentlest(options.ceiling, "lossless"))
 
     floor = options.min_tokens if options.budget is None else min(options.min_tokens, options.budget + 1)
-    if len(data) < floor or not data:
+    if size < max(floor, 1):
         raise _Gate("short", f"it is under {floor} tokens")
     before = tokens.count(text)
     if before < floor:
@@ -80,21 +80,21 @@ def _compress(text: str, store: Originals | None, options: Options) -> Result:
     if isinstance(document, str):
         raise _Gate("code", document, "code", before)
     level = policy.level_for(use, document.kind, options)
-    if options.since and store:
+    if options.since and store is not None:
         document = formats.against(document, options.since, store.get)
-    id = store.identify(data) if store else None
-    fold, shown, after = _fit(document, lambda: formats.read_lines(source), level, options, before, id)
+    id = None if store is None else store.identify(_bytes(text))
+    fold, shown, after = _fit(document, source, level, options, before, id)
     if after >= before:
         raise _Gate("no-gain", "the view would not be smaller", document.kind, before)
-    if store:
-        store.put(data, kind=document.kind)
+    if store is not None:
+        store.put(_bytes(text), kind=document.kind)
     detail = f"{document.kind} content at level {level}; the command's use is {use}"
     counted = (before, after)
     return Result(shown, document.kind, level, id, None, detail, fold.omitted, fold.lossless, fold.reverted, counted)
 
 
-def _admit(text: str, options: Options) -> bytes:
-    """The original's bytes, if it passes the gates that need no reading."""
+def _admit(text: str, options: Options) -> int:
+    """The original's size in bytes, if it passes the gates that need no reading."""
     too_large = _Gate("too-large", f"it is over {MAX_BYTES >> 20} MiB", count=0)
     if len(text) > MAX_BYTES:
         raise too_large
@@ -103,20 +103,26 @@ def _admit(text: str, options: Options) -> bytes:
     if "\0" in text:
         raise _Gate("binary", "it holds NUL bytes: if it is UTF-16 text, convert it to UTF-8", "binary")
     try:
-        data = text.encode(errors="surrogateescape")
+        size = len(text) if text.isascii() else len(_bytes(text))
     except UnicodeEncodeError as error:
         raise _Gate("binary", f"character {error.start} is a lone surrogate", "binary") from None
-    if len(data) > MAX_BYTES:
+    if size > MAX_BYTES:
         raise too_large
     if view.holds_view(text):
         raise _Gate("already", "it holds a refold view")
-    return data
+    return size
+
+
+def _bytes(text: str) -> bytes:
+    """Made when needed rather than kept: a second copy of a large input would raise the peak."""
+    return text.encode(errors="surrogateescape")
 
 
 def _fit(
-    document: Document, as_lines: Callable[[], Document], level: Level, options: Options, before: int, id: str | None
+    document: Document, source: Source, level: Level, options: Options, before: int, id: str | None
 ) -> tuple[Fold, str, int]:
     """Fold within the budget and the client's size limit."""
+    from . import formats
 
     def attempt(document: Document, budget: int | None) -> tuple[Fold, str, int]:
         fold = document.fold(level, budget)
@@ -125,13 +131,20 @@ def _fit(
     def share_that_fits(shown: str, after: int) -> float:
         return min((options.budget or after) / after, (options.max_chars or len(shown)) / len(shown))
 
-    fold, shown, after = attempt(document, None)
-    if share_that_fits(shown, after) >= 1:
-        return fold, shown, after
-    header = view.write(document.kind, "", before=before, id=id, omitted=True)[1] + 2
+    original_fits = share_that_fits(source.text, before) >= 1
     # Line output can be cut to any size, so it takes over from a format that cannot go on.
-    for is_fallback in (False, True):
-        cutter, room = as_lines() if is_fallback else document, after
+    cutters = [lambda: document, lambda: formats.read_lines(source)]
+    try:
+        fold, shown, after = attempt(document, None)
+        if share_that_fits(shown, after) >= 1 or (original_fits and after >= before):
+            return fold, shown, after
+    except Reverted:
+        if original_fits:
+            raise
+        shown, after, cutters = source.text, before, cutters[1:]
+    header = view.write(document.kind, "", before=before, id=id, omitted=True)[1] + 2
+    for make in cutters:
+        cutter, room = make(), after
         for tries in range(4):
             room = int(min(room, after) * min(share_that_fits(shown, after), 1) * 0.95**tries)
             fold, shown, after = attempt(cutter, max(room, MIN_BUDGET) - header)

@@ -1,17 +1,22 @@
-"""Line output: test runs, builds, linters, installers, service logs and CI logs."""
+"""Line output: test runs, builds, linters, installers, service logs and CI logs.
+
+Its patterns are slow to compile and other formats seldom need them, so they load on first use.
+"""
 
 from collections.abc import Callable
 
 from ..format import Document, Source
-from . import rerun
-from .output import Output
 
 
 def read(source: Source) -> Document:
     """Never declines: any text is lines."""
+    from .output import Output
+
     return Output(source)
 
 
 def against(document: Document, id: str, fetch: Callable[[str], bytes]) -> Document:
     """The same document, folded to what changed since the original `id`."""
-    return rerun.Rerun(document, id, fetch)
+    from .rerun import Rerun
+
+    return Rerun(document, id, fetch)

@@ -1,6 +1,7 @@
 """The aggressive level: keep the evidence, and fold the rest across the whole document."""
 
 from bisect import bisect_right
+from collections import Counter
 from collections.abc import Sequence
 from itertools import compress
 
@@ -84,18 +85,28 @@ def _show_verdicts(plan: Plan, kind: Kind, free: bytearray) -> list[int]:
     """Every distinct verdict that reports a failure, and the last few others. Returns the former."""
     sheet = plan.sheet
     verdicts = [index for index in sheet.having(Role.VERDICT) if free[index] and not sheet.is_logged(index)]
+    if kind == "lint" and len(verdicts) > _LAST_VERDICTS:
+        # A count for each file would read as being about the last file shown.
+        for index in verdicts:
+            free[index] = 0
+        usage = Counter(_opening(sheet, index) for index in verdicts)
+        verdicts = [index for index in verdicts if usage[_opening(sheet, index)] <= 2]
     bad = list({sheet.body(i): i for i in verdicts if rules.BAD_VERDICT.search(sheet.lines[i])}.values())
-    bad = sorted(bad)[-3 if kind == "lint" else -40 :]  # a linter may count each file's findings
+    bad = sorted(bad)[-40:]
     for index in bad:
         plan.show(index, Rank.VERDICT if index == bad[-1] else Rank.FAILURE)
         free[index] = 0
     last = [index for index in verdicts[-_LAST_VERDICTS:] if kind != "log"]
-    openings = [sheet.shapes[sheet.shape_of[index]].replace(" ", "")[:10] for index in last]
+    openings = [_opening(sheet, index) for index in last]
     for index in [index for n, index in enumerate(last) if openings[n + 1 :].count(openings[n]) < 2]:
         if not bad or index > bad[-1] - 10 or (kind != "ci" and index > len(sheet) - 30):
             plan.show(index, Rank.VERDICT)
             free[index] = 0
     return bad
+
+
+def _opening(sheet: Sheet, index: int) -> str:
+    return sheet.shapes[sheet.shape_of[index]].replace(" ", "")[:8]
 
 
 def _show_ends(plan: Plan, kind: Kind, free: bytearray, *, failed: bool) -> None:

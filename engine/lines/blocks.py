@@ -186,7 +186,7 @@ def _belongs(sheet: Sheet, head: int, last: int, index: int, *, deeper: bool) ->
 
 def _is_routine(sheet: Sheet, head: int, index: int) -> bool:
     """A log line, or one that goes on with what was being printed before the error."""
-    opening = sheet.lines[index][:6]
+    opening = sheet.lines[index][:6].ljust(6)
     return sheet.is_logged(index) or (
         head > 0 and sheet.roles[head - 1] == Role.PLAIN and sheet.lines[head - 1].startswith(opening)
     )

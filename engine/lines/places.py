@@ -14,30 +14,34 @@ _MOST_VALUES = 60
 
 def listed(first: Finding, others: list[Finding]) -> str:
     """Empty if the others add nothing but their number."""
-    alike = any(other.message != first.message for other in others)
+    variant = next((other for other in others if other.message != first.message), None)
     if first.block.is_report:
-        entries = dict.fromkeys(_test(first, other) for other in others)
-        entries.pop(first.name, None)
-        lead = f"{'similar failures' if alike else 'same failure'} in {len(entries)} more"
-        return f"{lead}: {capped(list(entries), _MOST_TESTS)}" if entries else ""
-    by_file: dict[str, dict[str, None]] = defaultdict(dict)
-    for number, other in enumerate(others):
-        if other.line and (other.file, other.line, other.message) != (first.file, first.line, first.message):
-            values = _differing(first, other) if number < _MOST_VALUES else ""
-            by_file[other.file][other.line + values] = None
-    if not by_file:
+        tests = dict.fromkeys(_test(first, other) for other in others)
+        tests.pop(first.name, None)
+        lead = f"{'similar failures' if variant else 'same failure'} in {len(tests)} more"
+        return f"{lead}: {capped(list(tests), _MOST_TESTS)}" if tests else ""
+    distinct = {(each.file, each.line, each.message): each for each in [first, *others] if each.line}
+    distinct.pop((first.file, first.line, first.message), None)
+    if not distinct:
         return ""
-    most = _ALL_LINES_UP_TO if alike or len(others) <= _ALL_LINES_UP_TO else _LINES_IN_A_FILE
+    by_file: dict[str, list[str]] = defaultdict(list)
+    for number, other in enumerate(distinct.values()):
+        # Among values, a bare line would read as having its neighbour's.
+        against = variant if other.message == first.message else first
+        by_file[other.file].append(
+            other.line + (_differing(against, other) if against and number < _MOST_VALUES else "")
+        )
+    most = _ALL_LINES_UP_TO if variant or len(distinct) <= _ALL_LINES_UP_TO else _LINES_IN_A_FILE
     folder = _shared_folder(list(by_file)) if len(by_file) > 2 else ""
     files = [
-        f"{file.removeprefix(folder)}:{capped(list(at), most if n < 20 else _LINES_IN_A_FILE)}"
-        for n, (file, at) in enumerate(by_file.items())
+        f"{file.removeprefix(folder)}:{capped(lines, most if number < 20 else _LINES_IN_A_FILE)}"
+        for number, (file, lines) in enumerate(by_file.items())
     ]
-    return f"{len(others)} more like this{f' in {folder}' if folder else ''}: {capped(files, _MOST_FILES, '; ')}"
+    return f"{len(distinct)} more like this{f' in {folder}' if folder else ''}: {capped(files, _MOST_FILES, '; ')}"
 
 
 def capped(entries: list[str], most: int, separator: str = ", ") -> str:
-    rest = f" +{len(entries) - most} more" if len(entries) > most else ""
+    rest = f" and {len(entries) - most} more" if len(entries) > most else ""
     return separator.join(entries[:most]) + rest
 
 
@@ -55,5 +59,5 @@ def _differing(first: Finding, other: Finding) -> str:
     if other.message == first.message:
         return ""
     known = set(first.message.split())
-    words = dict.fromkeys(word.strip(",;:().") for word in other.message.split() if word not in known)
-    return f" ({' '.join(words)[:100]})"
+    words = " ".join(dict.fromkeys(word.strip(",;:().") for word in other.message.split() if word not in known))
+    return f" ({words if len(words) <= 120 else words[:120].rpartition(' ')[0] + ' …'})" if words else ""

@@ -36,6 +36,7 @@ class Folded(IntEnum):
     SAME = 10
     CUT_ERROR = 11
     CUT_WARNING = 12
+    ADJACENT = 13
 
 
 # How a gap counts each: one, many.
@@ -44,12 +45,13 @@ NOUNS: dict[Folded, tuple[str, str]] = {
     Folded.CUT_WARNING: ("warning line", "warning lines"),
     Folded.PASSED: ("passing test", "passing tests"),
     Folded.SKIPPED: ("skipped", "skipped"),
-    Folded.REPEAT: ("repeat", "repeats"),
+    Folded.REPEAT: ("counted elsewhere", "counted elsewhere"),
     Folded.SAME: ("as before", "as before"),
     Folded.LIBRARY: ("library frame", "library frames"),
     Folded.FRAME: ("frame", "frames"),
-    Folded.SOURCE: ("source line", "source lines"),
-    Folded.SIMILAR: ("similar", "similar"),
+    Folded.SOURCE: ("context line", "context lines"),
+    Folded.SIMILAR: ("like an earlier line", "like earlier lines"),
+    Folded.ADJACENT: ("similar", "similar"),
     Folded.PROGRESS: ("progress line", "progress lines"),
     Folded.OTHER: ("other", "others"),
 }

@@ -47,7 +47,9 @@ class Rerun:
 def _likeness(before: Output, now: Output) -> float:
     """The share of distinct lines in common, taken of the shorter output: a fixed run is much shorter."""
     old, new = (
-        {" ".join(re.findall(r"[^\W\d]+", shape)) for shape in each.sheet.shapes} - {""} for each in (before, now)
+        {" ".join(re.findall(r"[^\W\d]+", shape)) for shape in each.sheet.shapes[:1500] + each.sheet.shapes[-500:]}
+        - {""}
+        for each in (before, now)
     )
     return len(old & new) / max(min(len(old), len(new)), 1)
 

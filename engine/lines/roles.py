@@ -1,6 +1,7 @@
 """The part that a line plays, judged from its shape alone."""
 
 import re
+import string
 from collections.abc import Iterator, Sequence
 from enum import IntEnum
 from itertools import compress
@@ -164,7 +165,10 @@ def _is_said(word: str, shape: str, lowered: str) -> bool:
 
 
 def alarm_positions(line: str) -> Iterator[int]:
-    return (found.start() for found in _ALARM.finditer(line))
+    return (found.start() for found in _ALARM.finditer(line.translate(_LOWER_CASE)))
 
 
-_ALARM = re.compile(rf"(?i:error|exception|fail|fatal|panic|warn|{rules.WARNING_PHRASES})|{_SIGN.pattern}")
+_LOWER_CASE = str.maketrans(string.ascii_uppercase, string.ascii_lowercase)  # str.lower may change the length
+_ALARM = re.compile(
+    f"error|exception|fail|fatal|panic|warn|{rules.WARNING_PHRASES}|{rules.ERROR_SIGNS}|{rules.WARNING_SIGNS}"
+)

@@ -34,8 +34,8 @@ def plan(sheet: Sheet) -> Plan:
     for start, end, period in repeats.find(keys, at_least=4):
         start, end = start + period, end - period
         folded[start:end] = b"\1" * (end - start)
-        plan.folded[start:end] = bytes([Folded.SIMILAR]) * (end - start)
-    similar = [index for index, why in enumerate(plan.folded) if why == Folded.SIMILAR]
+        plan.folded[start:end] = bytes([Folded.ADJACENT]) * (end - start)
+    similar = [index for index, why in enumerate(plan.folded) if why == Folded.ADJACENT]
     for _, members in templates.groups(sheet, similar):
         for odd in oddities.find(sheet, members, every_state=False):
             for index in odd:

@@ -200,7 +200,7 @@ def _thin_frames(sheet: Sheet, reading: Reading) -> None:
     kept = {*distinct[:_FRAMES_AT_EACH_END], *distinct[-_FRAMES_AT_EACH_END:], *ends}
     for index in ours:
         if index not in kept:
-            del shown[index]
+            shown.pop(index, None)
             if sheet.roles[index - 1] == Role.CALLER:
                 shown.pop(index - 1, None)
             if (

@@ -13,6 +13,7 @@ _LONGEST_TOKEN = 40  # characters of padded original that one token of view may 
 _COUNTS_SHARE = 0.3  # of the budget, at most
 _GAP_TOKENS = 20
 _SLACK = 4  # tokens by which the closing lines may grow as their numbers change
+_LONGEST_PLACE = 300  # characters; the work of grouping grows with the square of the depth
 _FILE_OF_HIT = re.compile(rf"(?m)^({prefix.FILE}):")
 _FOLDER_OF_PATH = re.compile(r"(?m)^(?:.*\t(?:[a-z ]+: +)?|[ A-Z?!]{2} )?(.*[/\\]|)(?=.)")
 _HEADING = re.compile(r"(?m)^(?!\d+[:-]|--$)(.+)\n((?:\d+[:-].*\n|--\n)++)")
@@ -83,11 +84,11 @@ def _counts(places: Counter[str], most: int) -> str:
 def _places(shape: Shape, text: str, start: int) -> Counter[str]:
     """How many items after `start` each file or folder has."""
     if shape is Shape.HITS:
-        return Counter(found[1] for found in _FILE_OF_HIT.finditer(text, start))
+        return Counter(found[1][:_LONGEST_PLACE] for found in _FILE_OF_HIT.finditer(text, start))
     if shape is Shape.PATHS:
-        return Counter(found[1] for found in _FOLDER_OF_PATH.finditer(text, start))
+        return Counter(found[1][:_LONGEST_PLACE] for found in _FOLDER_OF_PATH.finditer(text, start))
     places: Counter[str] = Counter()
     if shape in (Shape.LONG, Shape.DENSE):
         for group in (_LS_FOLDER if shape is Shape.LONG else _HEADING).finditer(text):
-            places[group[1]] += text.count("\n", max(group.start(2), start), group.end(2))
+            places[group[1][:_LONGEST_PLACE]] += text.count("\n", max(group.start(2), start), group.end(2))
     return +places

@@ -71,3 +71,13 @@ def test_a_budget_counts_the_errors_that_it_cuts():
 def test_a_clients_character_limit_is_met():
     result = fold(fixture("test/pytest-failures"), level="safe", max_chars=1500)
     assert len(result.text) <= 1500 and "3 failed" in result.text
+
+
+def test_a_budget_holds_when_the_dense_form_is_reverted():
+    lines = [*service_log(100), "… the line above, 9 more times"]
+    assert tokens.count(fold(lines, level="lossless", budget=200).text) <= 200
+
+
+def test_a_budget_that_the_original_meets_cuts_nothing():
+    text = "\n".join(service_log(30)) + "\n"
+    assert fold(text, level="lossless", budget=tokens.count(text) + 1).text == text
