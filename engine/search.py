@@ -15,6 +15,10 @@ _SECONDS, _SECONDS_PER_CHARACTER, _SECONDS_PER_LINE = 2.0, 2e-7, 0.5
 _LONG_LINE = 2_000  # characters; a longer line is shown only around its matches
 _AROUND, _MOST_PLACES = 200, 20
 
+_BATCH, _SECONDS_PER_BATCH = 48, 0.01  # lines that one search rules out together
+
+# What may match in a line alone, yet not among its neighbours: text anchors, look-arounds, possessive repeats.
+_NEEDS_ITS_OWN_LINE = re.compile(r"\\[AZzGKBRX]|\(\?(?!:|i[:)])|\(\*|[*+?}]\+")
 _COUNTED_REPEAT = re.compile(r"([\w\].])?\{\s*([0-9][0-9\s]*)[,}]")
 
 
@@ -30,9 +34,10 @@ class Finder:
             raise BadSlice("the grep pattern's counted repeats are too large: use + or * for them")
         self._literal = pattern
         self._is_plain = set(pattern).isdisjoint(r".^$*+?{}[]\|()")
+        self._in_batches = not _NEEDS_ITS_OWN_LINE.search(pattern)
         self.advice = "" if "(?i" in pattern else "grep is case-sensitive: (?i) at the start ignores case."
         try:
-            self._compiled = regex.compile(pattern, cache_pattern=False)
+            self._compiled = regex.compile(pattern, regex.MULTILINE, cache_pattern=False)
         except Exception as error:  # its parser raises several kinds
             self._compiled, self._is_plain = regex.compile(regex.escape(pattern), cache_pattern=False), True
             self.advice = f"It was taken literally, as it is not a regular expression: {error}."
@@ -47,7 +52,20 @@ class Finder:
         if self._is_plain:
             return [row for row in span if literal in lines[row]]
         with _bounded():
-            return [row for row in span if literal in lines[row] or self._search(lines[row])]
+            batches = (span[start : start + _BATCH] for start in range(0, len(span), _BATCH))
+            rows = (row for batch in batches if self._may_match(lines[batch.start : batch.stop]) for row in batch)
+            return [row for row in rows if literal in lines[row] or self._search(lines[row])]
+
+    def _may_match(self, lines: list[str]) -> bool:
+        """A search with a time limit costs far more to start than to run over one line."""
+        if not self._in_batches or len(lines) == 1 or self._literal in (text := "\n".join(lines)):
+            return True
+        limit = min(self._seconds_left(), _SECONDS_PER_BATCH)
+        try:
+            return self._compiled.search(text, concurrent=False, timeout=limit) is not None
+        except TimeoutError:  # the pattern runs on across lines
+            self._in_batches = False
+            return True
 
     def _search(self, line: str) -> object:
         if len(line) > _LONG_LINE:

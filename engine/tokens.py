@@ -6,6 +6,7 @@ import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from functools import cache
+from itertools import groupby
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -199,14 +200,18 @@ def _touches_numeral(piece: bytes) -> bool:
 
 def _count_plainly(text: str, encoding: "Encoding | None" = None) -> int:
     encode = (encoding or load()).encode_ordinary
-    return sum(len(encode(window)) for window in _windows(text))
+    # Equal windows are those of one enormous run, which is the slowest text to merge.
+    return sum(len(encode(window)) * sum(1 for _ in equal) for window, equal in groupby(_windows(text)))
 
 
 def _windows(text: str) -> Iterator[str]:
-    start = 0
+    start, edgeless = 0, ""
     while len(text) - start > _WINDOW:
-        edge = _LAST_TOKEN_EDGE.match(text, start, start + _WINDOW)
-        end = edge.end() if edge else start + _WINDOW
-        yield text[start:end]
-        start = end
+        window = text[start : start + _WINDOW]
+        if window != edgeless and (edge := _LAST_TOKEN_EDGE.match(window)):
+            window = window[: edge.end()]
+        else:
+            edgeless = window
+        yield window
+        start += len(window)
     yield text[start:]

@@ -134,3 +134,18 @@ def test_grep_in_minified_json_gives_records():
     shown = cut(text, grep="lost")
     assert "/77" in shown
     assert '"ok"' not in shown
+
+
+@given(
+    st.lists(st.sampled_from([*"ab ^$.|*+?", r"\s", r"\b", r"\A", r"\Z", "[^a]", "(?!\\s)", "(?<!\\s)", "(?i)"])),
+    st.lists(st.text("abB ", max_size=3), min_size=2, max_size=6),
+)
+def test_searching_lines_in_batches_finds_what_each_line_alone_would(parts, lines):
+    finder = search.Finder("".join(parts), 0)
+    assert finder.rows(lines, range(len(lines))) == [row for row, line in enumerate(lines) if finder.matches(line)]
+
+
+def test_grep_finds_matches_at_the_edges_of_its_batches():
+    text = "".join(f"line {n}\n" for n in range(1, 200))
+    assert cut(text, grep=r"^line (48|49|96|199)$") == "48:line 48\n49:line 49\n96:line 96\n199:line 199\n"
+    assert cut(text, grep=r"^line 5\d$", lines="3-50") == "50:line 50\n"
