@@ -8,7 +8,6 @@ from ..options import Use
 from ..table_cells import Value
 from ..table_columns import records_of
 from . import embedded, pointers
-from .document import Json, Untouched
 from .parse import Parsed, Unreadable, may_hold_json, parse
 
 _COLOUR = re.compile(r"\\u001[bB](?<!\\\\u001[bB])\[[0-9;]*m")  # inside a string
@@ -20,6 +19,8 @@ _DATA_RECORDS = 12  # people seldom write out more records, or eight times as ma
 def read(source: Source) -> Document | None:
     if not may_hold_json(source.text):
         return None
+    from .document import Json, Untouched  # a command that only greps, or folds other output, never loads these
+
     try:
         parsed = parse(_COLOUR.sub("", source.text) if "\\u001" in source.text else source.text)
         if parsed is None or _is_config(source, parsed):

@@ -3,9 +3,10 @@
 import math
 import re
 from collections import Counter, defaultdict
-from collections.abc import Collection, Hashable, Iterable, Sequence
+from collections.abc import Collection, Hashable, Iterable, Iterator, Sequence
 from functools import cached_property
-from itertools import chain, compress, repeat
+from itertools import chain, compress, islice, repeat, tee
+from typing import TypeVar
 
 from ..table_cells import Below, Value, compact
 from ..table_columns import Column, Frame
@@ -15,9 +16,12 @@ _DIGITS_AND_HEX = b"0123456789abcdefABCDEF"
 _SHAPE_LENGTH = 400  # characters
 _VARIED = 16  # more different words than this in one place of a sentence are names
 _MOST_WORDS = 40
+_BATCH = 4096  # strings
 _TIME = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}[0-9TZ :.,+-]*")
 _QUOTED = re.compile(r"""`[^`\n]*`|'[^'\n]*'|"[^"\n]*"|‘[^’\n]*’""")
 _DECIMAL = re.compile(r"-?[0-9]+(?:\.[0-9]+)?")
+
+_Item = TypeVar("_Item", str, bytes)
 
 
 class Json(str):
@@ -64,8 +68,8 @@ class Field:
         if self.is_prose and len(self.strings) > 30 and list not in self.column.types:
             texts = [_QUOTED.sub("`", text[:_SHAPE_LENGTH]) for text in texts]
         shapes = without(texts, _DIGITS_AND_HEX)
-        if self.is_prose and len(distinct := dict.fromkeys(shapes)) > _VARIED:
-            shapes = list(map(_templates(distinct).get, shapes, shapes))
+        if self.is_prose and (templates := _templates(dict.fromkeys(shapes))):
+            shapes = list(map(templates.get, shapes, shapes))
         return dict(zip(self.strings, shapes, strict=True))
 
     @cached_property
@@ -128,10 +132,11 @@ def _templates(sentences: Iterable[bytes]) -> dict[bytes, bytes]:
     groups = defaultdict(list)
     for sentence in sentences:
         groups[min(sentence.count(b" "), _MOST_WORDS), sentence.partition(b" ")[0]].append(sentence)
-    templates = {}
+    templates: dict[bytes, bytes] = {}
     for group in groups.values():
         if len(group) > _VARIED and (fixed := _fixed_places(group)):
-            templates.update({each: b" ".join(compress(each.split(b" ", _MOST_WORDS), fixed)) for each in group})
+            kept = (b" ".join(compress(each.split(b" ", _MOST_WORDS), fixed)) for each in group)
+            templates.update(zip(group, pooled(kept), strict=True))
     return templates
 
 
@@ -150,12 +155,20 @@ def _fixed_places(sentences: list[bytes]) -> list[bool] | None:
 
 
 def without(texts: Iterable[str], characters: bytes) -> list[bytes]:
-    """Each text without these ASCII characters, in one pass over them all."""
-    texts = list(texts)
-    joined = "\0".join(texts)
-    if joined.count("\0") >= len(texts):
-        joined = "\0".join(text.replace("\0", "") for text in texts)
-    return joined.encode(errors="replace").translate(None, characters).split(b"\0") if texts else []
+    """Each text without these ASCII characters, in one pass over a batch."""
+    remaining, stripped = iter(texts), list[bytes]()
+    while batch := list(islice(remaining, _BATCH)):
+        joined = "\0".join(batch)
+        if joined.count("\0") >= len(batch):
+            joined = "\0".join(text.replace("\0", "") for text in batch)
+        stripped += pooled(joined.encode(errors="replace").translate(None, characters).split(b"\0"))
+    return stripped
+
+
+def pooled(items: Iterable[_Item]) -> Iterator[_Item]:
+    """Equal items become one object, which saves most of a large column's memory."""
+    pool: dict[_Item, _Item] = {}
+    return map(pool.setdefault, *tee(items))
 
 
 def percentile(ordered: Sequence[float], share: float) -> float:

@@ -12,7 +12,7 @@ from operator import itemgetter
 from ..table_cells import KEY, MISSING, Below, Value
 from ..table_columns import shred
 from . import signals
-from .fields import Field, fences, fields_of, without
+from .fields import Field, fences, fields_of, pooled, without
 
 HUNDREDS = 200  # this many records that qualify are shown by kind, not one by one
 _RARE_SHARE = 0.05
@@ -194,7 +194,7 @@ def _likenesses(one: Field) -> Iterator[tuple[dict[Value, Hashable], int]]:
         for part in (slice(7),) if one.holds_times else (slice(4), slice(-4, None)):
             probe = one.values[:: len(one.values) // 64 + 1]
             if len({text[part] for text in probe if isinstance(text, str)}) * 2 <= len(probe):
-                ends = map(itemgetter(part), one.strings)
+                ends = pooled(map(itemgetter(part), one.strings))
                 yield dict(zip(one.strings, ends, strict=True)), _MOST_STATES if one.is_prose and part.stop else 8
         if one.shape_count > 12:
             yield dict(zip(one.strings, without(one.strings, _ALPHANUMERIC), strict=True)), 8

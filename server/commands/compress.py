@@ -1,5 +1,6 @@
 """Fold a file or standard input into a view. Input that is not folded comes out unchanged."""
 
+import gc
 import json
 import shutil
 import sys
@@ -19,6 +20,7 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace, settings: Settings) -> int:
+    gc.disable()  # a fold makes millions of objects and next to no cycles, and then the process ends
     options = flags.folding_options(args)
     with flags.opened(args.file) as stream:
         text = flags.read_text(stream)
