@@ -27,7 +27,7 @@ def run(args: Namespace, settings: Settings) -> int:
     if args.id == "-":
         if wanted != Slice():
             raise UserError("`expand -` restores whole views: give an id to take part of one")
-        return _restore(service, sys.stdin.buffer.read().decode(errors="surrogateescape"))
+        return restore(service, sys.stdin.buffer.read().decode(errors="surrogateescape"))
     try:
         write_bytes(service.expand(args.id, wanted, paged=False))
     except NoMatch as answer:
@@ -36,7 +36,7 @@ def run(args: Namespace, settings: Settings) -> int:
     return 0
 
 
-def _restore(service: Service, document: str) -> int:
+def restore(service: Service, document: str) -> int:
     """A view that cannot be restored stays as it is, so nothing is lost."""
     position = status = 0
     for found in view.find(document):
