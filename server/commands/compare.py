@@ -41,7 +41,7 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace, settings: Settings) -> int:
-    db = Service(settings).store.db
+    db = Service(settings).whole_ledger()
     project = reporting.chosen_project(args, settings, db)
     groups = []
     for name in args.groups:

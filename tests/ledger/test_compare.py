@@ -7,7 +7,8 @@ import pytest
 from ledger_support import entry, failing_log, printed, service_with
 from support import refold, stdio_client
 
-from refold.store import ledger
+from refold.store import Store, ledger
+from refold.store.location import fallback_home
 
 PRICES = "input=3,cache_read=0.3,cache_write=3.75,output=15"
 
@@ -105,3 +106,8 @@ def test_an_unknown_group_is_an_error_that_names_the_known_ones():
 def test_bad_prices_are_explained(prices):
     done = refold("compare", "a", "--prices", prices)
     assert (done.returncode, b"NAME=PRICE" in done.stderr) == (2, True)
+
+
+def test_a_group_that_ran_only_in_a_sandbox_is_found(home):
+    service_with(Store(fallback_home(home)), group="boxed").fold(failing_log(), "run")
+    assert compared("boxed")[0]["net_tokens"] > 0
