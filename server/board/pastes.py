@@ -8,7 +8,7 @@ from refold.store.board import Note, Paste
 
 from ..service import Service
 from . import entries
-from .prose import Line, classify
+from .prose import Line, classify, is_stamped
 
 _SHORTEST = 200  # characters; below this, a view's first line costs more than folding saves
 _TRIES = 3  # at folding around lost lines of prose, before a passage is cut at all of them
@@ -69,6 +69,8 @@ class _Draft:
         original = self.text[start:end]
         result = self.service.preview(original, "board", min_tokens=0, command=command)
         if not (result.compressed and result.id):
+            return
+        if result.kind == "log" and not (command or is_stamped(self.lines[passage.start : passage.stop])):
             return
         owed = {index for index in passage if self.kinds[index] in (Line.PROSE, Line.UNSURE)}
         shown = {line.strip() for line in result.text.split("\n")}

@@ -15,7 +15,15 @@ class Line(Enum):
     UNSURE = auto()  # may be folded with the output around it, but must stay in view
 
 
-_FENCE = re.compile(r"[^`]*(`{3,})[^`]*$| {0,3}(~{3,4})[\w +-]*$")  # more tildes are a compiler's underline
+# A longer or indented run of tildes with no language after it is a compiler's underline, unless it comes
+# again and no output stands above it.
+_FENCE = re.compile(r"[^`]*(`{3,})[^`]*$| *(~{3,})(?= ?[a-z{])[^~^]*$| {0,3}(~{3,4})[\w +-]*$")
+_TILDES = re.compile(r" *(~{3,})$")
+# What a person does not write on line after line: a clock to the second, a level, an address, a place in a file.
+_STAMP = re.compile(
+    r"\d:\d\d:\d\d|\d\.\d{6}|\b1\d{9}|\b(?:TRACE|DEBUG|INFO|WARN|WARNING|ERROR|FATAL)\b|\[(?:debug|info|warn|error)"
+    r"|\blevel\W{1,4}\w|\.\d{1,3}\.\d{1,3}\.\d|\w\.[a-z]{1,4}[:(]\d|\d ?[mµn]s\b|\b0x[0-9a-f]{4}"
+)
 _MARKDOWN = re.compile(r"[-*+•] \S|\d{1,2}[.)] \S|#{1,6} \w+(?: |$)|\|.*\|$")
 # JSON, a banner, an assignment.
 _MACHINE = re.compile(r'\[?\{"|\["|[=_-]{8,} |\w+ = ')
@@ -44,15 +52,18 @@ def classify(lines: Sequence[str]) -> list[Line]:
     readings = _read_each(Counter(filter(None, shapes)))
     kinds: list[Line] = []
     fence, in_hunk, last = "", False, Line.BLANK
-    for line, shape in zip(lines, shapes, strict=True):
+    last_at = {line: index for index, line in enumerate(lines)}
+    for index, (line, shape) in enumerate(zip(lines, shapes, strict=True)):
         in_hunk = line.startswith("@@ ") or (in_hunk and line.startswith(("+", "-", " ", "\\")))
         if fence:
             kind = Line.FENCED
             fence = "" if shape.startswith(fence) and not shape.strip(fence[0]) else fence
         elif in_hunk:
             kind = Line.OUTPUT
-        elif opened := _FENCE.match(line):
-            kind, fence = Line.FENCED, opened[1] or opened[2]
+        elif opened := _FENCE.match(line) or (
+            last is not Line.OUTPUT and last_at[line] > index and _TILDES.match(line)
+        ):
+            kind, fence = Line.FENCED, next(filter(None, opened.groups()))
         elif not shape:
             kind = Line.BLANK
         else:
@@ -65,6 +76,11 @@ def classify(lines: Sequence[str]) -> list[Line]:
         if kinds[index] is Line.UNSURE:
             kinds[index] = Line.OUTPUT
     return kinds
+
+
+def is_stamped(lines: Sequence[str]) -> bool:
+    """Whether lines alike are a log. Without such marks they may be a plan or a list of assignments."""
+    return sum(bool(_STAMP.search(line)) for line in lines) >= _REPEATS
 
 
 def _read_each(shapes: Counter[str]) -> dict[str, Line]:

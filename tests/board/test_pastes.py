@@ -64,11 +64,21 @@ def test_a_remark_in_the_middle_of_a_paste_survives(service, remark, gap):
         fixture("keep/runbook"),
         fixture("keep/python-errors"),
         fixture("keep/compose-yaml"),
+        f"~~~~~text\n{log(100)}~~~~~\n",
+        f'~~~ {{.log title="worker"}}\n{log(100)}~~~\n',
+        f"1. Run it\n     ~~~\n{log(100)}     ~~~\n",
+        "".join(f"Step {n}: migrate table t{n} to v{n}\n" for n in range(40)),
+        "Use your own port:\n" + "".join(f"worker-{n} -> {8000 + n}\n" for n in range(50)),
+        "".join(f"task {n}: owner agent{n % 5}, ETA {n}m\n" for n in range(40)),
     ],
-    ids=range(10),
+    ids=range(16),
 )
 def test_prose_and_code_stay_verbatim(service, text):
     assert quoted(text) in shown(service, text)
+
+
+def test_lines_alike_are_folded_under_the_command_that_printed_them(service):
+    assert cited(shown(service, "$ ./migrate.sh\n" + "".join(f"Step {n}: table t{n} to v{n}\n" for n in range(90))))
 
 
 def test_a_log_after_a_fence_is_folded(service):
