@@ -21,7 +21,12 @@ _KEY_NAME = re.compile(
         | tokens? | auth | env | cookies? | kubeconfig | service.?account | id_(?:rsa|dsa|ecdsa|ed25519) ) (?![a-z])
     | \. (?: p12 | pfx | p8 | jks | keystore | kdbx | ppk | asc | gpg | tfstate ) (?![a-z])"""
 )
+_CONFIG_FOLDER = re.compile(r"(?i)(?:^|/)(?:conf|configs?|configuration|settings|etc)(?:\.d)?/")
 _KEY_CONTENT = re.compile(r"PRIVATE KEY(?: BLOCK)?-----|PuTTY-User-Key-File")
+_SECRET_NAMES = "password passwd secret api_key secret_key access_key private_key access_token refresh_token auth_token"
+_SECRET_ENDS = sorted({end for name in _SECRET_NAMES.split() for end in (name, name.replace("_", ""))})
+# It starts at the quote after the name and looks back, since a literal start is many times quicker to search for.
+_SECRET_FIELD = re.compile(r'"(?=\s{0,9}:\s{0,9}"[^"*])(?i:' + "|".join(f'(?<={end}")' for end in _SECRET_ENDS) + ")")
 
 
 class Refused(ValueError):
@@ -37,17 +42,18 @@ def read_output(path: str, settings: Settings) -> tuple[str, Use]:
         raise Refused(f"{path} {cause}. {OWN_TOOL}") from None
     except (OSError, ValueError) as error:
         raise Refused(f"{path[:300]!a} cannot be read: {getattr(error, 'strerror', None) or error}.") from None
-    if what := _authored(text):
+    if what := _authored(text, use):
         raise Refused(f"{path} holds {what}, not a tool's output. {OWN_TOOL}")
     return text, use
 
 
 def _confined(path: str, settings: Settings) -> tuple[Path, Use]:
-    named = Path(os.path.abspath(settings.root / path))
+    given = _from_working_folder(path, settings.root)
+    named = Path(os.path.abspath(given))
     # Resolving a network path would send the user's credentials to that host.
     if named.drive.startswith("\\\\") and named.drive != settings.root.drive:
         raise Refused("is outside the project and the temp folder")
-    file = Path(os.path.realpath(settings.root / path))
+    file = Path(os.path.realpath(given))
     project = _project_folder(settings.root)
     folder = next((folder for folder in [*project, *_temp_folders()] if file.is_relative_to(folder)), None)
     if folder is None or file.is_relative_to(settings.home.resolve()):
@@ -58,13 +64,19 @@ def _confined(path: str, settings: Settings) -> tuple[Path, Use]:
         use = commands.use_of_file(name.as_posix())
         if any(part.startswith(".") for part in name.parts):
             raise Refused("is a dotfile, or in a dot folder")
-        if use is Use.READ:
+        if use is Use.READ or (use is not Use.RUN and _CONFIG_FOLDER.search(name.as_posix())):
             raise Refused("is named like source, prose, config or a key")
         if use is not Use.RUN and _KEY_NAME.search(name.as_posix()):
             raise Refused("is named like a file of secrets")
     if folder not in project and not is_ours(file.stat()):
         raise Refused("belongs to another user")
     return file, commands.use_of_file(inside.as_posix())
+
+
+def _from_working_folder(path: str, root: Path) -> Path:
+    """A client that was started in a subfolder runs its commands there, and starts us there too."""
+    given = Path(os.path.expanduser(path))
+    return given.absolute() if given.is_absolute() or Path.cwd().is_relative_to(root) else root / given
 
 
 def _project_folder(root: Path) -> list[Path]:
@@ -94,11 +106,13 @@ def _contents(file: Path) -> bytes:
         return opened.read(MAX_BYTES + 1)
 
 
-def _authored(text: str) -> str | None:
+def _authored(text: str, use: Use) -> str | None:
     from refold.engine import code, diff, json, listing  # compiling their rules would delay the server's start
 
     if _KEY_CONTENT.search(text):
         return "a private key"
+    if use is not Use.RUN and _SECRET_FIELD.search(text) and json.read(Source(text)):
+        return "passwords or keys"
     if text.startswith(("#!", "\ufeff#!")):
         return "a script"
     source = Source(text)

@@ -1,5 +1,6 @@
 """compress_text folds saved output, and is no file reader."""
 
+import json
 import os
 import sys
 import tempfile
@@ -65,7 +66,7 @@ async def test_the_real_temp_folder_is_allowed(monkeypatch, tmp_path):
     [
         *(".env", ".git/logs/run.log", "sub/.aws/out.txt", "../temp/.hidden.log", "app.py", "NOTES.md", "Makefile"),
         *("compose.yaml", "package.json", "server.pem", "id_ed25519", "credentials.json", "secrets/db.txt"),
-        *("prod.tfstate", "../elsewhere/run.log", "../project-other/run.log"),
+        *("prod.tfstate", "../elsewhere/run.log", "../project-other/run.log", "config/production.json"),
     ],
 )
 async def test_a_guarded_name_is_refused_whatever_it_holds_or_is_asked(fold, store, name):
@@ -78,6 +79,27 @@ async def test_a_guarded_name_is_refused_whatever_it_holds_or_is_asked(fold, sto
 async def test_source_prose_and_config_are_refused_under_any_name(fold, store, name):
     assert "not a tool's output" in await fold("run.log", fixture(name), **INSISTING)
     assert store.usage().originals == 0
+
+
+@pytest.mark.parametrize("field", ["password", "client_secret", "apiKey", "SecretAccessKey"])
+async def test_json_that_holds_a_secret_is_refused_unless_it_is_masked(fold, field):
+    def services(secret):
+        return json.dumps([{"name": f"s{n}", "port": n, field: secret} for n in range(80)], indent=2)
+
+    assert "passwords or keys" in await fold("production.json", services("hunter2"), **INSISTING)
+    assert (await fold("production.json", services("***"))).startswith("[refold json")
+
+
+def test_a_relative_path_starts_where_the_client_was_started(project, monkeypatch):
+    for folder in (".git", "api"):
+        (project / folder).mkdir()
+    (project / "run.log").write_bytes(b"an older run")
+    (project / "api/run.log").write_bytes(RUN.encode())
+    monkeypatch.chdir(project / "api")
+    for variable in ("HOME", "USERPROFILE"):
+        monkeypatch.setenv(variable, str(project.parent))
+    for path in ("run.log", "~/project/api/run.log"):
+        assert paths.read_output(path, settings.load())[0] == RUN
 
 
 async def test_a_script_is_refused_however_much_it_looks_like_output(fold):
