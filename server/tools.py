@@ -49,7 +49,7 @@ def add_compression_tools(server: MCPServer, service: Service, *, allow_path: bo
         kind: Kind | None = None,
         level: Level | None = None,
         budget: Annotated[int | None, Field(description="max tokens")] = None,
-        protect: bool = False,
+        protect: bool | None = None,
         since: Annotated[str | None, Field(description="id of the last run: show changes")] = None,
     ) -> str:
         hints = {"command": command, "exit_code": exit_code, "kind": kind, "since": since or None}
@@ -74,14 +74,15 @@ def add_expand_tool(server: MCPServer, service: Service) -> None:
     async def expand(
         id: str,
         lines: Annotated[str | int | None, Field(description="120-180 or 3-9,40")] = None,
-        grep: Annotated[str | None, Field(description="regex")] = None,
-        context: int = 0,
+        grep: Annotated[str | None, Field(description="regex", coerce_numbers_to_str=True)] = None,
+        context: int | None = None,
         pointer: Annotated[str | None, Field(description="JSON Pointer, or a file in a diff")] = None,
         page: int | None = None,
     ) -> str:
         """Get the exact original of a [refold …] view, or just a part."""
-        current, wanted = service.current(), Slice(None if lines is None else str(lines), grep, context, pointer, page)
-        return await _answer(lambda: current.expand(id, wanted))
+        current = service.current()
+        wanted = Slice(None if lines is None else str(lines), grep, context or 0, pointer, page)
+        return await _answer(lambda: current.expand(id.strip("\"'` \n"), wanted))
 
     schemas.slim(server, "expand")
 

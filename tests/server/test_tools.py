@@ -167,6 +167,18 @@ async def test_each_way_to_get_nothing_has_its_own_message(call, store):
     assert await call("expand", id=kept, lines=2) == "b\n"
 
 
+async def test_null_stands_for_any_optional_argument(call, store):
+    unset = dict.fromkeys(["path", "command", "exit_code", "kind", "level", "budget", "protect", "since"])
+    assert (await call("compress_text", text=RUN, **unset)).startswith("[refold ")
+    unset = dict.fromkeys(["lines", "grep", "context", "pointer", "page"])
+    assert await call("expand", id=store.put(b"kept", kind="log"), **unset) == "kept"
+
+
+async def test_a_number_is_a_pattern_and_an_id_may_keep_its_quotes(call, store):
+    id = store.put(b"200 ok\n404 gone\n", kind="log")
+    assert await call("expand", id=f'"{id}"', grep=404) == "2:404 gone\n"
+
+
 def test_bytes_that_are_not_utf8_reach_the_client_as_valid_text(tmp_path):
     (tmp_path / "run.log").write_bytes(RUN.encode().replace(b"'street'", b"'stra\xdfe'"))
     with Child(cwd=tmp_path) as server:
