@@ -70,7 +70,14 @@ def _relative(service: Service, paths: Sequence[str]) -> Sequence[str]:
     """Absolute paths in any of this repository's worktrees, made relative. The board refuses the rest."""
     if service.store.confined or len(paths) > MAX_PATHS:  # a team server's folders are not its callers'
         return paths
-    return [_within(service.settings.root, checked("path", path)) if os.path.isabs(path) else path for path in paths]
+    root = service.settings.root
+    inside = [_within(root, checked("path", path)) if os.path.isabs(path) else path for path in paths]
+    # The board takes a name like `Shop.Api` for a file.
+    return [f"{path}/" if Path(path).suffix and _is_folder(root, path) else path for path in inside]
+
+
+def _is_folder(root: Path, path: str) -> bool:
+    return not Path(path).anchor and os.path.isdir(root / path)
 
 
 def _within(root: Path, given: str) -> str:

@@ -1,5 +1,6 @@
 """The four board tools. Every word of their definitions costs each agent tokens on each turn."""
 
+import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
@@ -9,7 +10,7 @@ import anyio
 from mcp.server import MCPServer
 from mcp.server.mcpserver.exceptions import ToolError
 from mcp.types import ToolAnnotations
-from pydantic import BeforeValidator
+from pydantic import BeforeValidator, Field
 
 from refold.store import StoreError
 from refold.store.board import Actor, Edit, Refused, Status, actor
@@ -25,6 +26,8 @@ _POLL_SECONDS = 0.05
 _POLLS_A_SECOND = 100  # of all waiting readers together, so that a crowd of them leaves time for writers
 _waiting: set[object] = set()
 
+_ITEM = re.compile(r"(?:\{[^{}]*\}|[^,\n])+")
+
 _READS = ToolAnnotations(read_only_hint=True)
 _WRITES = ToolAnnotations(destructive_hint=False, open_world_hint=False)
 
@@ -34,12 +37,15 @@ def _bare_id(given: object) -> object:
 
 
 def _in_a_list(given: object) -> object:
-    return [given] if isinstance(given, str | int) else given
+    """Taken for one path, "a.py, b.py" would be a lock that guards nothing."""
+    if isinstance(given, str):
+        return [item.strip() for item in _ITEM.findall(given) if item.strip()] or None
+    return [given] if isinstance(given, int) else given
 
 
 TaskId = Annotated[int, BeforeValidator(_bare_id)]
-TaskIds = Annotated[list[TaskId], BeforeValidator(_in_a_list)]
-Paths = Annotated[list[str], BeforeValidator(_in_a_list)]
+TaskIds = Annotated[list[TaskId] | None, BeforeValidator(_in_a_list)]
+Paths = Annotated[list[str] | None, BeforeValidator(_in_a_list)]
 
 
 def register(server: MCPServer, service: Service) -> None:
@@ -62,17 +68,17 @@ def register(server: MCPServer, service: Service) -> None:
     )
     async def board_read(
         agent: str,
-        cursor: str | None = None,
+        cursor: Annotated[str | None, Field(coerce_numbers_to_str=True)] = None,
         view: Literal["compact", "full"] | None = None,
         task: TaskId | None = None,
         wait: float | None = None,
     ) -> str:
         with _explained():
             current, reader = service.current(), actor(agent)
-            if wait and not 0 < wait <= MAX_WAIT:
-                raise Refused(f"`wait` is 0 to {MAX_WAIT} seconds, not {wait:g}. To wait longer, call again.")
+            if wait and not wait > 0:
+                raise Refused(f"`wait` is 0 to {MAX_WAIT} seconds, not {wait:g}.")
             if wait and cursor:
-                await _change(current, reader, cursor, wait)
+                await _change(current, reader, cursor, min(wait, MAX_WAIT))
             if task:
                 return await anyio.to_thread.run_sync(views.read_task, current, reader, task, cursor)
             return await anyio.to_thread.run_sync(partial(views.read, current, reader, cursor, full=view == "full"))
@@ -92,7 +98,7 @@ def register(server: MCPServer, service: Service) -> None:
         detail: str | None = None,
         status: Status | None = None,
         owner: str | None = None,
-        after: TaskIds | None = None,
+        after: TaskIds = None,
     ) -> str:
         with _explained():
             current, writer = writer_of(agent)
@@ -108,7 +114,7 @@ def register(server: MCPServer, service: Service) -> None:
             return actions.claim(current, writer, id or None)
 
     @tool(_WRITES, "Lock repo-relative files, folders or globs before editing. release without paths frees all.")
-    def board_lock(agent: str, paths: Paths | None = None, release: bool | None = None) -> str:
+    def board_lock(agent: str, paths: Paths = None, release: bool | None = None) -> str:
         with _explained():
             write = actions.release if release else actions.lock
             return write(*writer_of(agent), paths or [])

@@ -16,6 +16,11 @@ _BRACES = re.compile(r"\{([^{},]*(?:,[^{},]*)+)\}")
 _ABSOLUTE = re.compile(r"/|[A-Za-z]:/|~/")
 _CONTROL = re.compile("[\0-\x1f\x7f-\x9f\u2028\u2029]")
 _ATOM = re.compile(r"\[[^\[\]]+\]|.")
+# Well-known files with no dot inside their names. Any other such name is taken for a folder.
+_FILE = re.compile(
+    r"(?:make|docker|container|gem|rake|just|jenkins|proc|pip|pod|vagrant|caddy)file|licen[cs]e|readme|codeowners"
+    r"|\.(?:\w+(?:ignore|rc)|gitattributes|gitmodules|editorconfig)"
+)
 _Name = tuple[str, ...]  # a character, ?, * or [set] in each place
 _ANY_DEPTH: _Name = ("**",)
 _T = TypeVar("_T")
@@ -66,7 +71,7 @@ def overlap(first: str, second: str) -> bool:
 def _readings(path: str) -> frozenset[_Pattern]:
     """`[id]` may be a set of characters or a folder's real name, so it is read both ways."""
     parts = [part for part in key(path).split("/") if part != "."]
-    is_file = not path.endswith("/") and bool(parts) and "." in parts[-1][1:]
+    is_file = not path.endswith("/") and bool(parts) and bool("." in parts[-1][1:] or _FILE.fullmatch(parts[-1]))
     below = () if is_file else (_ANY_DEPTH,)
     splitters: Iterable[Callable[[str], Iterable[str]]] = (_ATOM.findall, list)
     return frozenset(
@@ -82,7 +87,9 @@ def _patterns_meet(one: _Pattern, other: _Pattern) -> bool:
 def _is_folder_of(dotted: _Pattern, other: _Pattern) -> bool:
     """`conf.d` looks like a file until another lock spells it out as a folder."""
     return dotted.is_file and any(
-        "." in name and _names_meet(dotted.names[-1], name) and _paths_meet(dotted.names, other.names[: depth + 1])
+        ("." in name or name == dotted.names[-1])
+        and _names_meet(dotted.names[-1], name)
+        and _paths_meet(dotted.names, other.names[: depth + 1])
         for depth, name in enumerate(other.names[:-1])
     )
 

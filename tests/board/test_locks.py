@@ -36,6 +36,8 @@ OVERLAPS = [
     ("conf.d", "conf.d/site.conf"),
     ("conf.d/", "**/*.conf"),
     (".github", "**/*.yml"),
+    ("license", "license/check.py"),
+    ("src/profile", "**/*.py"),
 ]
 APART = [
     ("src/a.py", "src/a.pyi"),
@@ -44,6 +46,8 @@ APART = [
     ("src/*.py", "src/*.md"),
     ("**/*.py", "**/*.md"),
     ("**/*.py", "docs/index.md"),
+    ("**/*.py", "Makefile"),
+    ("**/*.py", "web/.gitignore"),
     ("src/a.py", "src/*/b.txt"),
     ("**/tests/**", "src/a.py"),
     ("src/**", "docs/**"),

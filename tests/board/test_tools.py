@@ -43,6 +43,14 @@ async def test_a_working_day(service):
         assert "One table" in await call("read", view="full")
 
 
+async def test_a_folder_with_a_dot_in_its_name_covers_its_files(store, tmp_path):
+    (tmp_path / "Shop.Api").mkdir()
+    async with tools_of(service_on(store, root=tmp_path)) as call:
+        await call("lock", paths=["Shop.Api"])
+        assert "held by ann" in await call("lock", "bob", paths=["**/*.cs"], refused=True)
+        assert await call("lock", paths=["Shop.Api"], release=True) == "Released Shop.Api/."
+
+
 async def test_every_call_with_no_effect_says_so(service):
     async with tools_of(service) as call:
         await call("task", action="add", title="Schema")
@@ -60,7 +68,6 @@ async def test_refusals_say_what_to_do(service):
             ("post", {"text": "x" * 100_001}, "go in a file"),
             ("post", {"text": " "}, "with some text"),
             ("post", {"text": "x", "kind": "goal", "to": "bob"}, "Leave out `to`"),
-            ("read", {"wait": 51}, "call again"),
             ("read", {"wait": -1}, "0 to 50"),
             ("read", {"task": 4}, "Read the board"),
             ("task", {"action": "add"}, "Give it a `title`"),
@@ -93,12 +100,24 @@ async def test_waiting_readers_hold_no_thread_and_wake_on_a_change(service):
     assert len(replies) == 5 and all("locks: none" in reply for reply in replies)
 
 
-async def test_a_wait_ends_with_no_change(service):
+async def test_lists_and_cursors_in_the_wrong_type_keep_their_meaning(service):
+    async with tools_of(service) as call:
+        assert (await call("lock", paths="a.py, b.{js,ts}")).startswith("Locked a.py, b.js, b.ts,")
+        for title in "ab":
+            await call("task", action="add", title=title)
+        assert "after 1 2" in await call("task", action="add", title="c", after="1, 2")
+        assert "after 1 2" in await call("task", action="update", id=3, title="d", after="")
+        assert "notice: that cursor is malformed" in await call("read", cursor=5)
+
+
+@pytest.mark.parametrize(("wait", "longest"), [(0.3, 50), (600, 0.3)])
+async def test_a_wait_ends_with_no_change(service, monkeypatch, wait, longest):
+    monkeypatch.setattr("refold.server.board.tools.MAX_WAIT", longest)
     async with tools_of(service) as call:
         await call("post", text="An old note that need not be sent again.")
         cursor = cursor_of(await call("read"))
         began = anyio.current_time()
-        reply = await call("read", cursor=cursor, wait=0.3)
+        reply = await call("read", cursor=cursor, wait=wait)
     assert anyio.current_time() - began >= 0.29 and "no new notes" in reply and cursor_of(reply) == cursor
 
 
