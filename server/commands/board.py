@@ -32,13 +32,15 @@ def configure(parser: ArgumentParser) -> None:
     parser.add_argument("--watch", action="store_true", help="go on printing changes until interrupted")
     subparsers = parser.add_subparsers(dest="action", metavar="ACTION")
 
-    def action(name: str, summary: str) -> ArgumentParser:
-        subparser = subparsers.add_parser(name, help=summary, description=summary)
-        subparser.add_argument("--board", metavar="NAME", default=SUPPRESS, help="also accepted here")
+    def action(name: str, summary: str, *aliases: str) -> ArgumentParser:
+        subparser = subparsers.add_parser(name, aliases=aliases, help=summary, description=summary)
+        subparser.set_defaults(action=name)
+        for flag in ("--board", "--group"):
+            subparser.add_argument(flag, metavar="NAME", default=SUPPRESS, help="also accepted here")
         return subparser
 
     action("goal", "set the goal").add_argument("text")
-    post = action("post", "post a note")
+    post = action("post", "post a note", "note")
     post.add_argument("text")
     post.add_argument("--to", metavar="AGENT")
     add, update = action("add", "add a task"), action("update", "change a task, whoever owns it")

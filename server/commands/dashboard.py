@@ -9,6 +9,7 @@ from argparse import ArgumentParser, Namespace
 from contextlib import suppress
 from threading import Thread
 
+from ..flags import add_settings_flags
 from ..service import Service
 from ..settings import Settings, UserError
 
@@ -16,6 +17,7 @@ from ..settings import Settings, UserError
 def configure(parser: ArgumentParser) -> None:
     parser.add_argument("--port", type=int, default=0, help="default: any free one")
     parser.add_argument("--no-open", action="store_true", help="only print the address")
+    add_settings_flags(parser, "board")
 
 
 def run(args: Namespace, settings: Settings) -> int:

@@ -38,7 +38,7 @@ def test_the_human_runs_a_board(service):
 
 
 def test_a_named_board_is_apart():
-    board("post", "Hello", "--board", "spike")
+    board("note", "Hello", "--board", "spike", "--group", "trial")
     assert "Hello" in board("--board", "spike") and "Hello" not in board()
 
 
