@@ -12,7 +12,7 @@ from refold.store.database import Database
 from refold.store.ledger import DAY, HOUR
 
 from .inert import one_line
-from .settings import Settings, project_of
+from .settings import Settings, UserError, project_of
 
 UNKNOWN = "unknown"
 USAGE_TITLES = {
@@ -41,8 +41,14 @@ def chosen_project(args: Namespace, settings: Settings, db: Database) -> str | N
     given: str | None = args.only_project
     if given is None:
         return None
-    if given and (not os.path.isdir(given) or given in ledger_reads.projects(db)):
+    known = ledger_reads.projects(db)
+    if given and given in known:
         return given
+    if given and not os.path.isdir(given):
+        alike = [name for name in known if os.path.basename(name) == given]
+        if len(alike) > 1:
+            raise UserError(one_line(f"several projects are called {given}: choose from {', '.join(alike)}"))
+        return alike[0] if alike else given
     # The current project may have a name of the user's choosing.
     return settings.project if project_of(given) == project_of(settings.root) else project_of(given)
 

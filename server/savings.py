@@ -16,7 +16,8 @@ _MOST_EXPANDED = 10
 def report(totals: Sequence[Total]) -> Report:
     """None stands for what was not measured."""
     ours = _only(totals, "fold", "paste", "expand")
-    faults = [row for row in _breakdown(ours, "command") if row["expansions"]]
+    named = [row._replace(command="(board)") if row.source == "board" else row for row in ours]
+    faults = [row for row in _breakdown(named, "command") if row["expansions"]]
     faults.sort(key=lambda row: (-row["expansions"], -row["expanded_tokens"], row["command"]))
     passes: list[Report] = [
         {"reason": reason, "count": _entries(rows), "tokens": _measured(rows), "uncounted": _uncounted(rows)}

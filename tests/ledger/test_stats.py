@@ -54,7 +54,18 @@ def test_project_takes_a_folder_a_name_or_nothing(tmp_path, store):
     assert stats("--project", "shop/src", cwd=tmp_path)["folds"] == 1
     assert stats("--project", cwd=tmp_path / "shop" / "src")["folds"] == 1
     assert stats("--project", "named")["folds"] == 2
+    assert stats("--project", "shop")["folds"] == 1
     assert stats("--project", env={"REFOLD_PROJECT": "named"})["folds"] == 2
+
+
+def test_a_name_that_fits_two_projects_is_refused(store):
+    ledger.append(store.db, [entry(project="/a/shop"), entry(project="/b/shop")])
+    assert b"/a/shop, /b/shop" in refold("stats", "--project", "shop").stderr
+
+
+def test_the_boards_savings_do_not_hide_a_loss_on_output_with_no_command(store):
+    ledger.append(store.db, [entry(source="board", before=9000), entry(), entry(action="expand", before=0, after=10)])
+    assert [(row["command"], row["net_tokens"]) for row in stats()["most_expanded"]] == [("", -1)]
 
 
 def test_most_expanded_commands_come_first(store):
