@@ -3,6 +3,7 @@
 import threading
 import time
 from contextlib import closing, suppress
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any, Self
 
 from refold.engine import Result, commands, compress, tokens
@@ -69,9 +70,9 @@ class Service:
         """Compress without recording, for a caller that may not deliver the view. See `record_fold`."""
         given = {name: value for name, value in options.items() if value is not None}
         given = {"level": self.settings.level, "min_tokens": self.settings.min_tokens} | given
-        if not self.is_on(way):
-            given["protect"] = True
-        return compress(text, store=self.store.for_source(way), **given)
+        if self.is_on(way):
+            return compress(text, store=self.store.for_source(way), **given)
+        return replace(compress(text, **given | {"protect": True}), detail=f"the `off` setting switches {way} off")
 
     def record_fold(
         self,

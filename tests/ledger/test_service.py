@@ -202,3 +202,7 @@ def test_one_bad_entry_does_not_take_its_batch_with_it(store):
     writer.add(entry(), broken, entry())
     writer.flush()
     assert report(service)["folds"] == 2
+
+
+def test_a_source_that_is_off_names_the_setting():
+    assert "`off` setting" in service_with(off="tool").preview(LOG, "tool").detail
