@@ -4,7 +4,6 @@ import gc
 import os
 import secrets
 import shlex
-import shutil
 import signal
 import subprocess
 import sys
@@ -18,14 +17,14 @@ from refold.engine import warm
 
 from .. import bearer, web
 from ..cli import complain
+from ..run.process import cannot_start, forward_signals, shell_status, windows_ready
 from ..service import Service
 from ..settings import Settings, UserError
 from . import routing
 from .app import Proxy
 
 DEFAULT_PORT = 8899
-_STOP_SIGNALS = [getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if hasattr(signal, name)]
-_KEYBOARD_SIGNALS = [getattr(signal, name) for name in ("SIGINT", "SIGQUIT", "SIGBREAK") if hasattr(signal, name)]
+_STOP_SIGNALS = [getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP") if hasattr(signal, name)]
 
 
 class Running:
@@ -82,12 +81,13 @@ class Running:
 def _warm_up() -> None:
     warm()
     gc.freeze()  # or each full collection, in the middle of some request, walks all that was loaded
+    gc.set_threshold(50_000)  # a parsed request is thousands of objects, and none of them is in a cycle
 
 
 def serve(settings: Settings, port: int | None, *, terse: bool) -> int:
     secret = bearer.kept_in(settings.home / "proxy.key")  # kept, so that clients carry on after a restart
     proxy = Running(settings, DEFAULT_PORT if port is None else port, secret, [], terse)
-    for number in (signal.SIGINT, *_STOP_SIGNALS):
+    for number in _STOP_SIGNALS:
         if signal.getsignal(number) != signal.SIG_IGN:  # as under nohup
             signal.signal(number, proxy.stop)
     with proxy:
@@ -101,22 +101,14 @@ def serve(settings: Settings, port: int | None, *, terse: bool) -> int:
 
 def run_with(command: Sequence[str], settings: Settings, port: int | None, *, terse: bool) -> int:
     """Returns the command's exit status. The capability dies with this process."""
-    program = shutil.which(command[0])
-    if program is None:
-        complain(f"{command[0]}: command not found")
-        return 127
     with Running(settings, port or 0, secrets.token_urlsafe(32), command, terse) as proxy:
         environment = os.environ | routing.variables(proxy.url, proxy.upstreams)
-        for number in _KEYBOARD_SIGNALS:
-            signal.signal(number, lambda *_: None)  # the terminal sends these to the child too, which decides
         try:
-            child = subprocess.Popen([program, *routing.pointed_at(proxy.url, command)[1:]], env=environment)
+            child = subprocess.Popen(windows_ready(routing.pointed_at(proxy.url, command)), env=environment)
         except OSError as error:
-            complain(f"{command[0]}: {error.strerror}")
-            return 126
-        for number in _STOP_SIGNALS:
-            signal.signal(number, lambda received, _: child.send_signal(received))
+            return cannot_start(command[0], error)
+        forward_signals(child)
         status = child.wait()
     if not proxy.app.forwarded:
         complain(f"{command[0]} sent no request through the proxy")
-    return status if status >= 0 else 128 - status
+    return shell_status(status)

@@ -11,6 +11,7 @@ from contextlib import suppress
 from queue import Empty, Queue
 
 from .folder import Folder
+from .process import FORWARDED, block, forward_signals, mark_end, shell_status, windows_ready
 
 _QUIET = 3.0  # seconds of silence after which held output is shown: the command may hang, or ask something
 _HELD = 9.0  # seconds; Codex first looks at a running command after ten
@@ -20,24 +21,84 @@ _AFTER_SIGNAL = 0.2  # seconds; a harder signal may follow
 _STRAGGLERS = 0.1  # seconds for the command's own children to finish writing
 _MOST_HELD = 32 << 20  # bytes
 _PIPE = 1 << 20  # bytes; one read takes all that the pipe holds
-_FORWARDED = ("SIGTERM", "SIGHUP", "SIGINT", "SIGQUIT", "SIGUSR1", "SIGUSR2")
+_SIGNALLED = b"!"
+_KILLED = 137
 
 
 def capture(argv: list[str], open_folder: Callable[[], Folder], short: int) -> int:
     """The command's status, as a shell would report it. Under `short` bytes are shown as they are."""
     # One pipe for both streams is the only way to keep their order.
     reading, writing = os.pipe()
-    _block(1)
+    block(1)
+    if sys.platform != "win32":
+        signal.signal(signal.SIGCHLD, signal.SIG_DFL)  # if our caller ignores it, every status would read as 0
     child = subprocess.Popen(windows_ready(argv), stdout=writing, stderr=writing, close_fds=False)
-    signalled = forward_signals(child)
+    heard, told = os.pipe()
+
+    def hold() -> int:
+        return _hold(reading, writing, _Fate(child.pid, heard), _Held(open_folder(), short))
+
+    wait_for_holder = _apart(hold, ours=[told], its=[reading, writing])
+    forward_signals(child, then=lambda: os.write(told, _SIGNALLED))
+    status = shell_status(child.wait())
+    os.write(told, b"%d\n" % status)
+    return wait_for_holder() or status
+
+
+def _apart(work: Callable[[], int], *, ours: list[int], its: list[int]) -> Callable[[], int]:
+    """Starts `work` in a session of its own, which outlives a SIGKILL to us or to our group; failing that, in a thread.
+
+    Each side keeps its own descriptors. The function that is returned waits for the result.
+    """
+    if sys.platform != "win32":
+        with suppress(OSError):
+            pid = os.fork()
+            for descriptor in its if pid else ours:
+                os.close(descriptor)
+            if pid:
+                return lambda: shell_status(os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1]))
+            try:
+                os.setsid()
+                for number in FORWARDED:
+                    signal.signal(number, lambda *_: None)
+                os._exit(work())
+            finally:
+                os._exit(1)
+    result: Queue[int] = Queue()
+    threading.Thread(target=lambda: result.put(work()), daemon=True).start()
+    return result.get
+
+
+class _Fate:
+    """What the command's parent tells the holder of its output: of each signal, and then the status."""
+
+    def __init__(self, pid: int, pipe: int) -> None:
+        self._pid, self._pipe = pid, pipe
+        self.is_signalled, self.status = False, _KILLED
+
+    def wait(self) -> None:
+        while news := os.read(self._pipe, 4096):
+            self.is_signalled |= _SIGNALLED in news
+            if status := news.strip(_SIGNALLED):
+                self.status = int(status)
+                return
+        with suppress(OSError):  # the parent got the one signal that it cannot pass on
+            os.kill(self._pid, signal.SIGKILL)
+
+
+def _hold(reading: int, writing: int, fate: _Fate, held: "_Held") -> int:
+    """0 once all the output has been shown, or else the status that says why not."""
     chunks: Queue[bytes | None] = Queue(256)
-    closed = threading.Event()
-    end = os.urandom(16).hex().encode()
+    closed, end = threading.Event(), os.urandom(16).hex().encode()
+
+    def wait_for_end() -> None:
+        fate.wait()
+        mark_end(writing, end)
+
     threading.Thread(target=_read, args=(reading, end, chunks, closed), daemon=True).start()
-    threading.Thread(target=_mark_end, args=(child, writing, end), daemon=True).start()
-    held = _Held(open_folder(), short)
+    threading.Thread(target=wait_for_end, daemon=True).start()
     try:
-        _hold_until_end(chunks, held, signalled)
+        _hold_until_end(chunks, held, fate)
         if not closed.wait(_STRAGGLERS) and sys.platform != "win32":
             # A daemon has the pipe, and would die of writing to it once nobody reads.
             with suppress(OSError):
@@ -45,27 +106,13 @@ def capture(argv: list[str], open_folder: Callable[[], Folder], short: int) -> i
                 subprocess.Popen(["cat"], stdin=reading, stdout=quiet, stderr=quiet, cwd="/", start_new_session=True)
         for _ in range(chunks.qsize()):
             held.add(chunks.get() or b"")
-        status = shell_status(child.wait())
-        held.show(status)
+        held.show(fate.status)
     except BrokenPipeError:  # our reader has gone, and the command will find the same
         return 141
     except OSError as error:
         print(f"refold: cannot write the output: {error.strerror}", file=sys.stderr)
         return 1
-    return status
-
-
-def windows_ready(argv: list[str]) -> list[str]:
-    """Windows finds npm.cmd only by its full name."""
-    if sys.platform == "win32":
-        import shutil
-
-        return [shutil.which(argv[0]) or argv[0], *argv[1:]]
-    return argv
-
-
-def shell_status(returncode: int) -> int:
-    return 128 - returncode if returncode < 0 else returncode
+    return 0
 
 
 class _Held:
@@ -107,13 +154,13 @@ class _Held:
             stdout.write(part)
 
 
-def _hold_until_end(chunks: Queue[bytes | None], held: _Held, signalled: threading.Event) -> None:
+def _hold_until_end(chunks: Queue[bytes | None], held: _Held, fate: _Fate) -> None:
     while True:
         with suppress(Empty):
             if (chunk := chunks.get(timeout=0.1)) is None:
                 return
             held.add(chunk)
-        held.show_if_due(hurry=signalled.is_set())
+        held.show_if_due(hurry=fate.is_signalled)
 
 
 def _read(pipe: int, end: bytes, chunks: Queue[bytes | None], closed: threading.Event) -> None:
@@ -124,40 +171,3 @@ def _read(pipe: int, end: bytes, chunks: Queue[bytes | None], closed: threading.
             chunks.put(None)
             chunks.put(after)
     closed.set()
-
-
-def _mark_end(child: subprocess.Popen[bytes], pipe: int, end: bytes) -> None:
-    """All that the command wrote stands before the mark, whoever keeps the pipe open."""
-    child.wait()
-    _block(pipe)
-    os.write(pipe, end)
-    os.close(pipe)
-
-
-def _block(pipe: int) -> None:
-    """Node can leave a pipe that it shares non-blocking, and a write to it would be lost when it is full."""
-    if sys.platform != "win32":
-        os.set_blocking(pipe, True)
-
-
-def forward_signals(child: subprocess.Popen[bytes]) -> threading.Event:
-    signalled = threading.Event()
-
-    def forward(number: int, _: object) -> None:
-        signalled.set()
-        if not (signal.Signals(number).name in ("SIGINT", "SIGQUIT") and _has_the_keyboard()):
-            child.send_signal(number)
-
-    for name in _FORWARDED:
-        if (number := getattr(signal, name, None)) and signal.getsignal(number) != signal.SIG_IGN:
-            signal.signal(number, forward)
-    return signalled
-
-
-def _has_the_keyboard() -> bool:
-    """Then Ctrl-C has reached the command already, and a second one would cut its clean-up short."""
-    if sys.platform == "win32":
-        return True
-    with suppress(OSError), open("/dev/tty", "rb", buffering=0) as terminal:
-        return os.tcgetpgrp(terminal.fileno()) == os.getpgrp()
-    return False

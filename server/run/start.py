@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import errno
+import gc
 import os
 import shlex
 import signal
@@ -10,9 +12,10 @@ import subprocess
 import sys
 from contextlib import suppress
 
-from .capture import capture, windows_ready
+from .capture import capture
 from .endless import is_endless
 from .folder import Folder
+from .process import cannot_start, windows_ready
 
 TYPE_CHECKING = False  # even `typing` takes a tenth of the start
 if TYPE_CHECKING:
@@ -48,11 +51,17 @@ def start(
             service = open_service(**flags)
             service.record(way, reason=reason, command=label)
             service.flush()
-    try:
+    gc.freeze()  # or the exit walks every object
+
+    def run(argv: list[str]) -> int:
         return become(argv) if reason else capture(argv, lambda: Folder(job), min(short, budget or short))
+
+    try:
+        return run(argv)
     except OSError as error:
-        print(f"refold: cannot run {argv[0]}: {error.strerror}", file=sys.stderr)
-        return 127 if isinstance(error, FileNotFoundError) else 126
+        if error.errno == errno.ENOEXEC and sys.platform != "win32":  # a script with no #! line, which a shell runs
+            return run(["/bin/sh", "-c", '"$0" "$@"', *argv])
+        return cannot_start(argv[0], error)
 
 
 def become(argv: list[str]) -> int:

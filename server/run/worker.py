@@ -1,5 +1,6 @@
 """Folds output for `refold run`, in a process of its own. `Folder` is the other end."""
 
+import gc
 import marshal
 import os
 import sys
@@ -45,6 +46,14 @@ def _fold(service: Service, job: dict[str, Any], output: bytes, status: int | No
     return view, result.detail if result.reason == "error" else ""
 
 
+def _prepare(service: Service) -> None:
+    """While the command runs, so that its end waits for the fold alone."""
+    warm()
+    with suppress(StoreError):
+        service.store.usage()
+    gc.freeze()
+
+
 def _answer(view: bytes | None, complaint: str) -> None:
     marshal.dump((view, complaint), sys.stdout.buffer)
     sys.stdout.buffer.flush()
@@ -56,7 +65,7 @@ def main() -> None:
         service = open_service(**job["flags"])
     except (settings.UserError, StoreError) as error:
         return _answer(None, str(error))
-    warming = threading.Timer(_IDLE_BEFORE_LOADING, warm)
+    warming = threading.Timer(_IDLE_BEFORE_LOADING, _prepare, [service])
     warming.start()
     with suppress(EOFError, BrokenPipeError):
         while request := marshal.load(sys.stdin.buffer):

@@ -1,11 +1,12 @@
 """Relays to a server that we start."""
 
+import os
 import subprocess
 import threading
 from contextlib import suppress
 from typing import IO
 
-from ..run.capture import forward_signals, shell_status, windows_ready
+from ..run.process import forward_signals, mark_end, shell_status, windows_ready
 from ..service import Service
 from .relay import Relay
 
@@ -14,15 +15,18 @@ _GRACE = 5  # seconds for the server to exit once its client has gone, and again
 
 def relay(command: list[str], service: Service) -> int:
     """The server's exit status. Its stderr and environment are ours."""
-    server = subprocess.Popen(windows_ready(command), stdin=subprocess.PIPE, stdout=subprocess.PIPE)
-    assert server.stdin and server.stdout
+    reading, writing = os.pipe()
+    server = subprocess.Popen(windows_ready(command), stdin=subprocess.PIPE, stdout=writing)
+    assert server.stdin
+    end = os.urandom(16).hex().encode() + b"\n"
     forward_signals(server)
     between = Relay(service)
     threading.Thread(target=_requests, args=(between, server, server.stdin), daemon=True).start()
-    answers = threading.Thread(target=_answers, args=(between, server.stdout), daemon=True)
+    answers = threading.Thread(target=_answers, args=(between, reading, end), daemon=True)
     answers.start()
     status = server.wait()
-    answers.join(_GRACE)  # a process that the server left behind may keep the pipe open
+    mark_end(writing, end)
+    answers.join()
     between.close()
     return shell_status(status)
 
@@ -41,7 +45,9 @@ def _requests(between: Relay, server: subprocess.Popen[bytes], pipe: IO[bytes]) 
             stop()
 
 
-def _answers(between: Relay, pipe: IO[bytes]) -> None:
-    with suppress(BrokenPipeError), pipe:
-        for line in pipe:
-            between.from_server(line)
+def _answers(between: Relay, pipe: int, end: bytes) -> None:
+    with suppress(BrokenPipeError), open(pipe, "rb") as lines:
+        for line in lines:
+            between.from_server(line.removesuffix(end))
+            if line.endswith(end):
+                return

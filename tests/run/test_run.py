@@ -1,4 +1,5 @@
 import os
+import select
 import shlex
 import signal
 import subprocess
@@ -30,8 +31,8 @@ def python(code, *arguments, **options):
     return refold("run", "--", sys.executable, "-c", code, *arguments, **options)
 
 
-def started(*command):
-    return subprocess.Popen([*REFOLD, "run", "--", *command], stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+def started(*command, **options):
+    return subprocess.Popen([*REFOLD, "run", "--", *command], stdin=subprocess.PIPE, stdout=subprocess.PIPE, **options)
 
 
 @posix
@@ -136,6 +137,44 @@ def test_a_signal_is_forwarded_and_the_output_still_shown(project, then, status)
     running.terminate()
     shown = running.communicate(timeout=60)[0]
     assert running.returncode == status and FAILURE.encode() in shown and the_view(shown)
+
+
+@posix
+@pytest.mark.parametrize("kill", ["kill", "killpg"])
+def test_sigkill_ends_the_command_and_the_output_is_still_shown(project, store, kill):
+    os.mkfifo(project / "alive")
+    running = started(fake_pytest(project, then="sleep 0.2; exec sleep 999 > alive"), start_new_session=True)
+    with open(project / "alive", "rb") as alive:
+        getattr(os, kill)(running.pid, signal.SIGKILL)
+        shown = running.communicate(timeout=60)[0]
+        assert select.select([alive], [], [], 60)[0] and alive.read() == b""
+    assert FAILURE.encode() in shown and store.get(the_view(shown).id).decode() == failing_run()
+
+
+@posix
+def test_without_fork_a_thread_holds_the_output(project):
+    code = "import os, sys; from refold.server.cli import main; os.fork = lambda: os.close(-1); sys.exit(main())"
+    done = subprocess.run([sys.executable, "-c", code, "run", "--", fake_pytest(project)], capture_output=True)
+    assert done.returncode == 1 and FAILURE.encode() in done.stdout and the_view(done.stdout)
+
+
+@posix
+def test_the_status_is_kept_for_a_caller_that_ignores_its_children():
+    done = python("exit(3)", preexec_fn=lambda: signal.signal(signal.SIGCHLD, signal.SIG_IGN))
+    assert (done.returncode, done.stderr) == (3, b"")
+
+
+@posix
+def test_a_script_with_no_first_line_runs_as_in_a_shell(project):
+    (project / "plain").write_text('echo "$1"; exit 4')
+    (project / "plain").chmod(0o700)
+    done = refold("run", "--", "./plain", "a  b")
+    assert (done.returncode, done.stdout) == (4, b"a  b\n")
+
+
+@posix
+def test_a_shells_line_given_as_one_word_is_explained():
+    assert b"sh -c" in refold("run", "--", "make && make test").stderr
 
 
 @posix
