@@ -42,6 +42,9 @@ def run(args: Namespace, settings: Settings) -> int:
 
 
 def _header(given: str) -> tuple[str, str]:
+    for name in re.findall(r"(?<!\w)\$\{?([A-Z_][A-Z0-9_]*)\b", given):
+        if name not in os.environ:
+            raise UserError(f"--header names ${name}, which is not set: the client must pass it to this server")
     found = re.fullmatch(r"([\w-]+): *([ -~]*)", os.path.expandvars(given).strip(), re.ASCII)
     if not found:
         raise UserError("--header must be 'NAME: VALUE', on one line, in ASCII")

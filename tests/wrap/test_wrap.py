@@ -134,7 +134,12 @@ async def test_switched_off_it_changes_nothing(store):
 
 @pytest.mark.parametrize(
     ("arguments", "cause"),
-    [([], b"name the server"), (["--", "no-such-server"], b"cannot start"), (["--header", "x", "--", "a"], b"URL")],
+    [
+        ([], b"name the server"),
+        (["--", "no-such-server"], b"cannot start"),
+        (["--header", "x", "--", "a"], b"URL"),
+        (["--header", "Authorization: Bearer ${NO_SUCH_KEY}", "http://127.0.0.1:0/mcp"], b"NO_SUCH_KEY"),
+    ],
 )
 async def test_bad_use_is_explained(arguments, cause):
     done = refold("wrap", *arguments)
@@ -149,3 +154,17 @@ async def test_a_server_that_is_down_is_reported_without_its_address(path):
         done = refold("wrap", f"http://127.0.0.1:{ours.getsockname()[1]}{path}?key=secret", input=request)
     said = done.stdout + done.stderr
     assert b"ConnectError" in said and b"secret" not in said and b"Traceback" not in said
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs sh")
+async def test_a_server_that_exits_is_relayed_to_its_last_byte_however_slowly_the_client_reads():
+    """It leaves behind a process that holds its stdout for as long as ours is running."""
+    server = "(while kill -0 $PPID; do sleep 0.1; done) 2>/dev/null & yes | head -n 40000; printf end; exit 3"
+    code = "import sys; from refold.server.wrap import stdio; from refold.server.cli import main\n"
+    code += "stdio._GRACE = 0; sys.exit(main())"
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    with subprocess.Popen([sys.executable, "-c", code, "wrap", "--", "sh", "-c", server], **pipes) as wrapper:
+        first = wrapper.stdout.read(1)
+        with pytest.raises(subprocess.TimeoutExpired):
+            wrapper.wait(0.5)
+        assert first + wrapper.stdout.read() == b"y\n" * 40000 + b"end" and wrapper.wait(60) == 3
