@@ -40,7 +40,9 @@ def choose_upstreams(settings: Settings, url: str, command: Sequence[str]) -> Up
     upstreams = Upstreams()
     own = {"anthropic": settings.anthropic_upstream, "openai": settings.openai_upstream}
     for provider, variable in VARIABLES.items():
-        existing, place, flag = os.environ.get(variable), variable, f"--{provider}-upstream"
+        # A client that also reads the older name would go by ours, and take its gateway's key to OpenAI.
+        place = "OPENAI_API_BASE" if provider == "openai" and not os.environ.get(variable) else variable
+        existing, flag = os.environ.get(place), f"--{provider}-upstream"
         if provider == "openai" and _program(command) == "codex":
             existing, place = _codex_route(command, upstreams, is_given=bool(own[provider]))
         if given := own[provider]:

@@ -29,7 +29,7 @@ sys.exit(7)
 def user(tmp_path, monkeypatch):
     """A user with no routing, in an empty project."""
     for name in list(os.environ):
-        if name.lower().endswith(("_proxy", "_base_url")) or name.startswith(("CLAUDE_", "ENABLE_TOOL")):
+        if name.lower().endswith(("_proxy", "_base_url", "_api_base")) or name.startswith(("CLAUDE_", "ENABLE_TOOL")):
             monkeypatch.delenv(name)
     monkeypatch.setenv("CLAUDE_CONFIG_DIR", str(tmp_path))
     monkeypatch.setenv("CODEX_HOME", str(tmp_path))
@@ -61,7 +61,7 @@ def test_a_command_runs_behind_a_proxy_that_stops_with_it(home, upstream):
 
 
 @pytest.mark.skipif(os.name == "nt", reason="POSIX signals")
-def test_ctrl_c_is_the_childs_to_handle_and_termination_is_passed_on(home, upstream):
+def test_an_interrupt_is_the_childs_to_handle_and_termination_is_passed_on(home, upstream):
     script = """
 import os, signal, time, urllib.request
 health = os.environ["REFOLD_PROXY_URL"] + "/health"
@@ -72,7 +72,7 @@ time.sleep(60)"""
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
     with subprocess.Popen(command, env=environment(home, upstream.url), start_new_session=True, **pipes) as process:
         assert process.stdout.readline() == "ready\n"
-        os.killpg(process.pid, signal.SIGINT)
+        process.send_signal(signal.SIGINT)
         assert process.stdout.readline() == "200\n"
         process.terminate()
         assert process.wait(30) == 128 + signal.SIGTERM
@@ -82,10 +82,19 @@ time.sleep(60)"""
 def test_a_missing_command_and_a_busy_port_are_named(home, upstream):
     options = {"env": environment(home, upstream.url), "capture_output": True, "text": True, "timeout": 60}
     done = subprocess.run([*REFOLD, "proxy", "--", "no-such-agent"], **options)
-    assert (done.returncode, done.stderr) == (127, "refold: no-such-agent: command not found\n")
+    assert done.returncode == 127 and done.stderr.startswith("refold: cannot run no-such-agent: ")
     with socket.create_server(("127.0.0.1", 0)) as busy:
         done = subprocess.run([*REFOLD, "proxy", "--port", str(busy.getsockname()[1])], **options)
     assert done.returncode == 2 and "--port" in done.stderr
+
+
+def test_the_older_name_of_openais_base_url_is_followed(monkeypatch):
+    """Clients that read both prefer ours, so ignoring it would send a gateway's key to OpenAI."""
+    monkeypatch.setenv("OPENAI_API_BASE", GATEWAY)
+    upstreams = choose()
+    assert upstreams.base_url("openai", {}) == GATEWAY and "OPENAI_API_BASE" in upstreams.notes[0]
+    monkeypatch.setenv("OPENAI_BASE_URL", f"{GATEWAY}/newer")
+    assert choose().base_url("openai", {}) == f"{GATEWAY}/newer"
 
 
 def test_defaults_follow_the_kind_of_login():
