@@ -148,6 +148,8 @@ class Rewriter:
         folds: list[tuple[str, Result, str | None]] = []
         room = MAX_NEW_BYTES
         for index, key in keys.items():
+            if known.get(key) and index >= conversation.answered:
+                self._store_originals(outputs[index], _origin(conversation, index), known[key])
             if key in known or key in decided:
                 continue
             decided[key] = ()
@@ -202,11 +204,21 @@ class Rewriter:
                 counts = fold.tokens_before, fold.tokens_after
                 yield fold, Edit(payload.start, payload.end, view, fold.id, fold.kind, *counts)
 
+    def _store_originals(self, output: bytes, origin: Origin | None, edits: Edits) -> None:
+        """The memo may have these views from another project, whose copies this one's tokens cannot expand."""
+        kinds = {edit.start: edit.kind for edit in edits}
+        with suppress(StoreError):
+            for payload in envelopes.payloads(output, origin) if origin else ():
+                if payload.start in kinds:
+                    self._service.store.for_source("proxy").put(payload.text.encode(), kind=kinds[payload.start])
+
     def _recall(self, spellings: dict[int, Spelling]) -> dict[int, Sent]:
+        found = {}
         with self._lock:
-            found = {index: self._recent[spelling] for index, spelling in spellings.items() if spelling in self._recent}
-            for index in found:
-                self._recent.move_to_end(spellings[index])
+            for index, spelling in spellings.items():
+                if sent := self._recent.get(spelling):
+                    found[index] = sent
+                    self._recent.move_to_end(spelling)
         return found
 
     def _keep(self, settled: dict[Spelling, Sent]) -> None:

@@ -157,6 +157,13 @@ def test_replay_needs_no_room_in_memory(rewrite, monkeypatch):
     assert rewrite(messages(A)) == rewrite(messages(A)) != json.dumps(messages(A)).encode()
 
 
+def test_two_projects_with_the_same_result_each_hold_its_original(start, store):
+    sent = start(project="ours")(messages(A))
+    assert start(project="theirs")(messages(A)) == sent
+    for project in ("ours", "theirs"):
+        assert store.confined_to(project).get(id_in(results_of(sent)[0])).decode() == A
+
+
 def test_racing_proxies_agree(start):
     proxies = [start(level=level) for level in ("none", "lossless", "safe", "aggressive")]
     with ThreadPoolExecutor(4) as pool:
