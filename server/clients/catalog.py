@@ -9,14 +9,16 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from ..settings import UserError
+from ..settings import PARSERS, UserError
 from . import files
 from .files import Change, Data
 
 SERVER = "refold"
 # Codex starts a server with almost no environment, and `expand` must find the store that `refold run` used.
-_FORWARDED = [f"REFOLD_{name}" for name in ("HOME", "STORE", "PROJECT", "OFF", "GROUP", "BOARD")]
-_FORWARDED += ["XDG_DATA_HOME", "XDG_CONFIG_HOME", "PGPASSWORD", "PGPASSFILE"]
+_NOT_FOR_A_SERVER = ("token", "anthropic_upstream", "openai_upstream")
+_LIBPQ = "HOST PORT DATABASE USER PASSWORD PASSFILE SERVICE SERVICEFILE SSLMODE SSLROOTCERT SSLCERT SSLKEY"
+_FORWARDED = [f"REFOLD_{name.upper()}" for name in PARSERS if name not in _NOT_FOR_A_SERVER]
+_FORWARDED += ["XDG_DATA_HOME", "XDG_CONFIG_HOME", *(f"PG{name}" for name in _LIBPQ.split())]
 
 
 @dataclass(frozen=True)

@@ -118,6 +118,14 @@ def test_another_server_of_our_name_is_neither_replaced_nor_removed(init, projec
     assert file.read_text() == text
 
 
+def test_codex_forwards_what_finds_the_store_by_name_alone(init, project, monkeypatch):
+    monkeypatch.setenv("PGPASSWORD", "hunter2")
+    printed, file = init("codex"), project / ".codex/config.toml"
+    forwarded = set(parsed(file)["mcp_servers"]["refold"]["env_vars"])
+    assert forwarded >= {"REFOLD_STORE", "REFOLD_PROJECT", "REFOLD_TTL", "PGPASSWORD", "PGPASSFILE", "PGHOST"}
+    assert "REFOLD_TOKEN" not in forwarded and "hunter2" not in printed + file.read_text()
+
+
 @posix
 def test_a_linked_file_stays_a_link_with_its_mode(init, user, project):
     real = write(user / "dotfiles/mcp.json", '{"a": 1}')
