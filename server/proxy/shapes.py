@@ -1,6 +1,6 @@
 """The three request shapes, each read into the same conversation: results paired with their calls."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -115,19 +115,18 @@ def _read_responses(request: Json) -> Conversation:
 
 
 def _is_direct(call: Json) -> bool:
-    return bool(object_at(call, "caller").get("type", "direct") == "direct")
+    return "caller" not in call or object_at(call, "caller").get("type", "direct") == "direct"
 
 
-def _texts(content: Any) -> Iterator[Text]:
+def _texts(content: Any) -> list[Text]:
     if isinstance(content, Text):
-        yield content
-    for block in objects(content):
-        if block.get("type") in ("text", "input_text") and isinstance(block.get("text"), Text):
-            yield block["text"]
+        return [content]
+    blocks = (block for block in objects(content) if block.get("type") in ("text", "input_text"))
+    return [block["text"] for block in blocks if isinstance(block.get("text"), Text)]
 
 
 def _last_text(content: Any) -> Text | None:
-    return next(reversed(list(_texts(content))), None)
+    return next(reversed(_texts(content)), None)
 
 
 def _opening_instructions(items: list[Json]) -> Text | None:

@@ -103,7 +103,8 @@ def escape(text: str) -> str:
 
 
 def _closing_quote(document: bytes, position: int) -> int | None:
-    while quote := _LIKELY_END.search(document, position):
+    # `find` reaches the next quote many times faster than a pattern does.
+    while (position := document.find(b'"', position)) >= 0 and (quote := _LIKELY_END.search(document, position)):
         end = backslashes = quote.start()
         while document[backslashes - 1] == 0x5C:
             backslashes -= 1
