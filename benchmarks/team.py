@@ -27,7 +27,8 @@ from refold.store import Store, access
 
 sys.path.append(str(ROOT / "tests"))
 from postgres_support import Cluster, free_port, why_unavailable
-from team_support import eventually, headers_for, replica
+from team_support import headers_for, replica
+from ways_support import eventually
 
 BALANCER = """
 defaults

@@ -5,7 +5,6 @@ import os
 import re
 import subprocess
 import threading
-import time
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -48,14 +47,6 @@ def id_in(view):
 
 def sse(*events):
     return [f"event: {event['type']}\ndata: {json.dumps(event)}\n\n".encode() for event in events]
-
-
-def eventually(probe, seconds=20):
-    deadline = time.monotonic() + seconds
-    while not (found := probe()):
-        assert time.monotonic() < deadline, "it never happened"
-        time.sleep(0.02)
-    return found
 
 
 @dataclass

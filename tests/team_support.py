@@ -4,7 +4,6 @@ import http.client
 import json
 import subprocess
 import tempfile
-import time
 from contextlib import closing, contextmanager
 from urllib.parse import urlsplit
 
@@ -16,14 +15,6 @@ from refold.store import access
 
 def token_for(store, project):
     return access.create(store.db, project, "")[1]
-
-
-def eventually(condition, seconds=30):
-    deadline = time.monotonic() + seconds
-    while not (result := condition()):
-        assert time.monotonic() < deadline, "it did not come about"
-        time.sleep(0.05)
-    return result
 
 
 def call_body(tool, **arguments):

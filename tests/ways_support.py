@@ -1,4 +1,4 @@
-"""What the tests of the hook, the prefix, `run` and `wrap` share."""
+"""What the tests of the ways in share: the hook, the prefix, `run`, `wrap`, the proxy and the team server."""
 
 import json
 import shlex
@@ -48,6 +48,7 @@ def ledger(store):
 
 def eventually(condition):
     deadline = time.monotonic() + 60
-    while not condition():
+    while not (found := condition()):
         assert time.monotonic() < deadline, "it never happened"
         time.sleep(0.02)
+    return found

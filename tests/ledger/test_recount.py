@@ -9,8 +9,9 @@ from urllib.request import Request, urlopen
 
 import pytest
 from ledger_support import failing_log, printed, stats
-from proxy_support import Reply, Upstream, eventually, id_in, messages, proxy_process, results_of
+from proxy_support import Reply, Upstream, id_in, messages, proxy_process, results_of
 from support import stdio_client, text_of
+from ways_support import eventually
 
 from refold.engine import tokens
 

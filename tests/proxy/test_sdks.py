@@ -6,8 +6,9 @@ from itertools import pairwise
 import anthropic
 import openai
 import pytest
-from proxy_support import EXPAND, FAILURE, Reply, eventually, id_in, ledger, proxy_process, results_of, sse, test_run
+from proxy_support import EXPAND, FAILURE, Reply, id_in, ledger, proxy_process, results_of, sse, test_run
 from real_clients.model import Call, _messages_events, _responses_events
+from ways_support import eventually
 
 from refold.store import Store
 

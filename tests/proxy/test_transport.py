@@ -13,7 +13,6 @@ import httpx2
 import pytest
 from proxy_support import (
     Reply,
-    eventually,
     id_in,
     ledger,
     messages,
@@ -22,6 +21,7 @@ from proxy_support import (
     sse,
     test_run,
 )
+from ways_support import eventually
 
 from refold.server import settings
 from refold.server.proxy import app

@@ -12,7 +12,8 @@ from prometheus_client.parser import text_string_to_metric_families
 from server_support import id_of
 from store_support import query
 from support import fixture
-from team_support import call_body, eventually, headers_for, replica, token_for
+from team_support import call_body, headers_for, replica, token_for
+from ways_support import eventually
 
 from refold.server.team import logs
 from refold.store import state

@@ -14,7 +14,8 @@ from postgres_support import PASSWORD
 from server_support import id_of
 from store_support import DAY, execute, query
 from support import FIXTURES, fixture, refold
-from team_support import call_body, eventually, replica, token_for
+from team_support import call_body, replica, token_for
+from ways_support import eventually
 
 from refold.engine import compress
 from refold.store import Store, Unreachable, migrations, upkeep

@@ -8,7 +8,8 @@ from ledger_support import entry, printed
 from server_support import http_server, id_of
 from store_support import DAY, Clocks, query
 from support import FIXTURES, fixture, refold
-from team_support import call_body, eventually, replica, said, token_for
+from team_support import call_body, replica, said, token_for
+from ways_support import eventually
 
 from refold.store import Expired, Full, Unknown, access, ledger, ledger_reads, originals, upkeep
 
