@@ -48,7 +48,8 @@ _PROGRAMS: dict[tuple[Use, Kind | None], str] = {
         heroku:logs pm2:logs aws:logs/tail adb:logcat""",
     (Use.DIFF, None): "diff git:diff,show,format-patch,range-diff,stash/show gh:pr/diff hg:diff svn:diff",
     (Use.ITEMS, None): """
-        grep egrep fgrep zgrep rg ag ack find fd ls dir tree du df wc ps lsof sort uniq cut column env printenv
+        grep egrep fgrep zgrep rg ag ack find fd ls dir tree tar unzip zipinfo du df wc ps lsof
+        sort uniq cut column env printenv
         git:status,log,grep,ls-files,ls-tree,branch,tag,reflog,shortlog,stash/list gh:api""",
     (Use.DATA, None): """
         jq curl wget http aws gcloud az gh kubectl:get,top helm:list docker:ps,images,inspect terraform:output

@@ -1,6 +1,7 @@
 """Whether a view still shows a fact: a few strings that a reader must find together, in one block.
 
-A block is a few adjacent lines with no gap among them, read with the headings that they stand under.
+A block is a few adjacent lines with no gap among them but library frames,
+read with the headings that they stand under.
 """
 
 import re
@@ -13,6 +14,7 @@ Fact = Sequence[str]
 _ADJACENT = 8
 _DIFF_MARKS = "+-@"  # in a diff, these set a line under its file as indentation would
 _TABLE_HEADER = re.compile(r"\[\d+[^\]]*\]\{")
+_WITHIN_A_STACK = re.compile(rf"{view.GAP} \d+ library frames?, line")
 _LEGEND = re.compile(r"@\S+=\[")
 
 
@@ -45,7 +47,7 @@ def _blocks(lines: list[str], kind: str) -> Iterator[str]:
         adjacent = [*adjacent[1 - _ADJACENT :], flat]
         yield "\n".join([opening, table, *(heading for _, heading in headings), " ".join(adjacent)])
         if is_gap:
-            adjacent = [flat]
+            adjacent = adjacent if _WITHIN_A_STACK.match(flat) else [flat]
         else:
             headings.append((depth, flat))
             opening = opening or (flat if kind == "listing" else "")

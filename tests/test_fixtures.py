@@ -62,6 +62,7 @@ def test_folding_what_must_stay_is_rejected(store):
         ("app.js:12\nUndefined name\n", True),
         ("\x1b[1mapp.js\x1b[0m:12   Undefined   name\n", True),
         ("app.js\n" + "  3 Unused\n" * 30 + "  … 9 more, lines 32-40\n  12 Undefined name\n", True),
+        ("Undefined name\n… 2 library frames, lines 2-3\nat app.js:12\n", True),
         ("app.js:120 Undefined name\n", False),
         ("app.js:12\n… 80 lines, lines 2-81\nUndefined name\n", False),
         ("app.js:12\n" + "other\n" * 30 + "Undefined name\n", False),

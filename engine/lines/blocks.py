@@ -73,8 +73,8 @@ def _report(sheet: Sheet, title: int, free: int) -> Block:
                     break
             elif role in _NEXT_TEST or (outer and (role in b"bVco" or (nested and role not in b"Ffkgul"))):
                 break
-            if role in b"Ffk" and not (fenced or nested):
-                limit = min(len(sheet), max(limit, index + 10))
+            if role in b"Ffk" or sheet.lines[index].startswith(("+ ", "- ")):  # a stack or a diff goes on
+                limit = min(len(sheet), max(limit, index + 30))
             end = index + 1
         index += 1
     # A compiler's output inside a long report is better read as diagnostics of its own.

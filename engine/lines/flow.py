@@ -14,6 +14,7 @@ _NEAR = 6  # lines from a failure
 _SECTION = 30  # lines under a heading
 _ROUTINE = 4  # look-alikes, before they count as routine
 _MOST_ROWS = 40
+_LONE_CHATTER = 2
 _MOST_LISTED = 80
 # How many look-alikes are shown one by one.
 _DISTINCT_RUN_ERRORS, _DISTINCT_LOG_ERRORS, _DISTINCT_WARNINGS = 30, 5, 3
@@ -39,6 +40,7 @@ class Flow:
 
     def choose(self, lines: list[int]) -> None:
         headings: list[int] = []
+        lone_chatter = []
         for template, members in templates.groups(self.sheet, lines):
             if self._are_headings(members):
                 headings += members
@@ -46,6 +48,10 @@ class Flow:
                 self._pick(members[0], self._rank(members[0]))
             else:
                 self._choose_from(template, members)
+                lone_chatter += members if len(members) == 1 else []
+        if len(lone_chatter) <= _LONE_CHATTER:  # with so few of its kind, narration may be news
+            for index in lone_chatter:
+                self._pick(index, Rank.RARE)
         floor, share, ceiling = _ALLOWANCES.get(self.kind, _RUN_ALLOWANCE)
         size = sum(map(len, self.sheet.lines))
         extra = _FOR_EACH_FAILURE * len(self.shown_trouble) // 2

@@ -10,8 +10,21 @@ from .sheet import Sheet
 
 _TIME = re.compile(rf"\d:\d\d|\d{{4}}[-/]\d\d[-/]\d|\d\d[-/]\w{{2,3}}[-/]\d\d(?:\d\d)?(?![\d/])|{rules.CALENDAR_WORD}")
 _MEASURE = re.compile(
-    r"(?:[^\d=:]{0,40}[=:]|[(\[$€£+])?\"?(-?\d{1,12}(?:,\d{3})*(?:\.\d+)?(?:/-?\d{1,12})*)[A-Za-zµ%/]{0,7}[\")\],;.]{0,2}"
+    r"(?:[^\d=:]{0,40}[=:]|[(\[$€£+])?\"?(-?\d{1,12}(?:,\d{3})*(?:\.\d+)?(?:e-?\d\d?|(?:/-?\d{1,12})*))"
+    r"([A-Za-zµ%/]{0,7})[\")\]},;.:]{0,2}"
 )
+_UNITS = {
+    "ns": 1e-9,
+    "µs": 1e-6,
+    "us": 1e-6,
+    "ms": 1e-3,
+    "kb": 1e3,
+    "kib": 1e3,
+    "mb": 1e6,
+    "mib": 1e6,
+    "gb": 1e9,
+    "gib": 1e9,
+}
 _STATUS = re.compile(r"(?:\D{0,20}[=:])?([1-5])\d\d\W?")
 _ADDRESS = re.compile(r"\d\.\d+\.\d+\.\d|\[\d+\]|\d#\d")  # of a client or a process: these come and go
 _NO_DIGITS = str.maketrans("", "", "0123456789-")
@@ -32,7 +45,8 @@ def find(sheet: Sheet, members: list[int], *, every_state: bool) -> Iterator[lis
         for value in states:
             yield field.having(value, members)
         if len(values) > 2 or field.by_spelling:
-            for value in [] if field.by_spelling else _outliers(values, total):
+            extremes = [] if field.by_spelling else _outliers(values, total) + _drift(field, total)
+            for value in extremes:
                 yield field.having(value, members)[:1]
             for spelling in _odd_spellings(values, total, every_state=every_state):
                 yield field.having(spelling, members, by_spelling=True)
@@ -130,7 +144,7 @@ def _outliers(values: Counter[str], total: int) -> list[str]:
     """Measurements far from the rest. Timings have long tails, so it takes a multiple, not a margin."""
     if total < 8 or not _MEASURE.fullmatch(next(iter(values))):
         return []
-    measured = sorted((_number(m[1]), m[0]) for m in map(_MEASURE.fullmatch, values) if m)
+    measured = sorted((_number(m), m[0]) for m in map(_MEASURE.fullmatch, values) if m)
     if len(measured) < 2:
         return []
     low, high = (_quantile(measured, values, share) for share in (0.1, 0.9))
@@ -141,13 +155,32 @@ def _outliers(values: Counter[str], total: int) -> list[str]:
         for number, value in measured[-_OUTLIERS:]
         if number > ceiling and (number == measured[-1][0] or number > 3 * ceiling)
     ]
-    below = [value for number, value in measured[:2] if number < min(low - 2 * spread, low / 2) or number < 0 <= low]
+    below = [
+        value
+        for number, value in measured[:2]
+        if number < min(low - 2 * spread, low / 2)
+        or number < 0 <= low
+        or (number == 0 and measured[1][0] >= max(high / 20, 10))
+    ]
     return above + below
 
 
-def _number(measure: str) -> float:
+def _number(measure: re.Match[str]) -> float:
     """Of several joined by slashes, the largest."""
-    return max(map(float, measure.replace(",", "").split("/")))
+    return max(map(float, measure[1].replace(",", "").split("/"))) * _UNITS.get(measure[2].lower(), 1)
+
+
+def _drift(field: _Field, total: int) -> list[str]:
+    """The far end of a level that starts steady and moves away. A counter never repeats, so it is none."""
+    if total < 12 or len(field.counts) > min(0.8 * total, 2000):
+        return []
+    ends = field.batches[0].split(" ")[: min(total // 4, 50)], field.batches[-1].split(" ")[-min(total // 8 + 1, 20) :]
+    early, late = ([(_number(m), m[0]) for m in map(_MEASURE.fullmatch, words) if m] for words in ends)
+    if not early or not late or not re.search(r"[A-Za-z%]", late[0][1]):  # a bare number may be an id
+        return []
+    if min(late)[0] > 2 * max(early)[0] > 0:
+        return [max(late)[1]]
+    return [min(late)[1]] if 0 <= 2 * max(late)[0] < min(early)[0] else []
 
 
 def _quantile(measured: list[tuple[float, str]], values: Counter[str], share: float) -> float:

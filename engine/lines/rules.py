@@ -186,6 +186,7 @@ ENDS: dict[str, str] = {
 END_TRAILER = _TOOK + _PERCENT + " *$"
 END_WORDS = "ok pass passed success fail failed failure error skip skipped ignored xfail"
 
+CRASH = re.compile(r"Segmentation fault|SIG(?:SEGV|ABRT|BUS|ILL)|Fatal Python error|Bus error")
 RUNNING = re.compile(r"=== |\[ RUN|Start |\S+::|.*(?:STARTED|\.\.\.)$")
 VERDICT_START = re.compile(
     r"Successfully|Success:|All .{0,20}passed|OK\b|Finished|Done in|Result: |\[ *\d+%\] Built target"

@@ -1,6 +1,7 @@
 """Reads one block: what it says, where, and which of its lines an agent needs."""
 
 import re
+from collections import defaultdict
 from dataclasses import dataclass, field
 
 from . import rules
@@ -12,7 +13,7 @@ from .sheet import Sheet
 _FRAMES_AT_EACH_END = 4
 _NOTES = 2
 _PAYLOAD_HEAD, _PAYLOAD_TAIL = 24, 8  # lines; the middle of a longer payload is judged like any other output
-_MOST_CHANGES = 60
+_MOST_CHANGES, _CHANGES_ALIKE = 60, 6
 _ENTRY_BREAK = "_ _ _"
 _QUOTES_SOURCE = re.compile(r"File \"|.*:\d+: in \S")
 _NOT_A_MESSAGE = re.compile(r"(?:duration_ms|type|failureType|stack|operator): |---$|\.\.\.$")
@@ -169,10 +170,16 @@ def _read_payload(sheet: Sheet, reading: Reading) -> None:
 
 
 def _loosen(sheet: Sheet, reading: Reading, text: list[int]) -> None:
-    """Keep a long payload's ends and the lines that a diff marks."""
+    """Keep a long payload's ends, the first few of each change that a diff marks, and the context of a rare one."""
     telling = [index for index in text if sheet.roles[index] != Role.CHATTER]
-    changes = [index for index in telling if _CHANGE.match(sheet.body(index))]
-    kept = {*telling[:_PAYLOAD_HEAD], *telling[-_PAYLOAD_TAIL:], *changes[:_MOST_CHANGES]}
+    changes: dict[int, list[int]] = defaultdict(list)
+    for index in telling:
+        if is_change(sheet.body(index)):
+            changes[sheet.shape_of[index]].append(index)
+    kept = {*telling[:_PAYLOAD_HEAD], *telling[-_PAYLOAD_TAIL:]}
+    for alike in sorted(changes.values(), key=len)[:_MOST_CHANGES]:
+        is_rare = len(alike) <= _CHANGES_ALIKE and len(changes) <= _MOST_CHANGES // 2
+        kept.update(index + step for index in alike[:_CHANGES_ALIKE] for step in (range(-2, 3) if is_rare else [0]))
     for index in text:
         if index not in kept:
             del reading.shown[index]
@@ -185,8 +192,11 @@ def _thin_frames(sheet: Sheet, reading: Reading) -> None:
     frames = [i for i in range(block.start, block.end) if sheet.roles[i] in FRAMES and i != block.head]
     ours = [index for index in frames if sheet.roles[index] == Role.FRAME]
     innermost_last = bool(frames) and bool(re.match(r"File \"|\S+\.py:", sheet.body(frames[0])))
-    if frames and not ours and reading.place is None:
-        shown[frames[-1] if innermost_last else frames[0]] = Rank.DETAIL
+    opening = " ".join(line[:300] for line in sheet.lines[max(block.start - 2, 0) : block.head + 1])
+    innermost_last &= "most recent call first" not in opening
+    # A crash's message does not say what crashed.
+    if frames and ((not ours and reading.place is None) or rules.CRASH.search(opening)):
+        shown.setdefault(frames[-1] if innermost_last else frames[0], Rank.DETAIL)
     if ours and reading.place is None:
         reading.place = ours[-1] if innermost_last else ours[0]
     distinct = list({sheet.body(index): index for index in reversed(ours)}.values())[::-1]

@@ -27,6 +27,7 @@ _PATH = r"(?:[A-Za-z]:)?[^\s:\"'=;<>|]*(?:[/\\][^\s:\"=;<>|]++(?: [\w(][^\s:\"=;
 _FORMS = [
     (Shape.HITS, 0.8, rf"{prefix.FILE}{prefix.NUMBER}|--$|Binary file |grep: "),
     (Shape.LONG, 0.4, records.LS_ROW.pattern),
+    (Shape.DENSE, 0.8, r"[-dl][-rwxsStT]{9}[ .+@]"),
     (Shape.TREE, 0.7, BRANCH),
     (Shape.PATHS, 0.7, rf"(?:{_STATUS}| *{prefix.SIZE}[\t ])?{_PATH}(?::\d*)?$| \S+ +\| +(?:\d+ ?[-+]*$|Bin)"),
     (Shape.HITS, 0.8, r"(?:[A-Za-z]:)?[^\s:]+\.[A-Za-z]\w{0,11}(?::(?!:)|-)|--$"),
@@ -40,7 +41,7 @@ _HISTORY = re.compile(r"(?m)^commit [0-9a-f]{4,64}\b.*\n(?:Merge|Author): ")
 _GRAPH = re.compile(r"\* +commit [0-9a-f]{7}")
 _GIT_STATUS = re.compile(r"On branch \S+\n|HEAD detached |(?:interactive )?rebase in progress")
 # A hit's text starts with the source's own indentation, or none; a diagnostic's with one space.
-_DIAGNOSTIC = re.compile(r"(?![^:]*-\d+-)[^:]+(?::\\[^:]+)?(?::\d+){0,3}:(?: [^\s*]|[A-Z]+\d+ )")
+_DIAGNOSTIC = re.compile(r"(?![^:]*-\d+-)[^:]+(?::\\[^:]+)?(?::\d+){0,3}(?::(?: [^\s*]|[A-Z]+\d+ )| [A-Z]+\d+)")
 _RUN = re.compile(
     r"""(?mx)^ (?: (?:PASS|FAIL|FAILED|ok|not\ ok)\s | ={3,}\ .*\ ={3,}$ | Tests?(?:\ Suites|\ Files)?:?\s+\d
     | Ran\ \d+\ test | test\ result: | [ \t]*\d+\ (?:passed|passing|failed|failing)\b | Traceback\ \( )"""

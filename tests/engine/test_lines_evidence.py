@@ -119,6 +119,20 @@ def test_evidence_survives_where_every_line_differs(monkeypatch):
     assert all(line in shown for line in planted.values()) and shown.count("\n") < 12
 
 
+def test_a_lone_line_of_narration_is_rare():
+    lines = build_log(200)
+    lines[70] = "Using a stale copy of the index"
+    assert lines[70] in fold(lines, command="cargo build").text
+
+
+def test_a_drifting_level_and_an_outlier_in_other_units_are_shown():
+    lines = [f"10:00:00 INFO pool in_use={max(4, n // 4 - 20)} waited={n % 7 + 1}00µs" for n in range(300)]
+    lines[100] = lines[100].replace("300µs", "250ms")
+    lines[101:140] = [line.replace("00µs", ".1ms") for line in lines[101:140]]
+    shown = fold([*lines, "10:00:01 INFO bye"]).text
+    assert "in_use=54" in shown and "250ms" in shown
+
+
 def test_a_long_line_is_bounded_around_its_alarm():
     line = "payload " + "x=1 " * 20_000 + "error: quota exhausted " + "y=2 " * 20_000 + "end"
     shown = fold([*service_log(50), line]).text

@@ -35,9 +35,12 @@ def test_the_pipeline_omits_nothing(name, store):
         assert not result.omitted and result.reason != "error"
 
 
+MOSTLY_LISTS = {"install/gem-native-extension", "install/rsync-deploy", "install/yarn-tree"}
+
+
 @pytest.mark.parametrize("name", [n for f in ("test", "build", "lint", "install", "log", "ci") for n in captures(f)])
-def test_runs_and_logs_are_declined(name):
-    assert listing.read(Source(fixture(name))) is None
+def test_runs_and_logs_are_declined_unless_they_are_mostly_a_list(name):
+    assert (listing.read(Source(fixture(name))) is not None) == (name in MOSTLY_LISTS)
 
 
 @pytest.mark.parametrize(
