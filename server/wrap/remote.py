@@ -23,6 +23,7 @@ log = logging.getLogger("refold")
 
 _TIMEOUT = httpx2.Timeout(30, read=None)  # how long a tool may take is for the client to say
 _GRACE = 5  # seconds for the last answers, once the client has closed its end
+_UNANSWERED = {"subscriptions/listen"}  # it lasts as long as the client
 
 
 def relay(url: str, headers: dict[str, str], service: Service) -> int:
@@ -31,10 +32,20 @@ def relay(url: str, headers: dict[str, str], service: Service) -> int:
         anyio.run(_Remote(between).run, url, headers)
     except* httpx2.HTTPError as errors:
         # Neither the address nor the error's text is shown: they may hold a key.
-        raise UserError(f"the server cannot be reached ({type(errors.exceptions[0]).__name__})") from None
+        error = errors.exceptions[0]
+        cause = (
+            f"HTTP {error.response.status_code}" if isinstance(error, httpx2.HTTPStatusError) else type(error).__name__
+        )
+        raise UserError(f"the server cannot be reached ({cause})") from None
     finally:
         between.close()
     return 0
+
+
+async def _name_refusal(response: httpx2.Response) -> None:
+    """The SDK tells the client only that there was an error. Other statuses are part of agreeing on a protocol."""
+    if response.status_code in (401, 403, 429) or response.is_server_error:
+        log.warning("the server answered HTTP %d", response.status_code)
 
 
 class _Remote:
@@ -48,7 +59,8 @@ class _Remote:
             if urlsplit(url).path.rstrip("/").endswith("/sse"):
                 transport = sse_client(url, headers=headers, sse_read_timeout=86_400, max_sse_event_size=None)
             else:
-                http = await stack.enter_async_context(httpx2.AsyncClient(headers=headers, timeout=_TIMEOUT))
+                http = httpx2.AsyncClient(headers=headers, timeout=_TIMEOUT, event_hooks={"response": [_name_refusal]})
+                await stack.enter_async_context(http)
                 transport = streamable_http_client(
                     url, http_client=http, max_sse_event_size=None, keep_open_on_network_error=True
                 )
@@ -72,7 +84,7 @@ class _Remote:
                     self._waiting[message.id] = message.method
                 await requests.send(SessionMessage(message, ClientMessageMetadata(headers=self._headers(message))))
         with anyio.move_on_after(_GRACE):
-            while "tools/call" in self._waiting.values():
+            while set(self._waiting.values()) - _UNANSWERED:
                 await anyio.sleep(0.02)
         scope.cancel()
 

@@ -2,11 +2,14 @@ import json
 import socket
 import subprocess
 import sys
+import time
+from contextlib import closing
 from pathlib import Path
 
 import anyio
 import pytest
 from mcp import Client, StdioServerParameters
+from proxy_support import Reply, Upstream
 from support import REFOLD, refold, stdio_client, text_of
 from ways_support import as_json, eventually, ledger, records, the_view
 
@@ -168,3 +171,17 @@ async def test_a_server_that_exits_is_relayed_to_its_last_byte_however_slowly_th
         with pytest.raises(subprocess.TimeoutExpired):
             wrapper.wait(0.5)
         assert first + wrapper.stdout.read() == b"y\n" * 40000 + b"end" and wrapper.wait(60) == 3
+
+
+@pytest.mark.parametrize("path", ["/mcp", "/sse"])
+async def test_a_refusal_is_named_even_to_a_client_that_has_closed_its_end(path):
+    def refuse(_):
+        time.sleep(0.2)
+        return Reply([b"who?"], 401, [])
+
+    request = b'{"jsonrpc": "2.0", "id": 1, "method": "tools/list"}\n'
+    with closing(Upstream()) as server:
+        server.answer = refuse
+        done = refold("wrap", f"{server.url}{path}?key=secret", input=request)
+    said = done.stdout + done.stderr
+    assert b"401" in said and b"secret" not in said
