@@ -20,6 +20,7 @@ _PROMPT = 0.5  # seconds of silence after a little output that stops in mid-line
 _AFTER_SIGNAL = 0.2  # seconds; a harder signal may follow
 _STRAGGLERS = 0.1  # seconds for the command's own children to finish writing
 _MOST_HELD = 32 << 20  # bytes
+_MOST_LINES = 500_000  # a fold costs by the line, and a runaway loop prints short ones
 _PIPE = 1 << 20  # bytes; one read takes all that the pipe holds
 _SIGNALLED = b"!"
 _KILLED = 137
@@ -120,22 +121,24 @@ class _Held:
         self._folder, self._short = folder, short
         self._output = bytearray()
         self._first = self._last = 0.0
-        self._patience = 1
+        self._patience, self._lines = 1, 0
 
     def add(self, chunk: bytes) -> None:
         self._last = time.monotonic()
         if not self._output:
             self._first = self._last
         self._output += chunk
+        self._lines += chunk.count(b"\n")
 
     def show_if_due(self, *, hurry: bool) -> None:
         if not self._output:
             return
         quiet, held = time.monotonic() - self._last, time.monotonic() - self._first
         asks = len(self._output) < self._short and not self._output.endswith(b"\n") and quiet > _PROMPT
+        is_full = len(self._output) > _MOST_HELD or self._lines > _MOST_LINES
         if asks or quiet > min(_QUIET * self._patience, _LONGEST_WAIT) or (hurry and held > _AFTER_SIGNAL):
             self.show()
-        elif held > min(_HELD * self._patience, _LONGEST_WAIT) or len(self._output) > _MOST_HELD:
+        elif held > min(_HELD * self._patience, _LONGEST_WAIT) or is_full:
             self.show(end=self._output.rfind(b"\n") + 1 or None)
         else:
             return
@@ -145,7 +148,7 @@ class _Held:
     def show(self, status: int | None = None, end: int | None = None) -> None:
         part = bytes(self._output[:end])
         del self._output[:end]
-        self._first = time.monotonic()
+        self._first, self._lines = time.monotonic(), 0
         if len(part) >= self._short and part:
             part = self._folder.fold(part, status)
         elif status is not None:

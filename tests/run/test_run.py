@@ -202,11 +202,19 @@ def test_a_command_that_hangs_shows_what_it_has_printed(project):
     running.communicate(b"\n")
 
 
-def test_a_busy_command_is_shown_in_whole_lines_and_ever_less_often(monkeypatch, capfdbinary):
-    class Unchanged:
-        def fold(self, output, status):
-            return output
+class Unchanged:
+    def fold(self, output, status):
+        return output
 
+
+def test_a_flood_of_short_lines_is_not_held_for_long(capfdbinary):
+    held = capture._Held(Unchanged(), short=1)
+    held.add(b"y\n" * 600_000 + b"y")
+    held.show_if_due(hurry=False)
+    assert capfdbinary.readouterr().out == b"y\n" * 600_000
+
+
+def test_a_busy_command_is_shown_in_whole_lines_and_ever_less_often(monkeypatch, capfdbinary):
     clock, shown_at = [0], []
     monkeypatch.setattr(capture.time, "monotonic", lambda: clock[0])
     held = capture._Held(Unchanged(), short=1)
