@@ -27,6 +27,7 @@ _SECRET_NAMES = "password passwd secret api_key secret_key access_key private_ke
 _SECRET_ENDS = sorted({end for name in _SECRET_NAMES.split() for end in (name, name.replace("_", ""))})
 # It starts at the quote after the name and looks back, since a literal start is many times quicker to search for.
 _SECRET_FIELD = re.compile(r'"(?=\s{0,9}:\s{0,9}"[^"*])(?i:' + "|".join(f'(?<={end}")' for end in _SECRET_ENDS) + ")")
+_SECRET_COLUMN = re.compile(rf'(?i)(?:{"|".join(_SECRET_ENDS)})"?(?:[,;\t]|\r?$)')
 
 
 class Refused(ValueError):
@@ -111,7 +112,11 @@ def _authored(text: str, use: Use) -> str | None:
 
     if _KEY_CONTENT.search(text):
         return "a private key"
-    if use is not Use.RUN and _SECRET_FIELD.search(text) and json.read(Source(text)):
+    heading = text[:2000].partition("\n")[0]
+    if use is not Use.RUN and (
+        (_SECRET_FIELD.search(text) and json.read(Source(text)))
+        or (re.search(r"\S[,;\t]\S", heading) and _SECRET_COLUMN.search(heading))
+    ):
         return "passwords or keys"
     if text.startswith(("#!", "\ufeff#!")):
         return "a script"

@@ -90,6 +90,12 @@ async def test_json_that_holds_a_secret_is_refused_unless_it_is_masked(fold, fie
     assert (await fold("production.json", services("***"))).startswith("[refold json")
 
 
+async def test_a_table_with_a_column_of_secrets_is_refused(fold):
+    rows = "".join(f"site{n},https://example.com/login,me@example.com,{n * 7919:x}\r\n" for n in range(80))
+    assert "passwords or keys" in await fold("export.csv", f"name,url,user,Password\r\n{rows}")
+    assert (await fold("export.csv", f"name,url,user,visits\r\n{rows}")).startswith("[refold ")
+
+
 def test_a_relative_path_starts_where_the_client_was_started(project, monkeypatch):
     for folder in (".git", "api"):
         (project / folder).mkdir()
