@@ -72,7 +72,8 @@ class Service:
         given = {"level": self.settings.level, "min_tokens": self.settings.min_tokens} | given
         if self.is_on(way):
             return compress(text, store=self.store.for_source(way), **given)
-        return replace(compress(text, **given | {"protect": True}), detail=f"the `off` setting switches {way} off")
+        given["protect"] = True
+        return replace(compress(text, **given), detail=f"the `off` setting switches {way} off")
 
     def record_fold(
         self,
@@ -168,10 +169,9 @@ class Service:
         entry = entry._replace(before=0, after=count, switches="")
         if fold is None:
             return entry
-        group = entry.group or fold.group
-        return entry._replace(
-            project=fold.project, group=group, source=fold.source, kind=fold.kind, command=fold.command
-        )
+        if not entry.group:
+            entry = entry._replace(group=fold.group, in_run=False)
+        return entry._replace(project=fold.project, source=fold.source, kind=fold.kind, command=fold.command)
 
     def _origin(self, id: str) -> Fold | None:
         project, group = self.settings.project, self.settings.group

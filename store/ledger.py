@@ -63,6 +63,7 @@ class Entry(NamedTuple):
     original: str | None = None  # the id that a view offers
     whole: int | None = None  # the original's tokens
     view: str | None = None
+    in_run: bool = True  # False if it is only charged to the group, and so does not lengthen its run
 
 
 class Limits(NamedTuple):
@@ -171,7 +172,7 @@ def _totals(rows: Sequence[tuple[Any, ...]]) -> list[tuple[Any, ...]]:
 def _runs(entries: Sequence[Entry]) -> list[tuple[Any, ...]]:
     moments = defaultdict(list)
     for entry in entries:
-        if entry.group:
+        if entry.group and entry.in_run:
             names = (entry.group, entry.project, entry.source, entry.agent, entry.switches)
             moments[tuple(map(label, names))].append(entry.moment)
     return sorted((*key, min(times), max(times)) for key, times in moments.items())

@@ -111,3 +111,10 @@ def test_bad_prices_are_explained(prices):
 def test_a_group_that_ran_only_in_a_sandbox_is_found(home):
     service_with(Store(fallback_home(home)), group="boxed").fold(failing_log(), "run")
     assert compared("boxed")[0]["net_tokens"] > 0
+
+
+def test_a_later_expansion_from_outside_the_run_does_not_lengthen_it(store):
+    id, now = store.put(b"kept", kind="log"), entry().moment
+    ledger.append(store.db, [entry(group="a", original=id, moment=now - age) for age in (90_000, 80_000)])
+    printed("expand", id)
+    assert [(group["expansions"], group["wall_seconds"]) for group in compared("a")] == [(1, 10)]
