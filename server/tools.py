@@ -22,7 +22,10 @@ from .service import Service
 INSTRUCTIONS = (
     "A view that starts with [refold …] stands for longer tool output, and a line that starts with … is a gap in it. "
     "Before you edit, or conclude anything from a gap, call expand with the view's id and the gap's lines. "
-    "A view that says 'nothing omitted' needs no expanding."
+    "A view that says 'nothing omitted' needs no expanding. "
+    "A gap's lines are those of the output, not of a source file. "
+    r"In a table under [N]{columns}, an empty cell is null, \N is a missing key, @0 is entry 0 of the legends above, "
+    "+ is an object or array whose members have their own columns, and all= and default= give fields that rows omit."
 )
 USE_A_PATH = "For long output, redirect the command to a file in the temp folder and give compress_text its path."
 

@@ -90,6 +90,7 @@ async def test_definitions_are_short_and_annotated(service):
         listed = {tool.name: tool for tool in (await client.list_tools()).tools}
         assert "expand" in client.instructions[:250]
         assert "Before you edit" in client.instructions[:250]
+        assert r"\N is a missing key" in client.instructions
 
     def cost(*names):
         dumps = [listed[name].model_dump(by_alias=True, exclude_none=True) for name in names]
