@@ -51,7 +51,8 @@ def pastes() -> list[str]:
     files = sorted(
         file for kind in ("test", "build", "lint", "install") for file in ROOT.glob(f"fixtures/{kind}/*.txt")
     )
-    return [file.read_bytes().decode(errors="replace") for file in files if file.stat().st_size < 20_000]
+    texts = [file.read_bytes().decode(errors="replace") for file in files if file.stat().st_size < 20_000]
+    return [text for text in texts if "\0" not in text]  # a note holds no NULs
 
 
 def remark(chance: random.Random, area: str) -> str:
