@@ -8,8 +8,6 @@ from refold.server.board import actions, views
 from refold.store import Store, Unknown
 from refold.store.board import HUMAN, Edit
 
-pytestmark = pytest.mark.databases
-
 
 def shown(service, text, agent="ann"):
     actions.post(service, agent, text)
@@ -24,6 +22,7 @@ def quoted(text):
     return "".join(f"> {line}" for line in text.splitlines(keepends=True))
 
 
+@pytest.mark.databases
 @pytest.mark.parametrize("gap", ["\n", "\n\n"])
 @pytest.mark.parametrize("ending", ["\n", "\r\n"])
 def test_a_log_is_folded_and_the_words_around_it_are_not(service, store, gap, ending):
@@ -81,6 +80,7 @@ def test_lines_alike_are_folded_under_the_command_that_printed_them(service):
     assert cited(shown(service, "$ ./migrate.sh\n" + "".join(f"Step {n}: table t{n} to v{n}\n" for n in range(90))))
 
 
+@pytest.mark.databases
 def test_a_log_after_a_fence_is_folded(service):
     code = "```python\npool = Pool(size=2)\n```\n"
     view = shown(service, code + log())
@@ -110,6 +110,7 @@ def lose_originals(store):
         transaction.execute("DELETE FROM originals")
 
 
+@pytest.mark.databases
 def test_a_view_puts_back_an_original_that_has_gone(service, store):
     [id] = cited(shown(service, log()))
     lose_originals(store)
@@ -119,6 +120,7 @@ def test_a_view_puts_back_an_original_that_has_gone(service, store):
     assert store.get(id).decode() == log()
 
 
+@pytest.mark.databases
 def test_with_no_room_for_the_original_nothing_is_omitted(service, store):
     assert cited(shown(service, log(200)))
     lose_originals(store)

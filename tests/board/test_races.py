@@ -3,6 +3,7 @@
 import json
 import subprocess
 import sys
+import time
 from collections import Counter
 
 import pytest
@@ -77,6 +78,7 @@ def test_sixteen_processes_race_and_each_prize_has_one_winner(store):
             with board.reading() as reading:
                 seen += [note.text for note in reading.notes(position)]
                 position = reading.head.seq
+            time.sleep(0.002)  # a reader that spins takes a core from the writers
             for racer in racers:
                 racer.stdin.close()
         with board.reading() as reading:
