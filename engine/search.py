@@ -12,6 +12,7 @@ from .format import BadSlice
 _LONGEST_PATTERN = 1_000
 _MOST_REPEATS = 50_000  # the regex library unrolls counted repeats as it compiles, where no timeout applies
 _SECONDS, _SECONDS_PER_CHARACTER, _SECONDS_PER_LINE = 2.0, 2e-7, 0.5
+_SECONDS_PER_CALL = 5e-5  # for starting a search, which a text of many tiny values must not be refused for
 _LONG_LINE = 2_000  # characters; a longer line is shown only around its matches
 _AROUND, _MOST_PLACES = 200, 20
 
@@ -45,6 +46,7 @@ class Finder:
         self._deadline, self._cpu_deadline = time.monotonic() + allowed, time.thread_time() + allowed
 
     def matches(self, line: str) -> bool:
+        self._cpu_deadline += _SECONDS_PER_CALL
         return bool(self.rows([line], range(1)))
 
     def rows(self, lines: list[str], span: range) -> list[int]:
