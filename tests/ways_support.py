@@ -2,6 +2,7 @@
 
 import json
 import shlex
+import sys
 import time
 
 from refold.engine import view
@@ -33,6 +34,11 @@ def program(folder, name, script):
 def fake_pytest(folder, *, tests=400, then="exit 1"):
     (folder / "printed").write_text(failing_run(tests))
     return program(folder, "pytest", f"cat {shlex.quote(str(folder / 'printed'))}\n{then}")
+
+
+def refold_after(change):
+    """The command, in a process that first runs this Python code."""
+    return [sys.executable, "-c", f"{change}\nfrom refold.server.cli import main; raise SystemExit(main())"]
 
 
 def the_view(text):

@@ -5,7 +5,6 @@ import os
 import secrets
 import shlex
 import signal
-import subprocess
 import sys
 import threading
 from collections.abc import Sequence
@@ -17,7 +16,7 @@ from refold.engine import warm
 
 from .. import bearer, web
 from ..cli import complain
-from ..run.process import cannot_start, forward_signals, shell_status, windows_ready
+from ..run.process import cannot_start, shell_status, spawn
 from ..service import Service
 from ..settings import Settings, UserError
 from . import routing
@@ -104,10 +103,9 @@ def run_with(command: Sequence[str], settings: Settings, port: int | None, *, te
     with Running(settings, port or 0, secrets.token_urlsafe(32), command, terse) as proxy:
         environment = os.environ | routing.variables(proxy.url, proxy.upstreams)
         try:
-            child = subprocess.Popen(windows_ready(routing.pointed_at(proxy.url, command)), env=environment)
+            child = spawn(routing.pointed_at(proxy.url, command), env=environment)
         except OSError as error:
             return cannot_start(command[0], error)
-        forward_signals(child)
         status = child.wait()
     if not proxy.app.forwarded:
         complain(f"{command[0]} sent no request through the proxy")

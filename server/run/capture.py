@@ -11,7 +11,7 @@ from contextlib import suppress
 from queue import Empty, Queue
 
 from .folder import Folder
-from .process import FORWARDED, block, forward_signals, mark_end, shell_status, windows_ready
+from .process import block, mark_end, shell_status, spawn
 
 _QUIET = 3.0  # seconds of silence after which held output is shown: the command may hang, or ask something
 _HELD = 9.0  # seconds; Codex first looks at a running command after ten
@@ -31,16 +31,13 @@ def capture(argv: list[str], open_folder: Callable[[], Folder], short: int) -> i
     # One pipe for both streams is the only way to keep their order.
     reading, writing = os.pipe()
     block(1)
-    if sys.platform != "win32":
-        signal.signal(signal.SIGCHLD, signal.SIG_DFL)  # if our caller ignores it, every status would read as 0
-    child = subprocess.Popen(windows_ready(argv), stdout=writing, stderr=writing, close_fds=False)
     heard, told = os.pipe()
+    child = spawn(argv, lambda: os.write(told, _SIGNALLED), stdout=writing, stderr=writing, close_fds=False)
 
     def hold() -> int:
         return _hold(reading, writing, _Fate(child.pid, heard), _Held(open_folder(), short))
 
     wait_for_holder = _apart(hold, ours=[told], its=[reading, writing])
-    forward_signals(child, then=lambda: os.write(told, _SIGNALLED))
     status = shell_status(child.wait())
     os.write(told, b"%d\n" % status)
     return wait_for_holder() or status
@@ -60,8 +57,6 @@ def _apart(work: Callable[[], int], *, ours: list[int], its: list[int]) -> Calla
                 return lambda: shell_status(os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1]))
             try:
                 os.setsid()
-                for number in FORWARDED:
-                    signal.signal(number, lambda *_: None)
                 os._exit(work())
             finally:
                 os._exit(1)

@@ -1,5 +1,7 @@
 """What `run`, `wrap` and the proxy share as the parent of someone else's command."""
 
+from __future__ import annotations
+
 import os
 import signal
 import subprocess
@@ -7,8 +9,11 @@ import sys
 from collections.abc import Callable
 from contextlib import suppress
 
-_NAMES = ("SIGTERM", "SIGHUP", "SIGINT", "SIGQUIT", "SIGBREAK", "SIGUSR1", "SIGUSR2")
-FORWARDED = [getattr(signal, name) for name in _NAMES if hasattr(signal, name)]
+TYPE_CHECKING = False  # `refold run` waits for every import
+if TYPE_CHECKING:
+    from typing import Any
+
+_FORWARDED = ("SIGTERM", "SIGHUP", "SIGINT", "SIGQUIT", "SIGBREAK", "SIGUSR1", "SIGUSR2")
 _KEYBOARD = ("SIGINT", "SIGQUIT", "SIGBREAK")
 
 
@@ -33,15 +38,27 @@ def cannot_start(program: str, error: OSError) -> int:
     return 127 if is_missing else 126
 
 
-def forward_signals(child: subprocess.Popen[bytes], then: Callable[[], object] = lambda: None) -> None:
-    def forward(number: int, _: object) -> None:
-        if not (signal.Signals(number).name in _KEYBOARD and _has_the_keyboard()):
-            child.send_signal(number)
-        then()
+def spawn(argv: list[str], on_signal: Callable[[], object] = lambda: None, **options: Any) -> subprocess.Popen[bytes]:
+    """Starts a command that gets our signals, even one that comes while it is starting."""
+    child, early, ours = None, [], os.getpid()
 
-    for number in FORWARDED:
-        if signal.getsignal(number) != signal.SIG_IGN:
+    def forward(number: int, _: object) -> None:
+        if child is None:
+            early.append(number)
+        elif os.getpid() == ours:  # and not a fork of ours
+            if not (signal.Signals(number).name in _KEYBOARD and _has_the_keyboard()):
+                child.send_signal(number)
+            on_signal()
+
+    for name in _FORWARDED:
+        if (number := getattr(signal, name, None)) and signal.getsignal(number) != signal.SIG_IGN:
             signal.signal(number, forward)
+    if sys.platform != "win32":
+        signal.signal(signal.SIGCHLD, signal.SIG_DFL)  # if our caller ignores it, every status would read as 0
+    child = subprocess.Popen(windows_ready(argv), **options)
+    for number in early:
+        child.send_signal(number)
+    return child
 
 
 def mark_end(pipe: int, mark: bytes) -> None:

@@ -6,7 +6,7 @@ import threading
 from contextlib import suppress
 from typing import IO
 
-from ..run.process import forward_signals, mark_end, shell_status, windows_ready
+from ..run.process import mark_end, shell_status, spawn
 from ..service import Service
 from .relay import Relay
 
@@ -16,10 +16,9 @@ _GRACE = 5  # seconds for the server to exit once its client has gone, and again
 def relay(command: list[str], service: Service) -> int:
     """The server's exit status. Its stderr and environment are ours."""
     reading, writing = os.pipe()
-    server = subprocess.Popen(windows_ready(command), stdin=subprocess.PIPE, stdout=writing)
+    server = spawn(command, stdin=subprocess.PIPE, stdout=writing)
     assert server.stdin
     end = os.urandom(16).hex().encode() + b"\n"
-    forward_signals(server)
     between = Relay(service)
     threading.Thread(target=_requests, args=(between, server, server.stdin), daemon=True).start()
     answers = threading.Thread(target=_answers, args=(between, reading, end), daemon=True)

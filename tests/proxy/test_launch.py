@@ -49,6 +49,7 @@ def test_a_command_runs_behind_a_proxy_that_stops_with_it(home, upstream):
     url, *arguments = done.stdout.split()
     assert (done.returncode, arguments) == (7, ["--port", "--"])
     assert done.stderr == f"refold: forwarding to {upstream.url[7:]}, from ANTHROPIC_BASE_URL\n"
+    assert {path.name.partition("-")[0] for path in home.rglob("*")} == {"refold.db"}  # no setting is left behind
     (request,) = upstream.requests
     assert request.path == "/team/v1/messages" and results_of(request.body)[0].startswith("[refold")
 

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 from support import REFOLD, refold
-from ways_support import FAILURE, eventually, failing_run, fake_pytest, ledger, the_view
+from ways_support import FAILURE, eventually, failing_run, fake_pytest, ledger, refold_after, the_view
 
 from refold.engine import tokens
 from refold.server import settings
@@ -143,7 +143,10 @@ def test_a_signal_is_forwarded_and_the_output_still_shown(project, then, status)
 @pytest.mark.parametrize("kill", ["kill", "killpg"])
 def test_sigkill_ends_the_command_and_the_output_is_still_shown(project, store, kill):
     os.mkfifo(project / "alive")
-    running = started(fake_pytest(project, then="sleep 0.2; exec sleep 999 > alive"), start_new_session=True)
+    fake_pytest(project, then="exec sleep 999 > alive")
+    running = started("sh", "-c", "printf ready; read go; exec ./pytest", start_new_session=True, bufsize=0)
+    assert running.stdout.read(5) == b"ready"
+    running.stdin.write(b"\n")
     with open(project / "alive", "rb") as alive:
         getattr(os, kill)(running.pid, signal.SIGKILL)
         shown = running.communicate(timeout=60)[0]
@@ -152,9 +155,26 @@ def test_sigkill_ends_the_command_and_the_output_is_still_shown(project, store, 
 
 
 @posix
+def test_a_signal_that_comes_while_the_command_starts_reaches_it():
+    change = "import signal; from refold.server.run import process\n"
+    change += "process.windows_ready = lambda argv: signal.raise_signal(signal.SIGTERM) or argv"
+    command = [*refold_after(change), "run", "--", "sleep", "999"]
+    assert subprocess.run(command, timeout=60).returncode == 128 + signal.SIGTERM
+
+
+@posix
+def test_output_in_a_windows_code_page_keeps_its_errors_and_its_bytes(project, store):
+    pytest_, failure = fake_pytest(project), f"{FAILURE}: déjà payé"
+    printed = failing_run().replace(FAILURE, failure).replace("\n", "\r\n").encode("cp1252")
+    (project / "printed").write_bytes(printed)
+    shown = refold("run", "--", pytest_).stdout
+    assert failure.encode("cp1252") in shown and store.get(the_view(shown.decode(errors="replace")).id) == printed
+
+
+@posix
 def test_without_fork_a_thread_holds_the_output(project):
-    code = "import os, sys; from refold.server.cli import main; os.fork = lambda: os.close(-1); sys.exit(main())"
-    done = subprocess.run([sys.executable, "-c", code, "run", "--", fake_pytest(project)], capture_output=True)
+    command = [*refold_after("import os; os.fork = lambda: os.close(-1)"), "run", "--", fake_pytest(project)]
+    done = subprocess.run(command, capture_output=True)
     assert done.returncode == 1 and FAILURE.encode() in done.stdout and the_view(done.stdout)
 
 
@@ -194,7 +214,9 @@ def test_a_question_is_shown_before_its_answer_is_read():
 
 @posix
 def test_a_command_that_hangs_shows_what_it_has_printed(project):
-    running = started(fake_pytest(project, then="read answer"))
+    sooner = refold_after("from refold.server.run import capture; capture._QUIET /= 10")
+    command = [*sooner, "run", "--", fake_pytest(project, then="read answer")]
+    running = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
     watchdog = threading.Timer(60, running.kill)
     watchdog.start()
     assert running.stdout.readline().startswith(b"[refold test ")

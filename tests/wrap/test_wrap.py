@@ -11,7 +11,7 @@ import pytest
 from mcp import Client, StdioServerParameters
 from proxy_support import Reply, Upstream
 from support import REFOLD, refold, stdio_client, text_of
-from ways_support import as_json, eventually, ledger, records, the_view
+from ways_support import as_json, eventually, ledger, records, refold_after, the_view
 
 from refold.engine import tokens
 
@@ -163,10 +163,9 @@ async def test_a_server_that_is_down_is_reported_without_its_address(path):
 async def test_a_server_that_exits_is_relayed_to_its_last_byte_however_slowly_the_client_reads():
     """It leaves behind a process that holds its stdout for as long as ours is running."""
     server = "(while kill -0 $PPID; do sleep 0.1; done) 2>/dev/null & yes | head -n 40000; printf end; exit 3"
-    code = "import sys; from refold.server.wrap import stdio; from refold.server.cli import main\n"
-    code += "stdio._GRACE = 0; sys.exit(main())"
+    impatient = refold_after("from refold.server.wrap import stdio; stdio._GRACE = 0")
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
-    with subprocess.Popen([sys.executable, "-c", code, "wrap", "--", "sh", "-c", server], **pipes) as wrapper:
+    with subprocess.Popen([*impatient, "wrap", "--", "sh", "-c", server], **pipes) as wrapper:
         first = wrapper.stdout.read(1)
         with pytest.raises(subprocess.TimeoutExpired):
             wrapper.wait(0.5)
