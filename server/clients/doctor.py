@@ -8,6 +8,7 @@ import shutil
 import subprocess
 import tempfile
 from collections.abc import Iterator
+from functools import cache
 from pathlib import Path
 
 from refold.engine import view
@@ -63,8 +64,6 @@ def _of_client(name: str, settings: Settings, env: dict[str, str], scratch: Path
 
 
 def _server(label: str, command: list[str], env: dict[str, str], hooked: bool, again: str) -> Check:
-    import anyio
-
     if not command:
         if hooked:
             raise _Broken("the hook is set, but the server is not")
@@ -75,8 +74,16 @@ def _server(label: str, command: list[str], env: dict[str, str], hooked: bool, a
         if not shutil.which(command[0]):
             raise _Broken(f"{command[0]} does not exist")
         return Check(label, None, f"it starts {shlex.join(command)}, which is not checked: `{again}` sets this refold")
-    anyio.run(_round_trip, command, env, hooked)
+    _try_once(tuple(command), frozenset(env.items()), hooked)
     return Check(label, True, f"{'the hook' if hooked else 'the server'} folds a test run, and expand gives it back")
+
+
+@cache
+def _try_once(command: tuple[str, ...], env: frozenset[tuple[str, str]], hooked: bool) -> None:
+    """Most clients start the very same server. The environment names this doctor's scratch store."""
+    import anyio
+
+    anyio.run(_round_trip, list(command), dict(env), hooked)
 
 
 async def _round_trip(command: list[str], env: dict[str, str], hooked: bool) -> None:

@@ -5,6 +5,7 @@ import shutil
 import subprocess
 import sys
 
+import mcp  # noqa: F401  (it keeps the sys.stderr of its first import, which must not be a test's)
 import pytest
 from ways_support import FAILURE, eventually, failing_run, fake_pytest, ledger, program, the_view
 
@@ -157,3 +158,15 @@ def test_doctor_does_not_start_what_a_cloned_project_names(project):
     entry = {"command": str(program(project, "refold", "touch started")), "args": ["serve"]}
     (project / ".mcp.json").write_text(json.dumps({"mcpServers": {"refold": entry}}))
     assert {check.ok for check in doctor.checks(settings.load())} == {None} and not (project / "started").exists()
+
+
+def test_doctor_starts_a_server_that_several_clients_share_once(init, monkeypatch):
+    started = []
+
+    async def round_trip(command, *_):
+        started.append(command)
+
+    monkeypatch.setattr(doctor, "_round_trip", round_trip)
+    for client in ("cursor", "vscode", "codex"):
+        init(client)
+    assert [check.ok for check in doctor.checks(settings.load())] == [True] * 3 and len(started) == 1
