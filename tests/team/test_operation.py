@@ -50,11 +50,18 @@ def test_work_past_the_limits_is_refused_while_the_rest_goes_on(store):
         assert server.request("/mcp", iter([b" " * 102_401]), token) == too_large  # in chunks, of no stated length
 
         full = call_body("compress_text", text="x" * 100_000, protect=True)
-        with ExitStack() as uploads:
-            for _ in range(8):
-                upload = uploads.enter_context(closing(server.connection()))
-                upload.request("POST", "/mcp", b" " * 102_000, headers_for(token) | {"Content-Length": "102400"})
-            eventually(lambda: server.request("/mcp", call_body("expand", id="x" * 9000), token)[0] == 503)
+
+        def is_crowded_out():
+            """If the probe is read before the last upload, that upload is refused instead."""
+            with ExitStack() as uploads:
+                for _ in range(8):
+                    upload = uploads.enter_context(closing(server.connection()))
+                    upload.request("POST", "/mcp", b" " * 102_000, headers_for(token) | {"Content-Length": "102400"})
+                return any(
+                    server.request("/mcp", call_body("expand", id="x" * 9000), token)[0] == 503 for _ in range(3)
+                )
+
+        eventually(is_crowded_out)
         eventually(lambda: server.request("/mcp", full, token)[0] == 200)
 
 

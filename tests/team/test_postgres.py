@@ -132,8 +132,9 @@ def test_a_replica_that_starts_in_an_outage_admits_no_one_until_it_ends(store, c
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="Windows cannot freeze a process")
-def test_a_frozen_server_lets_output_through_and_a_slow_one_is_waited_for(store, cluster):
-    assert query(store, "SELECT 1 FROM pg_sleep(2.3)") == [(1,)]
+def test_a_frozen_server_lets_output_through_and_a_slow_one_is_waited_for(store, cluster, monkeypatch):
+    monkeypatch.setattr("refold.store.postgres.connection._QUIET", 0.2)
+    assert query(store, "SELECT 1 FROM pg_sleep(0.6)") == [(1,)]
     pids = cluster.pids()
     try:
         for pid in pids:
