@@ -11,8 +11,8 @@ from .options import Kind, Use
 
 _LONGEST = 20_000  # characters; a longer command carries a script, not a hint
 _ASSIGNMENT = re.compile(r"[A-Za-z_]\w*=")
-_REDIRECT = re.compile(r"[<>&]*[<>][<>&|]*")
-_VERSIONED = re.compile(r"(?:[-_.]?\d+)+$")
+_REDIRECT = re.compile(r"&*+[<>][<>&|]*")
+_VERSIONED = re.compile(r"(?:[-_.]?\d++)+$")
 _BY_CARE = list(Use)
 
 

@@ -23,6 +23,6 @@ def read(source: Source, *, forced: bool) -> Document | str:
     if what := code.recognise(source):
         return f"it reads as {what}"
     # A compiler's `file:line: message` looks like a search hit, but is not acted on like one.
-    if source.use is not Use.RUN and not is_known_data and (document := listing.read(source)):
+    if source.use is not Use.RUN and not is_known_data and not source.exit_code and (document := listing.read(source)):
         return document
     return "nothing in it reads as a tool's output" if code.shows_no_output(source) else lines.read(source)

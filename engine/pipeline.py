@@ -84,13 +84,15 @@ def _compress(text: str, store: Originals | None, options: Options) -> Result:
         document = formats.against(document, options.since, store.get)
     id = None if store is None else store.identify(_bytes(text))
     fold, shown, after = _fit(document, source, level, options, before, id)
+    kind = document.kind
+    del document  # it may be several times the size of the text
     if after >= before:
-        raise _Gate("no-gain", "the view would not be smaller", document.kind, before)
+        raise _Gate("no-gain", "the view would not be smaller", kind, before)
     if store is not None:
-        store.put(_bytes(text), kind=document.kind)
-    detail = f"{document.kind} content at level {level}; the command's use is {use}"
+        store.put(_bytes(text), kind=kind)
+    detail = f"{kind} content at level {level}; the command's use is {use}"
     counted = (before, after)
-    return Result(shown, document.kind, level, id, None, detail, fold.omitted, fold.lossless, fold.reverted, counted)
+    return Result(shown, kind, level, id, None, detail, fold.omitted, fold.lossless, fold.reverted, counted)
 
 
 def _admit(text: str, options: Options) -> int:
@@ -126,6 +128,8 @@ def _fit(
 
     def attempt(document: Document, budget: int | None) -> tuple[Fold, str, int]:
         fold = document.fold(level, budget)
+        if options.max_chars and len(fold.body) > 4 * options.max_chars:  # far too long to be worth counting
+            return fold, fold.body, max(before * len(fold.body) // len(source.text), 1)
         return fold, *view.write(document.kind, fold.body, before=before, id=id, omitted=fold.omitted)
 
     def share_that_fits(shown: str, after: int) -> float:

@@ -90,8 +90,12 @@ def _show(plan: Plan, finding: Finding, said: set[str], *, brief: bool) -> int:
     sheet, reading, block = plan.sheet, finding.reading, finding.block
     shown = reading.shown
     if brief:
-        in_payload = block.is_error or sheet.roles[block.head] == Role.FRAME
-        needed = {block.head, reading.place, *(reading.message[:4] if in_payload else ())}
+        telling = [index for index in reading.message if block.is_error or sheet.roles[index] not in b"gu"]
+        needed = {
+            block.head,
+            reading.place,
+            *(reading.message if sheet.roles[block.head] == Role.FRAME else telling)[:4],
+        }
         shown = {index: rank for index, rank in shown.items() if index in needed}
     for index, why in reading.folded.items():
         plan.folded[index] = why

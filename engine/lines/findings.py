@@ -18,6 +18,7 @@ _VALUE = re.compile(
     r"'[^']{0,200}'|\"[^\"]{0,200}\"|`[^`]{0,200}`|‘[^’]{0,200}’"
     r"|(?<![\w.-])(?:[\w.-]*+/[\w./-]+|\w++\.\w[\w.]*)|\d+"
 )
+_SOURCE = re.compile(r"[;{]$| [-+=!]?= |\w\(|^[-+] |^(?:assert|return|import|from|def|class|with|for|if|@)\b")
 _NUMBER = re.compile(r"\d+")
 
 
@@ -83,9 +84,10 @@ def _locate(sheet: Sheet, finding: Finding, headings: list[int]) -> str:
 def _message(sheet: Sheet, finding: Finding, head: str, *, is_log: bool) -> str:
     block, payload = finding.block, finding.reading.message
     said = [] if block.is_report and payload else [head]
-    # A warning's payload quotes the source, which differs each time.
-    if block.is_error or len(head) < 12 or is_log or sheet.roles[block.head] == Role.FRAME:
-        said += [sheet.body(index).lstrip("|│^~- " if sheet.roles[index] in b"gu" else "") for index in payload]
+    if not (block.is_error or len(head) < 12 or is_log or sheet.roles[block.head] == Role.FRAME):
+        # A warning may quote its source, which differs each time.
+        payload = [i for i in payload if sheet.roles[i] not in b"gu" and not _SOURCE.search(sheet.body(i), 0, 200)]
+    said += [sheet.body(index).lstrip("|│^~- " if sheet.roles[index] in b"gu" else "") for index in payload]
     message = " ".join(" ".join(said).split())
     if len(said) > 1 or block.is_report or "0x" in message:
         message = rules.VOLATILE.sub("", message)

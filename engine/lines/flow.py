@@ -13,6 +13,7 @@ from .roles import Role
 _NEAR = 6  # lines from a failure
 _SECTION = 30  # lines under a heading
 _ROUTINE = 4  # look-alikes, before they count as routine
+_RECORD = 8  # lines
 _MOST_ROWS = 40
 _LONE_CHATTER = 2
 _MOST_LISTED = 80
@@ -154,6 +155,9 @@ class Flow:
             if len(members) > 200 and index > members[200]:
                 return False
         for same in distinct.values():
+            if len(same) < _ROUTINE and len(same) * 10 <= len(members):
+                self._show_odd(same, rank, is_rare=True)
+                continue
             self._pick(same[0], rank if rank > Rank.RARE or len(same) < _ROUTINE else Rank.SAMPLE, len(same) - 1)
         return True
 
@@ -177,12 +181,22 @@ class Flow:
         if len(subset) <= 3 and is_rare:
             for index in subset:
                 self._pick(index, rank)
+                self._show_record(index)
             return
         inner = [] if not is_rare else [odd[0] for odd in oddities.find(self.sheet, subset, every_state=True) if odd]
         inner = [index for index in dict.fromkeys(inner) if index != subset[0]][:6]
         for index in inner:
             self._pick(index, rank)
         self._pick(subset[0], rank if is_rare or rank > Rank.RARE else Rank.SAMPLE, len(subset) - 1 - len(inner))
+
+    def _show_record(self, index: int) -> None:
+        """Where blank lines part short records, an odd line needs the rest of its own."""
+        roles = self.sheet.roles
+        start = roles.rfind(Role.BLANK, max(index - _RECORD, 0), index)
+        end = roles.find(Role.BLANK, index, start + _RECORD + 2)
+        if self.kind == "log" and start >= 0 and end >= 0:
+            for neighbour in range(start + 1, end):
+                self.plan.show(neighbour, Rank.CONTEXT)
 
     def _list_values(self, members: list[int]) -> None:
         rows = [self.sheet.lines[index].split() for index in members]

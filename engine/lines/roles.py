@@ -49,6 +49,7 @@ _END = re.compile(
 _BY_FORM: dict[str | None, int] = {role.name.lower(): role for role in Role}
 # Looking up an enum's member is slow, and these are needed for every shape.
 _BLANK, _PLAIN, _FRAME, _DIAGNOSTIC, _BANNER = Role.BLANK, Role.PLAIN, Role.FRAME, Role.DIAGNOSTIC, Role.BANNER
+_GUTTER = Role.GUTTER
 _UNDECIDED = frozenset([Role.PLAIN, Role.DIAGNOSTIC, Role.BANNER, Role.PROGRESS])
 
 _ERRORS, _WARNINGS = frozenset(rules.ERROR_WORDS.split()), frozenset(rules.WARNING_WORDS.split())
@@ -107,6 +108,8 @@ def _classify(shape: str, words: frozenset[str]) -> tuple[int, int, int]:
     if body == len(shape):
         return _BLANK, 0, lead
     role = _BY_FORM.get(start.lastgroup, _PLAIN)
+    if role == _GUTTER and start["time"]:  # a logger's separator
+        role = _PLAIN
     if "truncated" in shape and rules.TRUNCATION.search(shape):
         role = Role.WARNING
     elif role == _FRAME:

@@ -64,7 +64,7 @@ _WORKER = r"(?:\[gw\d+\] )?(?:\[ *\d+%\] )?"
 
 # How a line starts, after its lead and indentation. The first form that matches wins.
 STARTS: dict[str, str] = {
-    "caret": r"(?:[|│·:] *)?(?:[~-]*\^[~^-]*|~{2,}|[╰└┬─]+[─┬]+(?= \w))(?: |$)|[|│] +(?:[|│]|-{2,}|\+{2,})(?: |$)",
+    "caret": r"(?:[|│·:] *)?(?:[~-]*\^[~^-]*|~{2,}|[╰└┬─]{2,}+(?<=[─┬])(?= \w))(?: |$)|[|│] +(?:[|│]|-{2,}|\+{2,})(?: |$)",
     "gutter": r"(?:[>❯→] *)?(?:\d+ *)?[|│┃](?! *(?:ERROR|WARNING))|\d+ [+~-] |\d+:   (?! *\dx)",
     "rule": r"[-=_*~#+─━═┈⎯ ]{3,}+$|[╷╵]$",
     "announce": _any_of(
@@ -93,6 +93,7 @@ STARTS: dict[str, str] = {
         r"--- PASS",
         r"\[ *(?:OK|ok|PASS|PASSED|pass) *\](?! \d+ test)",
         r"\(pass\)",
+        r"[^\s:]++:\d+:(?: (?:PASSED|SUCCESS):|.* Passed$)",
         _WORKER + r"PASS(?:ED)?:? (?! *[\d-])",
         r"Passed \S.* \[.{1,20}\]$",
     ),

@@ -1,7 +1,7 @@
 """Reads one block: what it says, where, and which of its lines an agent needs."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 
 from . import rules
@@ -180,10 +180,19 @@ def _loosen(sheet: Sheet, reading: Reading, text: list[int]) -> None:
     for alike in sorted(changes.values(), key=len)[:_MOST_CHANGES]:
         is_rare = len(alike) <= _CHANGES_ALIKE and len(changes) <= _MOST_CHANGES // 2
         kept.update(index + step for index in alike[:_CHANGES_ALIKE] for step in (range(-2, 3) if is_rare else [0]))
+    kept.update(index + step for index in _without_a_twin(sheet, telling) for step in range(-2, 3))
     for index in text:
         if index not in kept:
             del reading.shown[index]
             reading.loose.append(index)
+
+
+def _without_a_twin(sheet: Sheet, lines: list[int]) -> list[int]:
+    """Where an expected and an actual value are both printed whole, the lines that only one of them has."""
+    contents = [sheet.body(index).removeprefix("E ").lstrip("-+<> ") for index in lines]
+    times = Counter(contents)
+    odd = [index for index, content in zip(lines, contents, strict=True) if times[content] == 1]
+    return odd if len(odd) <= min(len(lines) // 5, _MOST_CHANGES // 3) else []
 
 
 def _thin_frames(sheet: Sheet, reading: Reading) -> None:

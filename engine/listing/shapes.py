@@ -44,7 +44,8 @@ _GIT_STATUS = re.compile(r"On branch \S+\n|HEAD detached |(?:interactive )?rebas
 _DIAGNOSTIC = re.compile(r"(?![^:]*-\d+-)[^:]+(?::\\[^:]+)?(?::\d+){0,3}(?::(?: [^\s*]|[A-Z]+\d+ )| [A-Z]+\d+)")
 _RUN = re.compile(
     r"""(?mx)^ (?: (?:PASS|FAIL|FAILED|ok|not\ ok)\s | ={3,}\ .*\ ={3,}$ | Tests?(?:\ Suites|\ Files)?:?\s+\d
-    | Ran\ \d+\ test | test\ result: | [ \t]*\d+\ (?:passed|passing|failed|failing)\b | Traceback\ \( )"""
+    | Ran\ \d+\ test | test\ result: | [ \t]*\d+\ (?:passed|passing|failed|failing)\b | Traceback\ \(
+    | [\w%:,\ ]{0,60}?\b(?:Failures|[Ee]rrors(?:\ found)?):\ \d+(?:,|$) )"""
 )
 _TIMED = re.compile(r"\d{9}|.{0,40}\d:\d\d:\d\d")
 _LOG = re.compile(

@@ -14,6 +14,7 @@ from refold.engine.commands import classify
         ("uv run mypy .", Use.RUN, "mypy"),
         ("bash -lc 'cargo +nightly test --all'", Use.RUN, "cargo test"),
         (r"C:\tools\npm.cmd run test:unit", Use.RUN, "npm run"),
+        (f"SEED={'1' * 60}x pytest", Use.RUN, "pytest"),
         ("npm run deploy", Use.UNKNOWN, "npm run"),
         ("./gradlew assemble", Use.RUN, "gradlew"),
         ("tail -n 500 /var/log/nginx/error.log", Use.RUN, "tail"),

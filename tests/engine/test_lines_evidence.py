@@ -119,6 +119,13 @@ def test_evidence_survives_where_every_line_differs(monkeypatch):
     assert all(line in shown for line in planted.values()) and shown.count("\n") < 12
 
 
+def test_a_logger_that_separates_fields_with_bars_is_not_quoting_source():
+    lines = [
+        f"2026-03-01 10:00:00.{n:03} | {'CRITICAL' if n == 70 else 'INFO':8} | api:run:{n} - tick" for n in range(200)
+    ]
+    assert lines[70] in fold(lines, budget=130).text
+
+
 def test_a_lone_line_of_narration_is_rare():
     lines = build_log(200)
     lines[70] = "Using a stale copy of the index"
