@@ -1,6 +1,7 @@
 """The one way through the engine: gates, a format, the budget, the store."""
 
 import logging
+from collections.abc import Callable
 from dataclasses import replace
 from importlib import import_module
 from typing import Any, Protocol
@@ -137,7 +138,7 @@ def _fit(
 
     original_fits = share_that_fits(source.text, before) >= 1
     # Line output can be cut to any size, so it takes over from a format that cannot go on.
-    cutters = [lambda: document, lambda: formats.read_lines(source)]
+    cutters: list[Callable[[], Document]] = [lambda: document, lambda: formats.read_lines(source)]
     try:
         fold, shown, after = attempt(document, None)
         if share_that_fits(shown, after) >= 1 or (original_fits and after >= before):
