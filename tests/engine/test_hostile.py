@@ -29,6 +29,11 @@ def test_what_fuzzing_found_stays_fixed(name):
     check_fold(text, Memory(), min_tokens=1, **options)
 
 
+def test_a_command_with_a_long_number_is_read():
+    """In a process of its own, so that backtracking without end fails the test rather than hangs it."""
+    assert refold("compress", "--command", f"SEED={'1' * 60}x pytest", input=RUN.encode()).stdout.startswith(b"[refold")
+
+
 def test_a_lone_surrogate_is_named_and_left_alone():
     result = check_fold(f"{RUN}\ud83d", Memory())
     assert (result.reason, result.detail) == ("binary", f"character {len(RUN)} is a lone surrogate")

@@ -25,6 +25,7 @@ from refold.server.child import SERVE, CallFailed, Child
 MEMORY, SECONDS = 3 << 30, 90  # of one process; the seconds are CPU time
 HUGE = 50_000_000
 ALSO_HUGE = ["one line of words", "one line of base64", "one word", "spaces in a run", "one JSON string"]
+COMMANDS = {"digits": "1" * 70 + "x", "redirects": "<" * 19_000 + ";", "past its limit": "a " * 30_000}
 
 
 def capped():
@@ -122,6 +123,8 @@ def cases(size):
         yield f"{name}, server", partial(through_the_server, make, size, budget)
     for name in ALSO_HUGE:
         yield f"{name}, 50 MB", partial(through_the_command, INPUTS[name], HUGE, {})
+    for name, command in COMMANDS.items():
+        yield f"hint: {name}", partial(through_the_command, INPUTS["redraws"], 10_000, {"command": command})
     yield "limit: 64 MiB, command", too_large_for_the_command
     yield "limit: 64 MiB, server", too_large_for_the_server
     yield "limit: budget", partial(refused, "compress_text", "at least", text=RUN, budget=59)
