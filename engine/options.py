@@ -10,6 +10,7 @@ Kind = Literal["test", "build", "lint", "install", "log", "ci", "json", "diff", 
 KINDS: tuple[Kind, ...] = get_args(Kind)
 
 MAX_BYTES = 64 << 20
+MAX_LINES = 5_000_000  # each costs time and memory, however short
 MIN_TOKENS = 300
 MIN_BUDGET = 60  # the first line and one gap
 

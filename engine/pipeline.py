@@ -8,7 +8,7 @@ from typing import Any, Protocol
 
 from . import commands, policy, terminal, tokens, view
 from .format import Document, Fold, Reverted, Source
-from .options import MAX_BYTES, MIN_BUDGET, Level, Options, gentlest
+from .options import MAX_BYTES, MAX_LINES, MIN_BUDGET, Level, Options, gentlest
 from .result import Reason, Result
 
 log = logging.getLogger("refold")
@@ -101,6 +101,8 @@ def _admit(text: str, options: Options) -> int:
     too_large = _Gate("too-large", f"it is over {MAX_BYTES >> 20} MiB", count=0)
     if len(text) > MAX_BYTES:
         raise too_large
+    if len(text) > MAX_LINES and text.count("\n") > MAX_LINES:
+        raise _Gate("too-large", f"it is over {MAX_LINES:,} lines", count=0)
     if options.protect or options.level == "none":
         raise _Gate("protected", "the caller protects it")
     if "\0" in text:

@@ -41,6 +41,11 @@ def test_the_size_limit_is_in_bytes(monkeypatch):
     assert compress("é" * 500).reason != "too-large"
 
 
+def test_too_many_lines_are_turned_away():
+    result = compress("\n" * 5_000_001)
+    assert (result.reason, result.detail) == ("too-large", "it is over 5,000,000 lines")
+
+
 def test_a_view_is_never_folded_again_even_inside_json(store):
     shown = compress(LOG, store=store).text
     for holder in (LOG + shown, json.dumps([json.dumps({"out": shown}), LOG])):
