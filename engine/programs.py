@@ -33,7 +33,7 @@ _PROGRAMS: dict[tuple[Use, Kind | None], str] = {
         phpcs psalm golangci-lint staticcheck swiftlint ktlint cargo:clippy go:vet deno:lint,check
         pre-commit:run luacheck
         prettier:--check,-c black:--check ruff:format gofmt:-l cargo:fmt
-        perlcritic actionlint checkstyle sqlfluff:lint terraform:validate tofu:validate""",
+        perlcritic htmlhint codespell vulture actionlint checkstyle sqlfluff:lint terraform:validate tofu:validate""",
     (Use.RUN, "install"): """
         pip:install,wheel,download,uninstall uv:sync,add,lock,pip/install,pip/sync pipx:install
         poetry:install,add,update,lock pipenv:install pdm:install npm:install,i,ci,update,add

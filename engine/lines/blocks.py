@@ -103,7 +103,7 @@ def _diagnostic(sheet: Sheet, index: int, free: int, kind: Kind) -> Block | None
         while index < len(sheet) and roles[index] in b"rgu":
             index += 1
         if index == len(sheet) or roles[index] not in _HEADS:
-            return Block(start, start, index, False)
+            return Block(start, start, index, False) if index > start + 1 else None
     elif roles[index] == Role.FRAME:
         start = index = _owner(sheet, index, free)
     role = roles[index]
@@ -185,8 +185,10 @@ def _belongs(sheet: Sheet, head: int, last: int, index: int, *, deeper: bool) ->
 
 
 def _is_routine(sheet: Sheet, head: int, index: int) -> bool:
-    """A log line, or one that goes on with what was being printed before the error."""
+    """A log line, the next test, or a line that goes on with what was being printed before the error."""
     opening = sheet.lines[index][:6].ljust(6)
+    if sheet.lines[index].startswith("test") and sheet.lines[index].isidentifier():
+        return True
     return sheet.is_logged(index) or (
         head > 0 and sheet.roles[head - 1] == Role.PLAIN and sheet.lines[head - 1].startswith(opening)
     )

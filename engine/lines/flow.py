@@ -43,7 +43,7 @@ class Flow:
         headings: list[int] = []
         lone_chatter = []
         for template, members in templates.groups(self.sheet, lines):
-            if self._are_headings(members):
+            if self.kind != "install" and self._are_headings(members):
                 headings += members
             if len(members) == 1 and self.sheet.roles[members[0]] != Role.CHATTER:
                 self._pick(members[0], self._rank(members[0]))
@@ -66,7 +66,7 @@ class Flow:
         if (
             len(members) < 3
             or members[-1] - first < 2 * (len(members) - 1)
-            or sheet.indent(first)
+            or sheet.indent(first) > 4
             or sheet.is_logged(first)
         ):
             return False
@@ -78,12 +78,26 @@ class Flow:
         )
 
     def _show_headings(self, headings: list[int]) -> None:
-        """A rare line that names no file is about the file named above it."""
-        for pick in self.picks.values():
-            at = bisect_left(headings, pick.index)
-            is_close = at and pick.index - headings[at - 1] < _SECTION
-            if is_close and pick.rank >= Rank.RARE and not rules.FILE_NAME.search(self.sheet.lines[pick.index], 0, 400):
-                self.plan.show(headings[at - 1], min(pick.rank, Rank.PLACE))
+        """A failure, or a rare line that names no file, is about the file named above it."""
+        lines = self.sheet.lines
+        rare = [pick.index for pick in self.picks.values() if pick.rank >= Rank.RARE and headings]
+        unplaced = [index for index in rare if not rules.FILE_NAME.search(lines[index], 0, 400)]
+        for index in unplaced + (self.shown_trouble[:200] if self.kind == "test" else []):
+            at = bisect_left(headings, index)
+            if at and index - headings[at - 1] < _SECTION:
+                self.plan.show(headings[at - 1], Rank.RARE)
+
+    def _show_surroundings(self, pick: _Pick) -> None:
+        """A label is no use without its value, nor a line of a diff without its context."""
+        sheet, index = self.sheet, pick.index
+        if pick.alike or pick.rank < Rank.RARE or index + 1 == len(sheet):
+            return
+        if sheet.lines[index].endswith(":") and _distance(self.shown_trouble, index) <= _NEAR:
+            if sheet.indent(index + 1) > sheet.indent(index):
+                self.plan.show(index + 1, pick.rank)
+        elif self.kind == "test" and sheet.lines[index].lstrip().startswith(("+  ", "-  ")):
+            for neighbour in range(max(index - 2, 0), index + 2):
+                self.plan.show(neighbour, Rank.CONTEXT)
 
     def _pick(self, index: int, rank: Rank, alike: int = 0) -> None:
         pick = self.picks.setdefault(index, _Pick(index, rank))
@@ -96,9 +110,9 @@ class Flow:
     def _choose_from(self, template: templates.Template, members: list[int]) -> None:
         sheet, first = self.sheet, members[0]
         role, rank = sheet.roles[first], self._rank(first)
-        logged = self.kind == "log" or sheet.is_logged(first)
+        logged = (self.kind == "log" and role != Role.PATH) or sheet.is_logged(first)
         narrates = role == Role.CHATTER and not logged
-        if not logged and self._is_list(template, members):
+        if not sheet.is_logged(first) and self._is_list(template, members):
             self._list_values(members)
             return
         if not narrates:
@@ -166,7 +180,7 @@ class Flow:
         body, rank = self.sheet.body(members[0]), self._rank(members[0])
         if self.kind == "install" and rank is Rank.RARE:
             return len(members) > 1 and ": " not in body and rules.INSTALLED.match(body) is not None
-        objects = rank is Rank.WARNING or (self.kind == "lint" and self.sheet.roles[members[0]] in b"ph")
+        objects = rank is Rank.WARNING or (self.kind in ("lint", "log") and self.sheet.roles[members[0]] in b"ph")
         is_about_a_file = template.count(templates.VALUE) == 1 and rules.FILE_NAME.search(body.rpartition(" ")[2])
         return len(members) > 8 and objects and len(template) <= 4 and bool(is_about_a_file)
 
@@ -232,14 +246,7 @@ class Flow:
                         self.plan.folded[pick.index] = Folded.OTHER
         for pick in self.picks.values():
             self.plan.show(pick.index, pick.rank)
-            if (
-                lines[pick.index].endswith(":")
-                and not pick.alike
-                and _distance(self.shown_trouble, pick.index) <= _NEAR
-            ):
-                value = pick.index + 1  # a label is no use without it
-                if value < len(lines) and self.sheet.indent(value) > self.sheet.indent(pick.index):
-                    self.plan.show(value, pick.rank)
+            self._show_surroundings(pick)
             if pick.alike:
                 self.plan.alike[pick.index] = pick.alike
 

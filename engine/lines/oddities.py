@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
-from itertools import compress
+from itertools import compress, pairwise
 
 from . import rules
 from .sheet import Sheet
@@ -45,7 +45,7 @@ def find(sheet: Sheet, members: list[int], *, every_state: bool) -> Iterator[lis
         for value in states:
             yield field.having(value, members)
         if len(values) > 2 or field.by_spelling:
-            extremes = [] if field.by_spelling else _outliers(values, total) + _drift(field, total)
+            extremes = [] if field.by_spelling else _outliers(values, total) + _drift(field, total) + _breaks(field)
             for value in extremes:
                 yield field.having(value, members)[:1]
             for spelling in _odd_spellings(values, total, every_state=every_state):
@@ -84,7 +84,7 @@ class _Field:
 
 def _fields(sheet: Sheet, members: list[int]) -> list[_Field]:
     """The fields that vary, other than the time."""
-    first = sheet.lines[members[0]].split()
+    first = _words(sheet.lines[members[0]])
     width = len(first)
     clock = next((n for n, word in enumerate(first[:5]) if re.search(r"\d:\d\d:\d", word)), 0)
     skipped = 0 if width and _ADDRESS.search(first[0]) else clock
@@ -93,13 +93,18 @@ def _fields(sheet: Sheet, members: list[int]) -> list[_Field]:
         if not fields:
             break
         lines = [*map(sheet.lines.__getitem__, members[start : start + _BATCH])]
-        words = " ".join(lines).split()
+        words = _words(" ".join(lines))
         if len(words) != width * len(lines):  # lines that share only an outline may differ in length
-            words = [word for line in lines for word in (line.split() + [""] * width)[:width]]
+            words = [word for line in lines for word in (_words(line) + [""] * width)[:width]]
         for position, field in fields.items():
             field.add(words[position::width])
         fields = {position: field for position, field in fields.items() if not field.is_noise()}
     return [field for field in fields.values() if len(field.counts) > 1]
+
+
+def _words(text: str) -> list[str]:
+    """The fields of compact JSON in a line are words too."""
+    return text.replace(',"', ' "').split()
 
 
 def _odd_states(values: Counter[str], total: int, *, every_state: bool) -> list[str]:
@@ -168,6 +173,21 @@ def _outliers(values: Counter[str], total: int) -> list[str]:
 def _number(measure: re.Match[str]) -> float:
     """Of several joined by slashes, the largest."""
     return max(map(float, measure[1].replace(",", "").split("/"))) * _UNITS.get(measure[2].lower(), 1)
+
+
+def _breaks(field: _Field) -> list[str]:
+    """Both sides of each place where a counter skips or goes back, if it seldom does."""
+    words = field.batches[0].split(" ", 12)[:12]
+    if len(field.counts) < 30 or len(field.batches) > 1 or sum(step == 1 for step in _steps(words)) < 10:
+        return []
+    words = field.batches[0].split(" ")
+    breaks = [n for n, step in enumerate(_steps(words)) if not 0 <= step <= 2]  # another kind of line may take one
+    return [word for n in breaks for word in words[n : n + 2]] if len(breaks) <= _OUTLIERS else []
+
+
+def _steps(words: list[str]) -> list[float]:
+    numbers = [_number(measure) if measure else 0 for measure in map(_MEASURE.fullmatch, words)]
+    return [later - earlier for earlier, later in pairwise(numbers)]
 
 
 def _drift(field: _Field, total: int) -> list[str]:

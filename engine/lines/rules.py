@@ -64,10 +64,10 @@ _WORKER = r"(?:\[gw\d+\] )?(?:\[ *\d+%\] )?"
 
 # How a line starts, after its lead and indentation. The first form that matches wins.
 STARTS: dict[str, str] = {
-    "caret": r"(?:[|│·:] *)?(?:[~-]*\^[~^-]*|~{2,}|[╰└┬─]{2,}+(?<=[─┬])(?= \w))(?: |$)"
+    "caret": r"(?:[|│·:] *)?(?:[~-]*\^[~^|-]*|`--|~{2,}|[╰└┬─]{2,}+(?<=[─┬])(?= \w))(?: |$)"
     r"|[|│] +(?:[|│]|-{2,}|\+{2,})(?: |$)",
-    "gutter": r"(?:[>❯→] *)?(?:\d+ *)?[|│┃](?! *(?:ERROR|WARNING))|\d+ [+~-] |\d+:   (?! *\dx)",
-    "rule": r"[-=_*~#+─━═┈⎯ ]{3,}+$|[╷╵]$",
+    "gutter": r"(?:[>❯→] *)?(?:L?\d+ *)?[|│┃](?! *(?:ERROR|WARNING))|\d+ [+~-] |\d+:   (?! *\dx)",
+    "rule": r"[-=_*~#+─━═┈⎯ ]{3,}+$|[╷╵]$|`-+$",
     "announce": _any_of(
         r"=== (?:RUN|PAUSE|CONT|NAME)\b",
         r"# Subtest",
@@ -134,7 +134,7 @@ STARTS: dict[str, str] = {
         r"(?:in [`'][^']*'$| in \S| [A-Z]\w*(?:Error|Warning|Exception)$| ?$| \(test\))",
         rf"\([\w .]+\) {_FILE}:\d+: ",
         rf"(?:async |new )?[\w.<>$\[\] ]{{1,120}}+(?<= )\((?:node:[\w/]+|(?:file://)?{_FILE}):\d+:\d+\)$",
-        rf"(?:-->|:::|❯(?: \S+)?|[╭┌]─+|(?i:location:|in|on|at|test at)|›|#)? ?"
+        rf"(?:-->|:::|❯(?: \S+)?|[╭┌]─+|,-|(?i:location:|in|on|at|test at)|›|#)? ?"
         rf"[\['(]?(?:file://)?{_AT}[\]')]?:?(?: \+\dx\w+.*|, in .*:| [\w.]+/\d)?$",
         r"in (?:call from|function) \S+ \(.*, line \d+\)$",
         r"node:[\w/]+:\d",

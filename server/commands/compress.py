@@ -6,8 +6,6 @@ import shutil
 import sys
 from argparse import ArgumentParser, Namespace
 
-from refold.engine.options import MAX_BYTES
-
 from .. import flags, report
 from ..cli import complain
 from ..service import Service
@@ -27,7 +25,7 @@ def run(args: Namespace, settings: Settings) -> int:
         result = Service(settings).fold(text, "tool", **options)
         if args.json:
             if result.reason == "too-large":
-                raise UserError(f"the input is over {MAX_BYTES >> 20} MiB: without --json it passes through")
+                raise UserError(f"{result.detail}: without --json it passes through")
             print(json.dumps({"text": result.text, **report.summary(result)}))
             return 0
         flags.write_bytes(result.text)
