@@ -40,7 +40,7 @@ def _is_redrawn(frame: str, later: str) -> bool:
     if _ALARM.search(frame, 0, 200) and not _ALARM.search(later, 0, 200):
         return False
     but_last_word = frame.rstrip().rpartition(" ")[0]
-    if later.startswith(but_last_word if len(but_last_word) > 12 else frame.rstrip()):
+    if frame.strip() in later or (len(but_last_word) > 12 and later.startswith(but_last_word)):
         return True
     return _PROGRESS.search(frame, 0, 400) is not None or frame.translate(_NO_DIGITS) == later.translate(_NO_DIGITS)
 

@@ -7,6 +7,7 @@ from .roles import Role
 from .sheet import Sheet
 
 _INSTALLS = re.compile(r"(?i)\b(?:download|install|fetch|resolv|unpack|collecting|packages?\b)")
+_INSTALLED = re.compile(r"Successfully installed|(?:added|Installed) \d+ packages")
 _TESTS = re.compile(
     r"(?i)\d (?:passed|passing|failed|failing|failures?|assertions|specs?|tests?|examples?)\b|^\W*tests?\W"
 )
@@ -23,6 +24,8 @@ def detect(sheet: Sheet, hint: Kind | None) -> Kind:
     tested = any(_TESTS.search(sheet.lines[index]) for index in sheet.having(Role.VERDICT)[-8:])
     if (tested and (not logged or hint is None)) or (roles.count(Role.PASSED) >= 5 and not logged):
         return "test"
+    if hint is None and any(_INSTALLED.match(sheet.lines[index]) for index in sheet.having(Role.VERDICT)[-3:]):
+        return "install"
     if logged:
         return "log"
     narrated = [index for index in sample if roles[index] == Role.CHATTER]
