@@ -122,7 +122,7 @@ class Sqlite:
     def _open(self, query: str) -> _Connection:
         address = f"{self.path.as_uri()}?{query}"
         return sqlite3.connect(
-            address, _BUSY_SECONDS, isolation_level=None, check_same_thread=False, factory=_Connection, uri=True
+            address, timeout=_BUSY_SECONDS, isolation_level=None, check_same_thread=False, factory=_Connection, uri=True
         )
 
     def _connect(self) -> _Connection:
