@@ -24,6 +24,8 @@ PATTERN = (
     rf"{_LEAD}{_UPPER}*{_LOWER}+{_CONTRACTION}|{_LEAD}{_UPPER}+{_LOWER}*{_CONTRACTION}"
     r"|\p{N}{1,3}| ?[^\s\p{L}\p{N}]+[\r\n/]*|\s*[\r\n]+|\s+(?!\S)|\s+"
 )
+# The same cuts. In an atomic group, the forms without a look-ahead run on the faster of tiktoken's two matchers.
+_QUICK_PATTERN = "(?>" + PATTERN.replace(r"|\s+(?!\S)", r")|\s+(?!\S)")
 
 _ZEROED = bytes.maketrans(b"123456789", b"0" * 9)
 _SMALL = 600  # characters; below this, finding repeats costs more than it saves
@@ -31,6 +33,7 @@ _WORDY = 20_000  # bytes; the same, for words
 # A space after any other blank: a control character or one of Unicode's spaces.
 _OTHER_BLANK = re.compile(rb" (?<=[\x0b\x0c\x1c-\x1f\x80-\x8a\x9f\xa0\xa8\xa9\xaf] )")
 _BATCH, _MOST_PIECES = 1 << 20, 150_000
+_PARALLEL = 500_000  # characters; a new thread must warm its own matcher first
 _WINDOW = 32_768  # tiktoken overflows its stack on one enormous word or run of spaces
 # A character after which a token always ends.
 _EDGE = r"(?:[!-~](?= )|[a-zA-Z](?=[\0-&(-@\[-`{-~])|[!-/:-~](?=[0-9])|[0-9](?=[\0-/:-~]))"
@@ -58,7 +61,7 @@ def _ranks() -> dict[bytes, int]:
 def _encoding(ranks: dict[bytes, int]) -> "Encoding":
     from tiktoken import Encoding
 
-    return Encoding("o200k_base", pat_str=PATTERN, mergeable_ranks=ranks, special_tokens={})
+    return Encoding("o200k_base", pat_str=_QUICK_PATTERN, mergeable_ranks=ranks, special_tokens={})
 
 
 @cache
@@ -201,7 +204,17 @@ def _touches_numeral(piece: bytes) -> bool:
 def _count_plainly(text: str, encoding: "Encoding | None" = None) -> int:
     encode = (encoding or load()).encode_ordinary
     # Equal windows are those of one enormous run, which is the slowest text to merge.
-    return sum(len(encode(window)) * sum(1 for _ in equal) for window, equal in groupby(_windows(text)))
+    runs = ((window, sum(1 for _ in equal)) for window, equal in groupby(_windows(text)))
+
+    def of_run(run: tuple[str, int]) -> int:
+        return len(encode(run[0])) * run[1]
+
+    if len(text) < _PARALLEL:
+        return sum(map(of_run, runs))
+    from concurrent.futures import ThreadPoolExecutor
+
+    with ThreadPoolExecutor(2) as pool:  # tiktoken lets go of the interpreter while it works
+        return sum(pool.map(of_run, runs))
 
 
 def _windows(text: str) -> Iterator[str]:

@@ -41,8 +41,9 @@ class Role(IntEnum):
 
 
 LEAD = re.compile(rules.LEAD)
-_FORMS = "|".join(f"(?P<{name}>{form})" for name, form in rules.STARTS.items())
-_START = re.compile(rf"{rules.LEAD}(?P<indent>[ \t]*+)(?:{_FORMS})?")
+# An empty group after each form names it. Around the form, it would stop the matcher from skipping by first letter.
+_FORMS = "|".join(f"(?:{form})(?P<{name}>)" for name, form in rules.STARTS.items())
+_START = re.compile(rf"{rules.LEAD}(?P<indent>[ \t]*+)(?:{_FORMS}|)", re.ASCII)
 _END = re.compile(
     r"(?=[ .\t:*\[|<(-])(?:" + "|".join(f"(?P<{n}>{f})" for n, f in rules.ENDS.items()) + ")" + rules.END_TRAILER
 )
@@ -65,6 +66,7 @@ _WORDS = bytes(
     ord(chr(byte).lower()) if byte < 128 and (chr(byte).isalnum() or chr(byte) in "\n_/-") else 32
     for byte in range(256)
 )
+_LETTERS = bytes(byte if chr(byte).isalpha() else 32 for byte in _WORDS)
 _READ = 1500  # characters; forms are judged on this much of a line
 
 
@@ -82,7 +84,7 @@ _NO_WORDS: frozenset[str] = frozenset()
 
 def telling_vocabulary(text: bytes) -> set[bytes]:
     """The text's words, in lower case, that could make a line an alarm, a result or a verdict."""
-    return _telling(set(text.translate(_WORDS, b"0123456789").split()))
+    return _telling(set(text.translate(_LETTERS).split()))
 
 
 def _telling(vocabulary: set[bytes]) -> set[bytes]:

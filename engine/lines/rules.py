@@ -38,7 +38,7 @@ LOGGED = re.compile(
     rf"\d:\d+:\d|^{TIMESTAMP}|^\d{{6,}}|\b(?:TRACE|DEBUG|INFO|NOTICE)\b|level=|\[(?:debug|info|notice)\]"
 )
 
-_NAME = r"[\w.~@+/\\$\[\]-]"
+_NAME = r"[^\s!-#%-*,:-?^`{-}‘’“”«»─-╿]"  # in a path: letters of any script, digits and . ~ @ + / \ $ [ ] _ -
 _FILE = (
     rf"(?:[A-Za-z]:)?(?={_NAME}{{1,300}}+(?:[:(,\"]|$| line)){_NAME}*"
     r"(?:\.[A-Za-z][\w+]{0,9}+|[Mm]akefile|Dockerfile|/[a-z][\w+-]{0,40}+(?=:\d))"

@@ -3,11 +3,13 @@ import hashlib
 import inspect
 import subprocess
 import sys
+from functools import cache
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from support import FIXTURES
+from tiktoken import Encoding
 from tiktoken_ext import openai_public
 
 from refold.engine import tokens
@@ -16,8 +18,14 @@ PIECES = ["a", "Word", "'s", " ", "  ", "\n", "\r\n", "\t", "0", "12", "34567", 
 PIECES += ["\xa0", "\u2003", "\x1f", "\x85", "<|endoftext|>", "\ud800", "\u0301"]
 
 
+@cache
+def official():
+    ranks = {token: rank for rank, token in enumerate(tokens.vocabulary())}
+    return Encoding("o200k_base", pat_str=tokens.PATTERN, mergeable_ranks=ranks, special_tokens={})
+
+
 def plain(text):
-    return len(tokens.load().encode_ordinary(text))
+    return len(official().encode_ordinary(text))
 
 
 def test_the_shipped_vocabulary_and_pattern_are_tiktokens(monkeypatch):
