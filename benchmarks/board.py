@@ -45,6 +45,7 @@ SENTENCES = [
     "The fixture in tests/{area}/conftest.py leaks a connection when a test fails.",
     "Retries are idempotent now: the key is the order id plus the attempt number.",
 ]
+DRAWS = 9
 
 
 def pastes() -> list[str]:
@@ -87,7 +88,8 @@ def read_all(service: Service, agent: Actor, cursor: str | None = None, *, full:
             return total, cursor
 
 
-def replay(service: Service, *, with_logs: bool) -> list[str]:
+def replay(service: Service, draw: int | None) -> list[str]:
+    """`draw` seeds the choice of logs. With None, no note has one."""
     chance = random.Random(5)
     actions.set_goal(service, HUMAN, GOAL)
     for index in range(TASKS):
@@ -95,8 +97,8 @@ def replay(service: Service, *, with_logs: bool) -> list[str]:
         after = [index + 1 - 2 * len(AREAS)] if index >= 2 * len(AREAS) else []
         actions.add(service, HUMAN, Edit(job.format(area), DETAIL.format(area=area), after=after))
     notes = range(1, TASKS * NOTES_PER_TASK + 1)
-    chosen = iter(random.Random(5).sample(pastes(), len(notes) // PASTE_EVERY))
-    logs = (next(chosen) if with_logs and number % PASTE_EVERY == 0 else None for number in notes)
+    chosen = iter(random.Random(draw).sample(pastes(), len(notes) // PASTE_EVERY))
+    logs = (next(chosen) if draw is not None and number % PASTE_EVERY == 0 else None for number in notes)
     shifts = {agent: shift(service, agent, chance, logs) for agent in AGENTS}
     cursors = {agent: read_all(service, agent)[1] for agent in AGENTS}
     reads = []
@@ -164,9 +166,12 @@ def main() -> None:
     with scratch_home() as home:
         base = settings.defaults()
         service, quiet = Service(base), Service(replace(base, board="no-logs"))
+        # The compact view's saving depends on which logs are pasted, so one draw says little.
+        boards = [service, *(Service(replace(base, board=f"draw-{draw}")) for draw in range(1, DRAWS))]
+        runs = [[f"10 pasted logs, draw {draw}", *replay(board, draw)] for draw, board in enumerate(boards)]
         print_table(
             ["run", "re-reads", "mean saving", "total saving", "full at end", "compact at end", "saving"],
-            [["10 pasted logs", *replay(service, with_logs=True)], ["no logs", *replay(quiet, with_logs=False)]],
+            [*runs, ["no logs", *replay(quiet, None)]],
         )
         rows = [row("first page of the compact view", sample(partial(views.read, service, AGENTS[0]), 50))]
         rows += timings(service, "200 notes")
@@ -180,8 +185,8 @@ def main() -> None:
         rows += anyio.run(over_stdio, str(home), read_all(service, AGENTS[0])[1])
         print()
         print_table(["call", "p50 ms", "p95 ms"], rows)
-        service.flush()
-        quiet.flush()
+        for board in (*boards, quiet):
+            board.flush()
 
 
 if __name__ == "__main__":
