@@ -28,6 +28,12 @@ class Json:
         return Samples(root if self.parsed.stream else None, beside)
 
     def fold(self, level: Level, budget: int | None) -> Fold:
+        try:
+            return self._fold(level, budget)
+        except RecursionError:  # newer Pythons parse deeper than they can write
+            return Untouched(self.source).fold(level, budget)
+
+    def _fold(self, level: Level, budget: int | None) -> Fold:
         if budget is None:
             return self._within(level, Limits())
         # The loosest limits that fit, by bisection.
