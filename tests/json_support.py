@@ -15,7 +15,8 @@ AWKWARD = [
 ]
 NUMBERS = [b"0", b"-0", b"1", b"1.0", b"1e3", b"1E+400", b"1853204417730044427", b"0.10000000000000000555", b"NaN"]
 
-texts = st.sampled_from(AWKWARD) | st.text(max_size=6)
+# The table reserves two sequences around U+FFFF. Input that holds one is reverted, which has its own test.
+texts = st.sampled_from(AWKWARD) | st.text(st.characters(codec="utf-8", exclude_characters="\uffff"), max_size=6)
 keys = st.sampled_from(["a", "b", "c"]) | texts
 scalars = st.none() | st.booleans() | st.sampled_from(NUMBERS) | texts
 values = st.recursive(

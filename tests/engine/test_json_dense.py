@@ -129,3 +129,9 @@ def test_objects_keyed_by_id_become_a_table(store):
 def test_a_malformed_table_is_refused(text):
     with pytest.raises(ValueError):
         table.decode(text.split("\n"))
+
+
+def test_input_that_holds_a_reserved_sequence_is_reverted(store):
+    text = json.dumps([{"id": n, "a": [{"k": "\ufdd2\uffff\ufdd3"} if n == 3 else 1]} for n in range(90)], indent=1)
+    result = compress(text, store=store, level="lossless")
+    assert (result.text, result.reverted) == (text, 1)
