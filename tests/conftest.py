@@ -57,6 +57,15 @@ def pytest_generate_tests(metafunc):
         metafunc.parametrize("database", mark.args or ["sqlite", "postgres"], indirect=True)
 
 
+def pytest_addoption(parser):
+    parser.addoption("--refresh-views", action="store_true", help="write the fixtures' snapshots, and test no more")
+
+
+def pytest_collection_modifyitems(config, items):
+    if config.getoption("--refresh-views"):
+        items[:] = [item for item in items if item.path.name == "test_snapshots.py"]
+
+
 def pytest_configure(config):
     config.addinivalue_line("markers", "databases(*kinds): run on these databases; by default, on both")
 

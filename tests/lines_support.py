@@ -3,26 +3,11 @@
 import random
 import re
 
+from engine_support import Memory
+
 from refold.engine import compress, terminal, view
 
 WORDS = ["order", "invoice", "refund", "ledger", "cart", "coupon", "wallet", "parcel", "depot", "route", "tariff"]
-
-
-class Memory:
-    """A store for tests that run the engine thousands of times."""
-
-    def __init__(self):
-        self.originals = {}
-
-    def identify(self, data):
-        return f"c_{len(data):012d}"
-
-    def put(self, data, *, kind):
-        self.originals[self.identify(data)] = data
-        return self.identify(data)
-
-    def get(self, id):
-        return self.originals[id]
 
 
 def fold(lines, **options):

@@ -3,9 +3,10 @@ import subprocess
 import sys
 
 import pytest
+from engine_support import Memory
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from lines_support import Memory, assert_accounts_for_every_line, build_log, fold, passing_tests, service_log
+from lines_support import assert_accounts_for_every_line, build_log, fold, passing_tests, service_log
 from support import FIXTURES, fixture
 
 from refold.engine import compress, tokens
