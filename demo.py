@@ -15,7 +15,7 @@ def show(title: str, text: str = "") -> None:
 
 def main() -> int:
     from refold.engine import view
-    from refold.server.child import Child
+    from refold.server.bench.server_process import Child
 
     original = (ROOT / FIXTURE).read_bytes().decode()
     lines = original.splitlines(keepends=True)

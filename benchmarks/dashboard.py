@@ -9,7 +9,7 @@ from playwright.sync_api import sync_playwright
 from timing import percentile, print_table, scratch_home, seconds
 
 from refold.server import settings
-from refold.server.dashboard.web import Dashboard
+from refold.server.reports.dashboard.web import Dashboard
 from refold.server.service import Service
 
 _QUIET = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]

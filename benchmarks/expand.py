@@ -8,9 +8,9 @@ from functools import partial
 from timing import percentile, print_table, scratch_home, seconds
 
 from refold.engine import tokens
-from refold.engine.slices import Slice
+from refold.engine.expand.slices import Slice
 from refold.server import settings
-from refold.server.child import Child
+from refold.server.bench.server_process import Child
 from refold.server.service import Service
 
 TIMED = 100  # each call has an original of its own

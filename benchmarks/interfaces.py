@@ -18,12 +18,12 @@ from inputs import Output
 from timing import ROOT
 
 from refold.engine import compress
-from refold.engine.slices import Slice
+from refold.engine.expand.slices import Slice
 from refold.server import settings
+from refold.server.bench.server_process import SERVE, Child
 from refold.server.board import actions, views
-from refold.server.child import SERVE, Child
-from refold.server.clients import hook
 from refold.server.service import Service
+from refold.server.ways.hook import tool
 from refold.store.board import Actor
 
 sys.path.insert(0, str(ROOT / "tests"))
@@ -182,7 +182,7 @@ class Hook(Stdio):
 
     def fold(self, output: Output) -> Timed:
         given = {"input": json.dumps({"command": output.command}), "response": json.dumps({"stdout": output.text})}
-        spent, answer = timed(self.call, hook.TOOL, tool="Bash", **given)
+        spent, answer = timed(self.call, tool.TOOL, tool="Bash", **given)
         return spent, answer != "{}" and json.loads(answer)["hookSpecificOutput"]["updatedToolOutput"]["stdout"]
 
 

@@ -12,8 +12,8 @@ import toon_format
 from timing import ROOT, print_table, scratch_home
 
 from refold.engine import compress, tokens
-from refold.engine.json.parse import parse
-from refold.engine.table_cells import compact
+from refold.engine.formats.json.parse import parse
+from refold.engine.formats.table.cells import compact
 from refold.store import Store
 
 

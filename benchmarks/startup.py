@@ -6,7 +6,7 @@ from statistics import median
 
 from timing import print_table, scratch_home
 
-from refold.server.child import SERVE, Child
+from refold.server.bench.server_process import SERVE, Child
 
 RUNS = 11
 BARE = """

@@ -12,9 +12,9 @@ from itertools import islice
 
 from timing import percentile, print_table, sample, scratch_home
 
-from refold.engine.slices import Slice
+from refold.engine.expand.slices import Slice
 from refold.server import settings
-from refold.server.dashboard import data
+from refold.server.reports.dashboard import data
 from refold.server.service import Service
 from refold.store import ledger
 from refold.store.ledger import DAY, Entry

@@ -15,7 +15,7 @@ from statistics import median
 from timing import ROOT, print_table, scratch_home, seconds
 
 from refold.engine import compress, warm
-from refold.server import cases
+from refold.server.bench import cases
 from refold.store import Store
 
 # Made up, so that no case has been seen before it is timed.

@@ -20,7 +20,8 @@ from statistics import median
 
 from timing import ROOT, percentile, print_table, scratch_home, seconds
 
-from refold.server.clients import catalog, hook, prefix
+from refold.server.install import catalog, prefix
+from refold.server.ways.hook import tool
 
 REFOLD = catalog.launcher()
 # The client's own preamble is about this long, and the prefix has to read past it.
@@ -84,7 +85,7 @@ def hook_rows() -> Iterator[Row]:
 
             def call(outputs: list[str] = outputs, size: int = size) -> None:
                 given = {"tool": "Bash", "input": '{"command": "pytest"}', "response": outputs.pop()}
-                assert ("[refold " in send("tools/call", name=hook.TOOL, arguments=given)) == (size > 200)
+                assert ("[refold " in send("tools/call", name=tool.TOOL, arguments=given)) == (size > 200)
 
             yield compare(name, 50, lambda: None, call)
 

@@ -6,8 +6,9 @@ from dataclasses import replace
 from importlib import import_module
 from typing import Any, Protocol
 
-from . import commands, policy, terminal, tokens, view
-from .format import Document, Fold, Reverted, Source
+from . import terminal, tokens, view
+from .document import Document, Fold, Reverted, Source
+from .hints import commands, policy
 from .options import MAX_BYTES, MAX_LINES, MIN_BUDGET, Level, Options, gentlest
 from .result import Reason, Result
 
@@ -32,7 +33,7 @@ class _Gate(Exception):
 
 def warm() -> None:
     """Load the formats and the vocabulary. Call it early, in a thread, to hide their loading time."""
-    for module in ("formats", "lines.rerun"):
+    for module in ("formats.choice", "formats.lines.rerun"):
         import_module(f"{__package__}.{module}")
     tokens.load()
 
@@ -74,15 +75,15 @@ def _compress(text: str, store: Originals | None, options: Options) -> Result:
     if terminal.ends_lines_with_cr(text):
         raise _Gate("binary", "its lines end with a carriage return alone: convert them to line feeds", count=before)
 
-    from . import formats  # their patterns take a tenth of a second to compile
+    from .formats import choice  # their patterns take a tenth of a second to compile
 
     source = Source(text, use, options.kind or hint.kind, options.exit_code)
-    document = formats.read(source, forced=options.kind is not None)
+    document = choice.read(source, forced=options.kind is not None)
     if isinstance(document, str):
         raise _Gate("code", document, "code", before)
     level = policy.level_for(use, document.kind, options)
     if options.since and store is not None:
-        document = formats.against(document, options.since, store.get)
+        document = choice.against(document, options.since, store.get)
     id = None if store is None else store.identify(_bytes(text))
     fold, shown, after = _fit(document, source, level, options, before, id)
     kind = document.kind
@@ -127,7 +128,7 @@ def _fit(
     document: Document, source: Source, level: Level, options: Options, before: int, id: str | None
 ) -> tuple[Fold, str, int]:
     """Fold within the budget and the client's size limit."""
-    from . import formats
+    from .formats import choice
 
     def attempt(document: Document, budget: int | None) -> tuple[Fold, str, int]:
         fold = document.fold(level, budget)
@@ -140,7 +141,7 @@ def _fit(
 
     original_fits = share_that_fits(source.text, before) >= 1
     # Line output can be cut to any size, so it takes over from a format that cannot go on.
-    cutters: list[Callable[[], Document]] = [lambda: document, lambda: formats.read_lines(source)]
+    cutters: list[Callable[[], Document]] = [lambda: document, lambda: choice.read_lines(source)]
     try:
         fold, shown, after = attempt(document, None)
         if share_that_fits(shown, after) >= 1 or (original_fits and after >= before):

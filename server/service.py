@@ -6,7 +6,8 @@ from contextlib import closing, suppress
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any, Self
 
-from refold.engine import Result, commands, compress, tokens
+from refold.engine import Result, compress, tokens
+from refold.engine.hints import commands
 from refold.store import Store, StoreError, ledger, ledger_reads
 from refold.store.address import database_at
 from refold.store.database import Database
@@ -17,7 +18,7 @@ from refold.store.ledger_writer import Writer
 from .settings import Settings, Way
 
 if TYPE_CHECKING:
-    from refold.engine.slices import Slice
+    from refold.engine.expand.slices import Slice
 
 _QUICK_TO_COUNT = 1 << 15  # characters
 
@@ -95,7 +96,7 @@ class Service:
 
     def expand(self, id: str, wanted: "Slice", *, paged: bool = True) -> str:
         """Raises StoreError or BadSlice. Bytes that are not UTF-8 are `surrogateescape` characters."""
-        from refold.engine.slices import cut
+        from refold.engine.expand.slices import cut
 
         original = self.store.get(id).decode(errors="surrogateescape")
         answer = cut(original, id, wanted, paged=paged)

@@ -5,8 +5,8 @@ import json
 
 from support import FIXTURES, fixture
 
-from refold.engine import diff
-from refold.engine.format import Source
+from refold.engine.document import Source
+from refold.engine.formats import diff
 
 
 def captures(family):

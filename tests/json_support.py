@@ -6,7 +6,8 @@ from random import Random
 
 from hypothesis import strategies as st
 
-from refold.engine import compress, table
+from refold.engine import compress
+from refold.engine.formats import table
 
 AWKWARD = [
     *["", " ", "a", "b", "a.b", "a,b", 'say "hi"', "two\nlines", "\\N", '"\\N"', "1", "1.0", "true", "null", "+", "+2"],

@@ -2,7 +2,7 @@
 
 import json
 
-from refold.server.proxy import spans
+from refold.server.ways.proxy import spans
 
 INSERTED = '<"é\n\\>'
 

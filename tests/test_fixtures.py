@@ -7,7 +7,7 @@ from support import FIXTURES
 
 from refold.engine import compress
 from refold.engine.options import LEVELS
-from refold.server import cases, facts
+from refold.server.bench import cases, facts
 
 CASES = {case.name: case for case in cases.find(FIXTURES)}
 FAILING_RUN = CASES["test/pytest-failures"]

@@ -8,7 +8,7 @@ from engine_support import Memory
 from support import FIXTURES
 
 from refold.engine import compress
-from refold.server import cases
+from refold.server.bench import cases
 
 CASES = {case.name: case for case in cases.find(FIXTURES)}
 

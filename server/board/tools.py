@@ -15,8 +15,8 @@ from pydantic import BeforeValidator, Field
 from refold.store import StoreError
 from refold.store.board import Actor, Edit, Refused, Status, actor
 
-from ..schemas import slim
 from ..service import Service
+from ..tools.schemas import slim
 from . import actions, views
 from .cursor import parse
 from .data import board_of

@@ -10,7 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from refold.engine import tokens
-from refold.engine.slices import Slice
+from refold.engine.expand.slices import Slice
 from refold.server.board import actions, views
 from refold.server.board.pages import PAGE_BYTES
 from refold.store import ledger_reads

@@ -5,9 +5,10 @@ from support import stdio_client, text_of
 from ways_support import FAILURE, as_json, failing_run, ledger, records, the_view
 
 from refold.engine import Use, tokens
-from refold.server import app, settings
-from refold.server.clients.calls import use_of_tool
+from refold.server import settings
+from refold.server.mcp import app
 from refold.server.service import Service
+from refold.server.ways.calls import use_of_tool
 
 pytestmark = pytest.mark.anyio
 

@@ -5,9 +5,9 @@ from pathlib import Path
 
 import pytest
 
-from refold.server.clients import jsonc
-from refold.server.clients.catalog import CLIENTS
-from refold.server.commands.init import CLIENTS as OFFERED
+from refold.server.cli.commands.init import CLIENTS as OFFERED
+from refold.server.install import jsonc
+from refold.server.install.catalog import CLIENTS
 
 posix = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX modes, links or bash")
 

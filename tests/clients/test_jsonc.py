@@ -3,7 +3,7 @@ import json
 from hypothesis import given
 from hypothesis import strategies as st
 
-from refold.server.clients import jsonc
+from refold.server.install import jsonc
 
 words = st.text('a/*,"\\{]: é', max_size=4)
 values = st.recursive(

@@ -10,7 +10,8 @@ import pytest
 from ways_support import FAILURE, eventually, failing_run, fake_pytest, ledger, program, the_view
 
 from refold.server import settings
-from refold.server.clients import doctor, saved
+from refold.server.install import doctor
+from refold.server.ways.hook import saved
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="the prefix is not set up on Windows")
 

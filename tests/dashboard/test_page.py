@@ -8,7 +8,7 @@ import pytest
 from ledger_support import HOSTILE, SCRIPT, entry, failing_log, is_inert, printed, service_with
 from playwright.sync_api import expect
 
-from refold.engine.slices import Slice
+from refold.engine.expand.slices import Slice
 from refold.store import ledger
 from refold.store.ledger import DAY
 

@@ -10,7 +10,7 @@ import pytest
 from ledger_support import failing_log, service_with, stats
 from support import refold
 
-from refold.server.dashboard.web import Dashboard
+from refold.server.reports.dashboard.web import Dashboard
 
 pytestmark = pytest.mark.databases
 

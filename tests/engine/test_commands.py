@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from refold.engine import Use
-from refold.engine.commands import classify
+from refold.engine.hints.commands import classify
 
 
 @pytest.mark.parametrize(

@@ -6,8 +6,8 @@ from hypothesis import assume, given
 from hypothesis import strategies as st
 from support import fixture
 
-from refold.engine import diff
-from refold.engine.format import BadSlice, Source
+from refold.engine.document import BadSlice, Source
+from refold.engine.formats import diff
 from refold.engine.options import Use
 
 LOOK_ALIKES = ["-- a/x", "++ b/x", "@@ -1 +1 @@", "diff --git a/x b/x", "\\ No", "", " ", "- ", "x\r", "\x1b[1mx", "\f"]

@@ -6,9 +6,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from json_support import fold, keys, orders, shown, similar, values
 
-from refold.engine import compress, table, tokens
-from refold.engine.json import dense
-from refold.engine.table_cells import DECODER, compact
+from refold.engine import compress, tokens
+from refold.engine.formats import table
+from refold.engine.formats.json import dense
+from refold.engine.formats.table.cells import DECODER, compact
 
 
 @given(st.lists(st.dictionaries(keys, values, max_size=4), min_size=1, max_size=10).filter(any))
@@ -63,7 +64,15 @@ def test_an_exception_is_named_on_its_row():
 
 def test_nested_records_follow_their_parent():
     files = [{"file": "a", "notes": [{"line": b"1"}, {"line": b"5"}]}, {"file": "b", "notes": [{"line": b"9"}]}]
-    assert table.encode(files) == ["[2]{file:str,notes:rows}", " notes:[3]{line:int}", "a,+2", " 1", " 5", "b,+1", " 9"]
+    assert table.encode(files) == [
+        "[2]{file:str,notes:rows}",
+        " notes:[3]{line:int}",
+        "a,+2",
+        " 1",
+        " 5",
+        "b,+1",
+        " 9",
+    ]
 
 
 def test_a_legend_is_used_only_where_it_pays():

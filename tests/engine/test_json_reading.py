@@ -5,8 +5,8 @@ import pytest
 from json_support import as_lines, fold, indices, orders, shown
 from support import refold
 
-from refold.engine import json as json_format
-from refold.engine.format import BadSlice, Source
+from refold.engine.document import BadSlice, Source
+from refold.engine.formats import json as json_format
 
 PRETTY = json.dumps({"data": orders(40)}, indent=2) + "\n"
 TRACE = "Traceback (most recent call last):\n  File \"worker.py\", line 9, in run\nKeyError: 'tariff'\n"

@@ -8,11 +8,11 @@ from hypothesis import strategies as st
 from json_support import as_lines, fold, indices, orders, shown, similar
 from support import FIXTURES, fixture
 
-from refold.engine import json as json_format
 from refold.engine import tokens
-from refold.engine.format import Source
+from refold.engine.document import Source
+from refold.engine.formats import json as json_format
+from refold.engine.formats.table.cells import compact
 from refold.engine.options import Use
-from refold.engine.table_cells import compact
 
 CAPTURES = sorted(path.stem for path in (FIXTURES / "json").glob("*.txt"))
 

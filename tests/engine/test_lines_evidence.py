@@ -6,7 +6,7 @@ import pytest
 from lines_support import WORDS, build_log, fold, passing_tests, service_log
 from support import fixture
 
-from refold.engine.lines import shapes
+from refold.engine.formats.lines import shapes
 
 
 def traceback(error, line=7):

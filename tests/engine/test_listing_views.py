@@ -6,10 +6,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 from support import fixture
 
-from refold.engine import compress, listing, table, tokens
-from refold.engine.format import Reverted, Source
-from refold.engine.listing import dense, prefix
-from refold.engine.listing.shapes import Shape
+from refold.engine import compress, tokens
+from refold.engine.document import Reverted, Source
+from refold.engine.formats import listing, table
+from refold.engine.formats.listing import dense, prefix
+from refold.engine.formats.listing.shapes import Shape
 from refold.engine.options import Use
 
 

@@ -8,10 +8,10 @@ import sys
 
 import atheris
 
-with atheris.instrument_imports(include=["refold.engine.diff"]):
-    from refold.engine import diff
-    from refold.engine.diff.parse import File
-    from refold.engine.format import BadSlice, Source
+with atheris.instrument_imports(include=["refold.engine.formats.diff"]):
+    from refold.engine.document import BadSlice, Source
+    from refold.engine.formats import diff
+    from refold.engine.formats.diff.parse import File
 
 
 def check(data: bytes) -> None:

@@ -8,11 +8,11 @@ import sys
 import atheris
 
 with atheris.instrument_imports(include=["refold"]):
-    from refold.engine import json
-    from refold.engine.format import Source
-    from refold.engine.json import dense
+    from refold.engine.document import Source
+    from refold.engine.formats import json
+    from refold.engine.formats.json import dense
+    from refold.engine.formats.table.cells import DECODER, compact
     from refold.engine.options import Use
-    from refold.engine.table_cells import DECODER, compact
 
 SEEDS = [
     '[3]{a:int,b.c=d:str?,e:any} all={"f":[{"g":1}]}\n1,x,[1]\n2,\\N,"y",h=null\n3,"\\N",',

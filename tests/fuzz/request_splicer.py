@@ -10,8 +10,8 @@ from pathlib import Path
 
 import atheris
 
-with atheris.instrument_imports(include=["refold.server.proxy"]):
-    from refold.server.proxy import calls, envelopes, shapes, spans, terse
+with atheris.instrument_imports(include=["refold.server.ways.proxy"]):
+    from refold.server.ways.proxy import apis, calls, envelopes, spans, terse
 
 sys.path.insert(0, str(Path(__file__).resolve().parent.parent))
 from splicer_support import check_splicer
@@ -46,7 +46,7 @@ def one_input(body):
     request, _ = spans.parse(body)
     if not isinstance(request, dict) or not request:
         return
-    for shape in set(shapes.SHAPES.values()):
+    for shape in set(apis.SHAPES.values()):
         conversation = shape.read(request)
         calls.offers_expand(conversation.tools)
         json.loads(spans.splice(body, terse.patches(body, shape, conversation.system)))

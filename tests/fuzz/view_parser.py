@@ -10,9 +10,9 @@ from types import SimpleNamespace
 
 import atheris
 
-with atheris.instrument_imports(include=["refold.engine.view", "refold.server.commands.expand"]):
+with atheris.instrument_imports(include=["refold.engine.view", "refold.server.cli.commands.expand"]):
     from refold.engine import view
-    from refold.server.commands import expand
+    from refold.server.cli.commands import expand
     from refold.store import Missing
 
 KNOWN, ORIGINAL = "c_0123456789ab", "the original\n"

@@ -10,8 +10,8 @@ import pytest
 from ledger_support import entry, failing_log, service_with
 
 from refold.engine import tokens
-from refold.engine.slices import NoMatch, Slice
-from refold.server import savings
+from refold.engine.expand.slices import NoMatch, Slice
+from refold.server.reports import savings
 from refold.server.settings import WAYS
 from refold.store import Store, ledger_reads, ledger_writer
 from refold.store.ledger_reads import Scope

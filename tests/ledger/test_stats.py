@@ -11,7 +11,7 @@ from ledger_support import HOSTILE, SCRIPT, entry, failing_log, is_inert, printe
 from support import refold
 
 from refold.engine import view
-from refold.server import inert
+from refold.server import printing
 from refold.store import ledger
 from refold.store.ledger import DAY, HOUR
 
@@ -90,8 +90,8 @@ def test_stored_text_is_inert_in_the_terminal(store):
 
 @given(st.text(st.characters(max_codepoint=0xE000, exclude_categories=[])))
 def test_inert_text_holds_no_control_code_and_plain_text_is_untouched(text):
-    shown = inert.for_terminal(text)
+    shown = printing.for_terminal(text)
     shown.encode()
     assert not any(ord(c) < 32 or 127 <= ord(c) < 160 for c in shown.replace("\n", "").replace("\t", ""))
-    assert len(inert.one_line(text).splitlines()) <= 1
+    assert len(printing.one_line(text).splitlines()) <= 1
     assert shown == text or not text.isprintable()

@@ -4,9 +4,9 @@ import pytest
 from proxy_support import Upstream
 
 from refold.server import settings
-from refold.server.proxy.rewriter import Rewriter
-from refold.server.proxy.shapes import SHAPES
 from refold.server.service import Service
+from refold.server.ways.proxy.apis import SHAPES
+from refold.server.ways.proxy.rewriter import Rewriter
 
 
 @pytest.fixture(scope="session")

@@ -12,8 +12,8 @@ from proxy_support import environment, messages, proxy_process, results_of, test
 from support import REFOLD
 
 from refold.server import settings
-from refold.server.proxy import doctor, routing
 from refold.server.settings import UserError
+from refold.server.ways.proxy import doctor, routing
 
 URL = "http://127.0.0.1:8899/refold-key"
 GATEWAY = "https://gateway.invalid/team"

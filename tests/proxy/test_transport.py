@@ -24,10 +24,10 @@ from proxy_support import (
 from ways_support import eventually
 
 from refold.server import settings
-from refold.server.proxy import app
-from refold.server.proxy.routing import Upstreams
-from refold.server.proxy.usage import UsageReader
 from refold.server.service import Service
+from refold.server.ways.proxy import app
+from refold.server.ways.proxy.routing import Upstreams
+from refold.server.ways.proxy.usage import UsageReader
 from refold.store import Store
 
 SECRET = "sk-dummy-0123456789"

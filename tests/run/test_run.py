@@ -13,8 +13,8 @@ from ways_support import FAILURE, eventually, failing_run, fake_pytest, ledger, 
 
 from refold.engine import tokens
 from refold.server import settings
-from refold.server.run import capture, start
-from refold.server.run.endless import is_endless
+from refold.server.ways.run import capture, start
+from refold.server.ways.run.endless import is_endless
 
 posix = pytest.mark.skipif(sys.platform == "win32", reason="needs sh and signals")
 
@@ -68,7 +68,7 @@ def test_the_quick_look_for_settings_covers_the_users_file(monkeypatch, variable
 
 def test_a_short_command_waits_for_no_heavy_import():
     done = python("pass", env={"PYTHONPROFILEIMPORTTIME": "1"})
-    assert b"refold.server.run.capture" in done.stderr and b"refold.engine" not in done.stderr
+    assert b"refold.server.ways.run.capture" in done.stderr and b"refold.engine" not in done.stderr
 
 
 @posix
@@ -156,7 +156,7 @@ def test_sigkill_ends_the_command_and_the_output_is_still_shown(project, store, 
 
 @posix
 def test_a_signal_that_comes_while_the_command_starts_reaches_it():
-    change = "import signal; from refold.server.run import process\n"
+    change = "import signal; from refold.server.ways import process\n"
     change += "process.windows_ready = lambda argv: signal.raise_signal(signal.SIGTERM) or argv"
     command = [*refold_after(change), "run", "--", "sleep", "999"]
     assert subprocess.run(command, timeout=60).returncode == 128 + signal.SIGTERM
@@ -214,7 +214,7 @@ def test_a_question_is_shown_before_its_answer_is_read():
 
 @posix
 def test_a_command_that_hangs_shows_what_it_has_printed(project):
-    sooner = refold_after("from refold.server.run import capture; capture._QUIET /= 10")
+    sooner = refold_after("from refold.server.ways.run import capture; capture._QUIET /= 10")
     command = [*sooner, "run", "--", fake_pytest(project, then="read answer")]
     running = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
     watchdog = threading.Timer(60, running.kill)

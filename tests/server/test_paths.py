@@ -11,8 +11,10 @@ from mcp import Client
 from support import fixture, text_of
 
 from refold.engine.options import MAX_BYTES
-from refold.server import app, paths, settings
+from refold.server import settings
+from refold.server.mcp import app
 from refold.server.service import Service
+from refold.server.tools import paths
 
 pytestmark = pytest.mark.anyio
 posix = pytest.mark.skipif(sys.platform == "win32", reason="needs links, pipes or owners")

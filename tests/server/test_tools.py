@@ -13,8 +13,9 @@ from store_support import execute, query
 from support import fixture, stdio_client, text_of
 
 from refold.engine import tokens
-from refold.server import app, settings, tools
-from refold.server.child import SERVE, Child
+from refold.server import settings, tools
+from refold.server.bench.server_process import SERVE, Child
+from refold.server.mcp import app
 from refold.server.service import Service
 
 pytestmark = pytest.mark.anyio

@@ -20,7 +20,7 @@ from support import REFOLD
 
 from refold.engine import view
 from refold.engine.options import MAX_BYTES
-from refold.server.child import SERVE, CallFailed, Child
+from refold.server.bench.server_process import SERVE, CallFailed, Child
 
 MEMORY, SECONDS = 3 << 30, 90  # of one process; the seconds are CPU time
 HUGE = 50_000_000

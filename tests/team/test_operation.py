@@ -15,7 +15,7 @@ from support import fixture
 from team_support import call_body, headers_for, replica, token_for
 from ways_support import eventually
 
-from refold.server.team import logs
+from refold.server.mcp.team import logs
 from refold.store import state
 
 RUN = fixture("test/pytest-failures")

@@ -163,7 +163,7 @@ async def test_a_server_that_is_down_is_reported_without_its_address(path):
 async def test_a_server_that_exits_is_relayed_to_its_last_byte_however_slowly_the_client_reads():
     """It leaves behind a process that holds its stdout for as long as ours is running."""
     server = "(while kill -0 $PPID; do sleep 0.1; done) 2>/dev/null & yes | head -n 40000; printf end; exit 3"
-    impatient = refold_after("from refold.server.wrap import stdio; stdio._GRACE = 0")
+    impatient = refold_after("from refold.server.ways.wrap import stdio; stdio._GRACE = 0")
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
     with subprocess.Popen([*impatient, "wrap", "--", "sh", "-c", server], **pipes) as wrapper:
         first = wrapper.stdout.read(1)

@@ -1,0 +1,1 @@
+"""Parts of an original, as the `expand` tool returns them."""

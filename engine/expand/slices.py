@@ -1,0 +1,127 @@
+"""Parts of an original, as `expand` returns them."""
+
+import re
+from dataclasses import dataclass
+from json import dumps
+
+from .. import view
+from ..document import BadSlice
+
+PAGE = 29_800  # characters, which leaves room for a page's first line under 30,000
+
+_RANGE = re.compile(r"(?:lines?)?\s*([0-9]{1,12})\s*(?:([-–])\s*([0-9]{0,12}))?")
+
+
+class NoMatch(BadSlice):
+    """The original is there, and nothing in it matches."""
+
+
+@dataclass(frozen=True)
+class Slice:
+    lines: str | None = None
+    grep: str | None = None
+    context: int = 0
+    pointer: str | None = None
+    page: int | None = None
+
+
+def cut(text: str, id: str, wanted: Slice, *, paged: bool = True) -> str:
+    """`pointer` selects, then `lines`, then `grep`. Raises BadSlice.
+
+    Unless `paged`, the answer comes whole where no page is named.
+    """
+    if wanted.context < 0:
+        raise BadSlice(f"context must be 0 or more lines, not {wanted.context}")
+    if wanted.pointer:
+        text = _selected(text, wanted.pointer)
+    if wanted.grep:
+        text = _matching(text, id, wanted.grep, wanted)
+    elif wanted.lines:
+        text = _ranges(text, wanted.lines)
+    return _page(text, id, wanted) if paged or wanted.page is not None else text
+
+
+def _selected(text: str, pointer: str) -> str:
+    from ..formats import diff, json
+
+    for select in (json.select, diff.select):
+        if (part := select(text, pointer)) is not None:
+            return part
+    raise BadSlice("pointer needs JSON or a diff, and this original is neither: use lines or grep")
+
+
+def _lines(text: str) -> list[str]:
+    """Only a line feed ends a line, as in a view's gaps."""
+    return text.removesuffix("\n").split("\n") if text else []
+
+
+def _ranges(text: str, ranges: str) -> str:
+    lines = _lines(text)
+    spans = _spans(ranges, len(lines))
+    unfinished = spans[-1].stop == len(lines) and not text.endswith("\n")
+    return "\n".join([lines[row] for span in spans for row in span]) + ("" if unfinished else "\n")
+
+
+def _spans(ranges: str, total: int) -> list[range]:
+    """Rows from 0, in the original's order and without overlap. A range may run past the end."""
+    asked = []
+    for part in ranges.split(","):
+        found = _RANGE.fullmatch(part.strip())
+        if not found:
+            raise BadSlice(f'lines must look like "120-180", "120-" or "3-9,40", not {part[:40]!a}')
+        first = int(found[1])
+        last = int(found[3]) if found[3] else max(total, first) if found[2] else first
+        if not 1 <= first <= last:
+            raise BadSlice(f"lines count from 1 and run upwards, so {part.strip()} names none")
+        if first > total:
+            raise BadSlice(f"line {first} is past the end: the text has {view.plural(total, 'line')}")
+        asked.append((first - 1, min(last, total)))
+    spans: list[range] = []
+    for start, stop in sorted(asked):
+        if spans and start <= spans[-1].stop:
+            spans[-1] = range(spans[-1].start, max(stop, spans[-1].stop))
+        else:
+            spans.append(range(start, stop))
+    return spans
+
+
+def _matching(text: str, id: str, pattern: str, wanted: Slice) -> str:
+    from .. import terminal
+    from ..formats import json
+    from . import search
+
+    finder = search.Finder(pattern, len(text))
+    lines = _lines(terminal.strip_escapes(text).replace("\r\n", "\n"))
+    found = None if wanted.lines else json.grep(text, finder.matches)
+    if found is None:
+        spans = _spans(wanted.lines, len(lines)) if wanted.lines else [range(len(lines))]
+        found = search.numbered(lines, spans, finder, wanted.context)
+    if not found:
+        searched = f"lines {wanted.lines}" if wanted.lines else f"the {view.plural(len(lines), 'line')}"
+        place = f"{wanted.pointer} in {id}" if wanted.pointer else id
+        raise NoMatch(f"no match for {_quoted(pattern)} in {searched} of {place}. {finder.advice}".rstrip())
+    return found
+
+
+def _page(text: str, id: str, wanted: Slice) -> str:
+    """One page under a line that names the next call. Without those lines, the pages join to the text."""
+    starts = [0]
+    while len(text) - starts[-1] > PAGE:
+        end = starts[-1] + PAGE
+        starts.append(text.rfind("\n", end - PAGE // 2, end) + 1 or end)
+    number, pages = 1 if wanted.page is None else wanted.page, len(starts)
+    if not 1 <= number <= pages:
+        raise BadSlice(f"there is no page {number}: this has {view.plural(pages, 'page')}, counted from 1")
+    if pages == 1:
+        return text
+    start, end = [*starts, len(text)][number - 1 : number + 1]
+    where = ""
+    if not (wanted.lines or wanted.grep):
+        where = ", " + view.line_range(text.count("\n", 0, start) + 1, text.count("\n", 0, end - 1) + 1)
+    asked = [f"{name}={_quoted(value)}" for name, value in vars(wanted).items() if value and name != "page"]
+    onward = f"next: expand({', '.join([_quoted(id), *asked, f'page={number + 1}'])})" if number < pages else "end"
+    return f"[refold page {number} of {pages}{where} · {onward}]\n{text[start:end]}"
+
+
+def _quoted(value: object) -> str:
+    return dumps(value, ensure_ascii=False)

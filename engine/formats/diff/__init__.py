@@ -1,0 +1,97 @@
+"""Unified diffs: exact hunks for what people wrote, named summaries for what tools wrote."""
+
+import re
+from dataclasses import dataclass
+from functools import cached_property
+
+from refold.engine import tokens, view
+from refold.engine.document import Document, Fold, Reverted, Source
+from refold.engine.options import Kind, Level, Use
+
+from . import budget as budgets
+from . import render
+from .parse import SAMPLE, File, Part, clean, next_file, parse
+from .pointer import select
+
+__all__ = ["read", "select"]
+
+# How the text that version control prints around a diff begins.
+_BELONGS = re.compile(
+    r"\s*+(?:commit [0-9a-f]{4}|From [0-9a-f]{40}|From: |tag \S+\nTagger: |changeset: |# HG changeset"
+    r"|[0-9a-f]{7,64} |-- ?\n|Only in |Binary files |Index: |Submodule |On branch |\* Unmerged path"
+    r"|[MADRU?]{1,2} +\S+\n|warning: (?:in the working copy|CRLF|LF)|\S[^\n|]{0,400}\| +(?:\d|Bin)|\Z)"
+)
+_RUN_WORDS = re.compile(
+    r"FAIL|PASS|ERROR|\b\d+ (?:passed|failed|passing|failing)\b|Error\b|^error\b|##\[", re.MULTILINE
+)
+_STRAY_LINES = 4  # such as a title or a prompt; more, and the diff is part of something else
+
+
+@dataclass
+class Diff:
+    text: str
+    parts: list[Part]
+    kind: Kind = "diff"
+
+    def fold(self, level: Level, budget: int | None) -> Fold:
+        fold = self._folded() if level == "aggressive" else self._exact()
+        if budget is None or (len(fold.body) < 16 * budget and tokens.count(fold.body) <= budget):
+            return fold
+        return Fold(self._totals + budgets.cut(self._pieces, budget - tokens.count(self._totals)), omitted=True)
+
+    @cached_property
+    def _files(self) -> list[File]:
+        return [part for part in self.parts if isinstance(part, File)]
+
+    @cached_property
+    def _totals(self) -> str:
+        return render.totals(self._files) + "\n"
+
+    @cached_property
+    def _pieces(self) -> list[render.Piece]:
+        return render.folded(self.parts)
+
+    def _exact(self) -> Fold:
+        # Each header is decoded as it is written, so what is left to check is that no text fell between the parts.
+        if "".join([p.header + p.body if isinstance(p, File) else p.text for p in self.parts]) != self.text:
+            raise Reverted("a diff's parts do not add up to it")
+        return Fold(self._totals + "".join([piece.text for piece in render.exact(self.parts)]), False, lossless=1)
+
+    def _folded(self) -> Fold:
+        body = self._totals + "".join([piece.text for piece in self._pieces])
+        if any(piece.omits for piece in self._pieces):
+            return Fold(body, omitted=True)
+        # Say what little is missing, or the reader will expand to find out.
+        return Fold(body + view.gap("only the headers' blob ids and file times are left out") + "\n", omitted=True)
+
+
+def read(source: Source) -> Document | None:
+    is_expected = source.kind == "diff" or source.use is Use.DIFF
+    if not is_expected and not _starts_like_diff(source.text[:SAMPLE]):
+        return None
+    text = clean(source.text)
+    parts = parse(text)
+    if not any(isinstance(part, File) for part in parts):
+        return None
+    return Diff(text, parts) if is_expected or _stands_alone(parts, source) else None
+
+
+def _starts_like_diff(sample: str) -> bool:
+    if "diff --" not in sample and "+++ " not in sample:
+        return False
+    return next_file(clean(sample)) is not None
+
+
+def _stands_alone(parts: list[Part], source: Source) -> bool:
+    """False for a log, or a document, that merely holds a diff."""
+    was_complete = True
+    for part in parts:
+        if isinstance(part, File):
+            was_complete = part.is_complete
+        elif not _BELONGS.match(part.text):
+            if source.use is Use.RUN or (was_complete and _RUN_WORDS.search(part.text, 0, SAMPLE)):
+                return False
+            # After a broken hunk comes the rest of that hunk, however long.
+            if was_complete and source.use is not Use.ITEMS and part.text.strip().count("\n") >= _STRAY_LINES:
+                return False
+    return True

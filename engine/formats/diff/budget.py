@@ -1,0 +1,78 @@
+"""Cut a diff's view to a budget: large files' hunks first, then others', then the last files' names."""
+
+from collections import Counter
+
+from refold.engine import tokens, view
+
+from .render import Piece, totals
+
+_LARGE_LINES = 400
+_LARGE_CHARACTERS = 40_000
+_LONGEST_TOKEN = 16  # characters, on average; text longer than that allows is not worth counting
+_FOLDERS = 6
+_SLACK = 10  # tokens by which the closing gap may grow as its folders change
+
+
+def cut(pieces: list[Piece], budget: int) -> str:
+    shown: list[str] = []
+    room = budget
+    for piece in pieces:
+        shown.append(min(piece.text, _up_to(piece, 0), key=len))
+        room -= _cost(shown[-1], room)
+        if room < 0:
+            return _first_names(pieces, shown, budget)
+
+    def size(place: int) -> tuple[bool, int]:
+        text = pieces[place].text
+        return text.count("\n") > _LARGE_LINES or len(text) > _LARGE_CHARACTERS, len(text)
+
+    left_out = []
+    for place in sorted(range(len(pieces)), key=size):
+        text, available = pieces[place].text, room + tokens.count(shown[place])
+        if text == shown[place]:
+            continue
+        if (cost := _cost(text, available)) <= available:
+            shown[place], room = text, available - cost
+        else:
+            left_out.append(place)
+    for place in left_out:
+        count = 0
+        for _, text in pieces[place].body:
+            if (cost := _cost(text, room)) > room:
+                break
+            count, room = count + 1, room - cost
+        shown[place] = _up_to(pieces[place], count)
+    return "".join(shown)
+
+
+def _cost(text: str, room: int) -> int:
+    return room + 1 if len(text) > _LONGEST_TOKEN * max(room, 1) else tokens.count(text)
+
+
+def _up_to(piece: Piece, count: int) -> str:
+    if count == len(piece.body):
+        return piece.text
+    first = piece.body[count][0]
+    gap = view.gap(
+        f"{view.plural(piece.last_line - first + 1, 'line')} over the budget", view.line_range(first, piece.last_line)
+    )
+    return piece.head + "".join(text for _, text in piece.body[:count]) + gap + "\n"
+
+
+def _first_names(pieces: list[Piece], shown: list[str], room: int) -> str:
+    """As many of `shown` as fit, and a count of the other files by folder."""
+    room -= tokens.count(_rest(pieces, _FOLDERS)) + _SLACK
+    count = 0
+    while count < len(shown) - 1 and (room := room - _cost(shown[count], room)) >= 0:
+        count += 1
+    return "".join(shown[:count]) + _rest(pieces[count:], _FOLDERS if count else 0)
+
+
+def _rest(pieces: list[Piece], most: int) -> str:
+    files = [file for piece in pieces for file in piece.files]
+    folders = Counter(file.path.rpartition("/")[0] + "/" if "/" in file.path else "./" for file in files)
+    named = [f"{count} in {folder}" for folder, count in folders.most_common(most)]
+    if named and len(folders) > most:
+        named.append(f"the rest in {view.plural(len(folders) - most, 'other folder')}")
+    what = f"{totals(files) if files else 'text'} over the budget" + (f" ({', '.join(named)})" if named else "")
+    return view.gap(what, view.line_range(pieces[0].line, pieces[-1].last_line)) + "\n"

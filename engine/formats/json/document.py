@@ -1,0 +1,83 @@
+"""A JSON document's view, at a level and within a budget."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+from refold.engine import tokens, view
+from refold.engine.document import Fold, Source
+from refold.engine.options import Kind, Level
+
+from .. import lines
+from . import dense, surroundings
+from .parse import Parsed
+from .prune import LOG_LINES, Limits, Pruner
+from .sample import Samples
+
+_STEP = 0.85  # each try at a budget keeps this share of the records of the one before
+_MOST_CHARACTERS_IN_A_TOKEN = 16  # in practice; it saves counting a view that is far too long
+
+
+@dataclass
+class Json:
+    source: Source
+    parsed: Parsed
+    kind: Kind = "json"
+
+    @cached_property
+    def _samples(self) -> Samples:
+        root, texts = self.parsed.root, self.parsed.texts
+        beside = [row for run in texts for row in (run.after - 1, run.after) if 0 <= row < len(root)]
+        return Samples(root if self.parsed.stream else None, beside)
+
+    def fold(self, level: Level, budget: int | None) -> Fold:
+        try:
+            return self._fold(level, budget)
+        except RecursionError:  # newer Pythons parse deeper than they can write
+            return Untouched(self.source).fold(level, budget)
+
+    def _fold(self, level: Level, budget: int | None) -> Fold:
+        if budget is None:
+            return self._within(level, Limits())
+        # The loosest limits that fit, by bisection.
+        ladder, best = _ladder(budget), None
+        low, high = 0, len(ladder) - 1
+        while low <= high:
+            middle = (low + high) // 2
+            fold = self._within(level, ladder[middle])
+            if len(fold.body) <= budget * _MOST_CHARACTERS_IN_A_TOKEN and tokens.count(fold.body) <= budget:
+                best, high = fold, middle - 1
+            else:
+                low = middle + 1
+        return best or Fold(view.gap("a JSON document", "pointer /") + "\n", omitted=True)
+
+    def _within(self, level: Level, limits: Limits) -> Fold:
+        pruner, root = Pruner(level, limits, self._samples), self.parsed.root
+        if level == "aggressive" or limits != Limits() or self.source.text.count("\\n") >= LOG_LINES - 1:
+            root = pruner.prune(root)
+        before, after, cut = surroundings.write(self.parsed, level, 4 * limits.characters)
+        body = [*pruner.above, *before, *dense.write(root), *pruner.below, *after]
+        return Fold("\n".join(body) + "\n", pruner.omitted or cut, lossless=1)
+
+
+def _ladder(budget: int) -> list[Limits]:
+    """From limits that a view within the budget would not reach, to those that leave one gap."""
+    ladder, records = [], max(budget // 2, 4)
+    while records >= 4:
+        ladder.append(Limits(records, 24 + 4 * records, 200 + 60 * records, values=min(records // 2, 40)))
+        records = int(records * _STEP)
+    ladder += [Limits(records, 32, 300, values=0) for records in (4, 3, 2, 1)]
+    ladder += [Limits(1, 24, 120, depth, 0) for depth in (8, 6, 5, 4, 3, 2)]
+    return ladder + [Limits(1, members, 60, 1, 0) for members in (24, 12, 6, 3, 1)]
+
+
+@dataclass
+class Untouched:
+    """JSON that cannot be rewritten faithfully. Only a budget makes it smaller, by cutting it as lines."""
+
+    source: Source
+    kind: Kind = "json"
+
+    def fold(self, level: Level, budget: int | None) -> Fold:
+        if budget is None:
+            return Fold(self.source.text.removesuffix("\n") + "\n", omitted=False)
+        return lines.read(self.source).fold("lossless", budget)

@@ -1,0 +1,53 @@
+"""Bounds a very long line around what matters in it."""
+
+from itertools import compress, count, islice
+from operator import ne
+
+from refold.engine import view
+
+from . import roles
+from .plan import Rank
+
+# Characters. A verdict may list what was installed, and a message may hold the values.
+_LIMITS = {Rank.VERDICT: 2400, Rank.FAILURE: 900, Rank.MESSAGE: 900, Rank.DETAIL: 600, Rank.WARNING: 500}
+_LIMIT = 400
+_SCANNED = 1 << 20  # from each end
+
+
+def bound(lines: list[str], index: int, rank: Rank, limit: int | None) -> str:
+    """The line itself, or its start, its end, its alarms and where it departs from a twin beside it."""
+    line, limit = lines[index], limit or _LIMITS.get(rank, _LIMIT)
+    if len(line) <= limit * 1.25:
+        return line
+    reach = limit // 8
+    spans = [(0, limit // 2), (len(line) - 2 * reach, len(line))]
+    points = [*_departures(lines, index), *islice(_alarms(line, limit // 2, 2 * reach), limit // 150)]
+    spans += [(max(point - reach, 0), point + 2 * reach) for point in points]
+    parts, position = [], 0
+    for start, end in sorted(spans):
+        if start - position > 40:
+            parts.append(view.cut(start - position, index + 1))
+            position = start
+        parts.append(line[position:end])
+        position = max(position, end)
+    return "".join(parts)
+
+
+def _alarms(line: str, start: int, apart: int) -> list[int]:
+    found: list[int] = []
+    for offset in sorted({start, max(start, len(line) - _SCANNED)}):
+        for position in islice(roles.alarm_positions(line[offset : offset + _SCANNED]), 200):
+            if not found or offset + position > found[-1] + apart:
+                found.append(offset + position)
+    return found
+
+
+def _departures(lines: list[str], index: int) -> list[int]:
+    """An expected and an actual value start with different labels, and may differ anywhere."""
+    line = lines[index][:_SCANNED]
+    points = []
+    for other in lines[max(index - 2, 0) : index] + lines[index + 1 : index + 3]:
+        if (at := other.find(line[30:70], 0, 140)) >= 0:
+            differences = compress(count(30), map(ne, line[30:], other[at : at + _SCANNED]))
+            points.append(next(differences, min(len(line), len(other))))
+    return points[:2]

@@ -1,0 +1,31 @@
+"""The lossless level: exact repeats are written once, and the result is checked by decoding."""
+
+from refold.engine import view
+from refold.engine.document import Fold, Reverted
+
+from . import repeats
+
+
+def fold(text: str) -> Fold:
+    lines = text.removesuffix("\n").split("\n")
+    dense, position = [], 0
+    for start, end, period in repeats.find(lines, at_least=2):
+        marker = view.repeat(period, (end - start) // period - 1)
+        if sum(len(line) + 1 for line in lines[start + period : end]) > 2 * len(marker):
+            dense += [*lines[position : start + period], marker]
+            position = end
+    dense += lines[position:]
+    if _decode(dense, len(lines)) != lines:
+        raise Reverted("the text holds lines that read like refold's own marks")
+    return Fold("\n".join(dense) + "\n", omitted=False, lossless=1)
+
+
+def _decode(dense: list[str], most: int) -> list[str]:
+    lines: list[str] = []
+    for line in dense:
+        if line.startswith(view.GAP) and (repeat := view.read_repeat(line)):
+            period, times = repeat
+            lines += lines[-period:] * min(times, max(most - len(lines), 0) // period + 1)
+        else:
+            lines.append(line)
+    return lines

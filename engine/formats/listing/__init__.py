@@ -1,0 +1,48 @@
+"""Search hits, listings and tables. An agent acts on them item by item, so only a budget drops one."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+from refold.engine import terminal, tokens
+from refold.engine.document import Document, Fold, Source
+from refold.engine.options import Kind, Level, Use
+
+from . import budget as budgets
+from . import dense, shapes
+from .shapes import SAMPLE, Shape
+
+
+@dataclass
+class Listing:
+    text: str
+    shape: Shape
+    kind: Kind = "listing"
+
+    def fold(self, level: Level, budget: int | None) -> Fold:
+        if budget is None or (len(self._dense) < 16 * budget and tokens.count(self._dense) <= budget):
+            return Fold(self._dense, omitted=False, lossless=int(self._dense != self.text))
+        return Fold(budgets.cut(self.shape, self.text, budget), omitted=True)
+
+    @cached_property
+    def _dense(self) -> str:
+        return dense.write(self.shape, self.text)
+
+
+def read(source: Source) -> Document | None:
+    """A listing that cannot shrink is still claimed: as a log, it would lose items."""
+    is_expected = source.use in (Use.ITEMS, Use.DATA) or source.kind == "listing"
+    size = SAMPLE * (4 if "\x1b" in source.text[:SAMPLE] else 1)
+    if source.text.count("\n", 0, size) < 10:  # wide rows
+        size *= 8
+    head, tail = _clean(source.text[:size]), _clean(source.text[-SAMPLE:])
+    shape = shapes.of(head, tail, is_expected=is_expected)
+    if shape is None:
+        return None
+    text = _clean(source.text)
+    return Listing(text if text.endswith("\n") else f"{text}\n", shape)
+
+
+def _clean(text: str) -> str:
+    """Unlike a terminal, this keeps what stands before a lone CR: it is part of a matched line."""
+    text = terminal.strip_escapes(text)
+    return text.replace("\r\n", "\n") if "\r" in text else text

@@ -1,0 +1,104 @@
+"""Tables of programs and file names, for the `auto` policy."""
+
+import re
+
+from ..options import Kind, Use
+
+
+def _names(table: str) -> frozenset[str]:
+    """Names are separated by spaces; `git:diff,show` stands for `git diff` and `git show`."""
+    names = set()
+    for entry in table.split():
+        program, _, subcommands = entry.partition(":")
+        names |= {f"{program} {sub}".replace("/", " ").strip() for sub in subcommands.split(",")}
+    return frozenset(names)
+
+
+_PROGRAMS: dict[tuple[Use, Kind | None], str] = {
+    (Use.RUN, "test"): """
+        pytest py.test unittest nose nose2 tox nox behave robot doctest jest vitest mocha ava tap uvu jasmine
+        karma cypress:run playwright:test rspec cucumber phpunit pest prove bats ctest busted
+        cargo:test,nextest,bench go:test gotestsum npm:test,t pnpm:test yarn:test bun:test deno:test
+        dotnet:test mix:test swift:test dart:test flutter:test zig:test stack:test cabal:test rails:test
+        meson:test bazel:test rebar3:eunit,ct coverage:run node:--test""",
+    (Use.RUN, "build"): """
+        ninja cmake meson gcc g++ cc c++ clang clang++ gfortran rustc javac kotlinc scalac swiftc tsc webpack
+        esbuild rollup vite:build next:build ng:build cargo:build,check,doc go:build,install dotnet:build
+        msbuild xcodebuild bazel:build swift:build zig:build mix:compile stack:build cabal:build dune:build
+        docker:build,buildx,compose/build podman:build sphinx-build mkdocs:build latexmk pdflatex configure
+        doxygen protoc ocamlfind ghc nim""",
+    (Use.RUN, "lint"): """
+        ruff:check mypy pyright basedpyright pylint flake8 bandit pycodestyle eslint oxlint stylelint
+        biome:check,lint markdownlint rubocop shellcheck yamllint hadolint cppcheck clang-tidy phpstan
+        phpcs psalm golangci-lint staticcheck swiftlint ktlint cargo:clippy go:vet deno:lint,check
+        pre-commit:run luacheck
+        prettier:--check,-c black:--check ruff:format gofmt:-l cargo:fmt
+        perlcritic htmlhint codespell vulture actionlint checkstyle sqlfluff:lint terraform:validate tofu:validate""",
+    (Use.RUN, "install"): """
+        pip:install,wheel,download,uninstall uv:sync,add,lock,pip/install,pip/sync pipx:install
+        poetry:install,add,update,lock pipenv:install pdm:install npm:install,i,ci,update,add
+        pnpm:install,i,add,update yarn:install,add bun:install,add apt:install,update,upgrade
+        apt-get:install,update,upgrade dnf:install yum:install apk:add brew:install,upgrade
+        conda:install,create mamba:install,create micromamba:install,create gem:install bundle:install
+        composer:install,update,require cargo:install,fetch go:get,mod/download,mod/tidy
+        dotnet:restore mix:deps.get dpkg:-i,--install ansible-playbook""",
+    (Use.RUN, "ci"): "gh:run/view,run/watch glab:ci/trace act",
+    (Use.RUN, "log"): """
+        journalctl dmesg docker:logs,compose/logs docker-compose:logs podman:logs kubectl:logs stern
+        heroku:logs pm2:logs aws:logs/tail adb:logcat""",
+    (Use.DIFF, None): "diff git:diff,show,format-patch,range-diff,stash/show gh:pr/diff hg:diff svn:diff",
+    (Use.ITEMS, None): """
+        grep egrep fgrep zgrep rg ag ack find fd ls dir tree tar unzip zipinfo du df wc ps lsof
+        sort uniq cut column env printenv
+        git:status,log,grep,ls-files,ls-tree,branch,tag,reflog,shortlog,stash/list gh:api""",
+    (Use.DATA, None): """
+        jq curl wget http aws gcloud az gh kubectl:get,top helm:list docker:ps,images,inspect terraform:output
+        psql mysql mariadb sqlite3 duckdb mongosh redis-cli pip:list,freeze,show,inspect uv:pip/list,tree
+        npm:ls,list,view,outdated,audit pnpm:ls,list cargo:tree,metadata go:list conda:list dpkg apt:list""",
+    (Use.READ, None): "man git:blame,cat-file yq xxd hexdump od cargo:expand helm:template"
+    " refold:expand,compress,inspect,board refold.server:expand,compress,inspect,board",
+}
+# These run whatever the project defines, so the task's name decides. The kind is for any other task.
+_TASK_RUNNERS: dict[Kind | None, str] = {
+    "build": "make gmake mvn mvnw gradle gradlew sbt ant",
+    None: "npm:run,run-script pnpm yarn bun:run just task rake composer turbo nx hatch:run",
+}
+
+KNOWN: dict[str, tuple[Use, Kind | None]] = {
+    **{name: (Use.RUN, kind) for kind, table in _TASK_RUNNERS.items() for name in _names(table)},
+    **{name: meaning for meaning, table in _PROGRAMS.items() for name in _names(table)},
+}
+TASK_RUNNERS = _names(" ".join(_TASK_RUNNERS.values()))
+TASKS: list[tuple[re.Pattern[str], Kind]] = [
+    (re.compile(r"(?<![a-z])(?:tests?|spec|e2e|verify|jest|vitest|mocha)(?![a-z])"), "test"),
+    (re.compile(r"lint|(?<![a-z])(?:typecheck|type-check)(?![a-z])"), "lint"),
+    (re.compile(r"(?<![a-z])(?:build|compile|tsc)(?![a-z])"), "build"),
+]
+# With one of these, a runner prints a list or a manual rather than a run.
+LISTING_FLAGS = _names("--help --collect-only --co --list --listTests --list-tests --dry-run --showConfig")
+PATCH_FLAGS = _names("-p -u --patch")
+
+LAUNCHERS = _names("""
+    sudo time timeout nice nohup command exec stdbuf xvfb-run xargs npx bunx uvx python:-m py:-m uv:run
+    poetry:run pipenv:run pdm:run pipx:run pnpm:exec,dlx npm:exec yarn:dlx bundle:exec refold:run env
+    if then else do while until ! {""")
+SHELLS = _names("sh bash zsh dash")
+QUIET = _names("""
+    cd pushd popd export unset set source . true false exit sleep echo printf mkdir rm touch test [ clear
+    fi done for }""")
+READERS = _names("cat tac zcat head tail less more bat nl sed awk type get-content")
+PASSES_ON = _names("cat head tail tee less more")
+
+LOG_FILE = re.compile(r"(?i)(?:[._](?:log|out|err|tap)|(?:^|[/\\])syslog)(?:[.-]\d[\d-]*)?(?:\.gz)?$")
+LOG_FOLDER = re.compile(r"(?i)(?:^|[/\\])logs?[/\\]")
+AUTHORED_FILE = re.compile(
+    r"""(?ix) \. (?: pyi? | ipynb | [cm]?[jt]sx? | [ch](?:pp|xx)? | cc | hh | cs | fs | go | rs | java | kts?
+        | scala | swift | mm? | rb | erb | php | p[lm] | lua | r | jl | exs? | erl | hs | mli? | clj | dart
+        | zig | nim | f90 | (?:ba|z|fi)?sh | ps1 | bat | sql | proto | graphql | tf | tfvars | hcl | nix | cmake
+        | gradle | mk | vue | svelte | html? | s?css | less | xml | svg | mdx? | rst | adoc | tex | org | ya?ml
+        | toml | ini | cfg | conf | config | env | properties | json[c5] | lock | mod | pem | key | csproj ) $
+    | (?:^|[/\\]) (?: \.[^./\\][^/\\]* | (?:make|docker|gem|rake|just|jenkins|proc)file[^/\\]*
+        | readme[^/\\]* | licen[cs]e[^/\\]* | changelog[^/\\]* | (?:requirements|constraints|cmakelists)[^/\\]*
+        | (?:package(?:-lock)?|composer|deno|manifest|launch|tasks|mcp)\.json
+        | [^/\\]{0,80}(?:config|settings|schema)[^/\\]{0,80}\.json ) $"""
+)

@@ -1,0 +1,1 @@
+"""Checks views and a whole installation, for `refold bench` and `refold selftest`."""

@@ -1,0 +1,26 @@
+"""Delete expired originals, and give their space back."""
+
+from argparse import ArgumentParser, Namespace
+
+from refold.engine.view import plural
+from refold.server import printing
+from refold.server.service import Service
+from refold.server.settings import Settings
+from refold.store import upkeep
+from refold.store.memo import Memo
+
+
+def configure(parser: ArgumentParser) -> None:
+    pass
+
+
+def run(args: Namespace, settings: Settings) -> int:
+    main = Service(settings).store
+    for store in filter(None, (main, main.fallback())):
+        Memo(store).prune()
+        freed, kept = upkeep.prune(store.db), store.usage()
+        print(
+            f"{store.db}: deleted {plural(freed.originals, 'expired original')} ({printing.size(freed.bytes)}),"
+            f" kept {kept.originals} ({printing.size(kept.bytes)})"
+        )
+    return 0

@@ -1,0 +1,28 @@
+"""Run a command, print a view of its output and exit with its status.
+
+To bypass folding for one call, put REFOLD_OFF=all before it.
+"""
+
+from argparse import REMAINDER, ArgumentParser, Namespace
+
+from refold.engine.options import MIN_BUDGET
+from refold.server.settings import Settings, UserError
+from refold.server.ways.run.start import start
+
+from ..flags import add_settings_flags
+
+
+def configure(parser: ArgumentParser) -> None:
+    add_settings_flags(parser, "level", "group")
+    parser.add_argument("--budget", type=int, metavar="TOKENS", help="the most that one view may take")
+    parser.add_argument("--force", action="store_true", help="fold even when the output goes to a pipe or a file")
+    parser.add_argument("command", nargs=REMAINDER, metavar="-- COMMAND")
+
+
+def run(args: Namespace, settings: Settings) -> int:
+    command = args.command[args.command[:1] == ["--"] :]
+    if not command:
+        raise UserError("name the command to run, as in: refold run -- pytest -q")
+    if args.budget is not None and args.budget < MIN_BUDGET:
+        raise UserError(f"--budget must be at least {MIN_BUDGET} tokens, not {args.budget}")
+    return start(command, force=args.force, budget=args.budget, level=args.level, group=args.group)

@@ -1,0 +1,68 @@
+"""Flags and input that several subcommands share."""
+
+import sys
+from argparse import ArgumentParser, Namespace
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any, BinaryIO
+
+from refold.engine import Options
+from refold.engine.hints import commands
+from refold.engine.options import KINDS, LEVELS, MAX_BYTES
+
+from ..settings import UserError
+
+_SETTINGS = {
+    "level": ("LEVEL", ", ".join(LEVELS)),
+    "min_tokens": ("N", "leave shorter output alone"),
+    "group": ("NAME", "label this run in the ledger"),
+    "board": ("NAME", "use this board instead of the project's"),
+}
+
+
+def add_settings_flags(parser: ArgumentParser, *names: str) -> None:
+    """The settings module reads and checks their values."""
+    for name in names:
+        metavar, help = _SETTINGS[name]
+        parser.add_argument(f"--{name.replace('_', '-')}", metavar=metavar, help=help)
+
+
+def add_folding_flags(parser: ArgumentParser) -> None:
+    parser.add_argument("file", nargs="?", default="-", metavar="FILE", help="default: standard input")
+    add_settings_flags(parser, "level", "min_tokens")
+    parser.add_argument("--budget", type=int, metavar="TOKENS", help="a hard cap on the view")
+    parser.add_argument("--command", help="the command that printed it, as a hint; it is not run")
+    parser.add_argument("--exit-code", type=int, metavar="N", help="that command's exit code")
+    parser.add_argument("--kind", choices=KINDS, metavar="KIND", help=", ".join(KINDS))
+    parser.add_argument("--since", metavar="ID", help="show what changed since that run")
+    parser.add_argument("--json", action="store_true", help="print the result as one JSON object")
+
+
+def folding_options(args: Namespace) -> dict[str, Any]:
+    options = {name: getattr(args, name) for name in ("budget", "command", "exit_code", "kind", "since")}
+    if args.file != "-" and not args.command:
+        options["use"] = commands.use_of_file(args.file)
+    try:
+        Options(**options)
+    except ValueError as error:
+        raise UserError(error) from None
+    return options
+
+
+@contextmanager
+def opened(file: str) -> Iterator[BinaryIO]:
+    if file == "-":
+        yield sys.stdin.buffer
+    else:
+        with open(file, "rb") as stream:
+            yield stream
+
+
+def write_bytes(text: str) -> None:
+    """With no newline translation, and with bytes that were not UTF-8 as they came."""
+    sys.stdout.buffer.write(text.encode(errors="surrogateescape"))
+
+
+def read_text(stream: BinaryIO) -> str:
+    """No more than the engine needs in order to see that the input is too large."""
+    return stream.read(MAX_BYTES + 1).decode(errors="surrogateescape")

@@ -1,0 +1,1 @@
+"""Sets up clients for `refold init`, and checks those set-ups for `refold doctor`."""

@@ -1,0 +1,76 @@
+"""Writes the script that Claude Code puts before every shell command."""
+
+import json
+import re
+import shlex
+import shutil
+import sys
+from pathlib import Path
+from typing import NamedTuple
+
+from refold.engine import Use
+from refold.engine.hints import programs
+
+from ..ways import calls
+from ..ways.hook import failures, saved
+from ..ways.run import endless
+from . import files
+
+VARIABLE = "CLAUDE_CODE_SHELL_PREFIX"
+_NAME = re.compile(r"refold-shell-[0-9a-f]{8}")
+_RECEIPT = "# previous prefix: "
+_RUN_KINDS = ("test", "build", "lint", "install", None)
+
+
+class Previous(NamedTuple):
+    """The prefix that the user had, which ours hands every command to."""
+
+    command: str = ""
+    replaced: bool = False  # it stood in the very file that we changed, so it goes back there
+
+
+def bash() -> str | None:
+    return None if sys.platform == "win32" else shutil.which("bash", path="/bin:/usr/bin") or shutil.which("bash")
+
+
+def path_for(settings_file: Path) -> Path:
+    """Outside the project and the store: moving the one or purging the other must not break the shell."""
+    return saved.claude_folder() / f"refold-shell-{files.tag(settings_file)}"
+
+
+def is_ours(command: str) -> bool:
+    return _NAME.fullmatch(Path(command).name) is not None
+
+
+def previous_of(path: Path) -> Previous:
+    lines = path.read_text("utf-8").splitlines() if path.is_file() else []
+    receipts = [json.loads(line.removeprefix(_RECEIPT)) for line in lines if line.startswith(_RECEIPT)]
+    return Previous(*receipts[0]) if receipts else Previous()
+
+
+def script(previous: Previous) -> str:
+    values = {
+        "python": sys.executable,
+        "module": failures.__name__,
+        "installed": failures.__file__,
+        "runs": _runs(),
+        "endless": endless.PATTERN,
+        "in_background": "[^&>|<]&($|[^&>])",
+        "bypassed": calls.BYPASS,
+    }
+    lines = [f"{_RECEIPT}{json.dumps(previous)}", f"rf_previous=({shlex.join(_words(previous.command))})"]
+    lines += [f"rf_{name}={shlex.quote(value)}" for name, value in values.items()]
+    template = Path(__file__).with_suffix(".bash").read_text("utf-8")
+    return f"#!{bash()}\n" + template.replace("# SETTINGS", "\n".join(lines))
+
+
+def _words(command: str) -> list[str]:
+    """The client reads a prefix as a path, and what follows its last " -" as options."""
+    path, dash, options = command.rpartition(" -")
+    return [path, *shlex.split(f"-{options}")] if path and dash else [command] if command else []
+
+
+def _runs() -> str:
+    """Such as " pytest go:test ": what may start a test, build, lint or install run. The engine decides the rest."""
+    names = [name.split() for name, (use, kind) in programs.KNOWN.items() if use is Use.RUN and kind in _RUN_KINDS]
+    return f" {' '.join(sorted({':'.join([name[0], *name[1:][-1:]]) for name in names}))} "

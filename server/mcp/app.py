@@ -1,0 +1,71 @@
+"""The MCP server with all its tools, for any transport."""
+
+import asyncio
+import threading
+from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
+from typing import Any
+
+from mcp.server import MCPServer
+from mcp.server.auth.provider import TokenVerifier
+from mcp.server.auth.settings import AuthSettings
+from mcp_types import Tool
+
+from refold.engine import warm
+
+from .. import version
+from ..board import add_board_tools
+from ..service import Service
+from ..tools import INSTRUCTIONS, USE_A_PATH, add_compression_tools, schemas
+
+# The SDK's auth wants an issuer. Ours are plain bearer tokens, so it is never published or called.
+_BEARER = {"issuer_url": "http://localhost", "resource_server_url": None}
+
+Guard = Callable[[str, dict[str, Any]], AbstractContextManager[None]]  # around each call of a tool, by name
+
+
+class _Server(MCPServer):
+    _warming = False
+    guard: Guard | None = None
+
+    async def call_tool(self, name: str, arguments: dict[str, Any], context: Any = None) -> Any:
+        with self.guard(name, arguments) if self.guard else nullcontext():
+            return await super().call_tool(name, arguments, context)
+
+    async def list_tools(self) -> list[Tool]:
+        """Loading the vocabulary holds the interpreter's lock, so it starts once the client has its answer."""
+        if not self._warming:
+            self._warming = True
+            asyncio.get_running_loop().call_later(0.05, threading.Thread(target=warm).start)
+        return await super().list_tools()
+
+
+def build(
+    service: Service,
+    *,
+    local: bool,
+    hook: bool = False,
+    board: bool = True,
+    verifier: TokenVerifier | None = None,
+    guard: Guard | None = None,
+) -> MCPServer:
+    """Only a `local` server, whose client is its parent process, reads files."""
+    auth = AuthSettings.model_validate(_BEARER) if verifier else None
+    server = _Server(
+        "refold",
+        instructions=f"{INSTRUCTIONS} {USE_A_PATH}" if local else INSTRUCTIONS,
+        version=version(),
+        log_level="WARNING",
+        auth=auth,
+        token_verifier=verifier,
+    )
+    server.guard = guard
+    add_compression_tools(server, service, allow_path=local)
+    if board:
+        add_board_tools(server, service)
+    if local and hook:
+        from ..ways.hook.tool import add_hook_tool
+
+        add_hook_tool(server, service)
+    schemas.slim(server)
+    return server

@@ -1,0 +1,1 @@
+"""What refold tells its user: savings, comparisons, checks and the dashboard."""

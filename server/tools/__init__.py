@@ -1,0 +1,125 @@
+"""The compression tools, for any MCPServer."""
+
+import re
+from collections.abc import Callable
+from typing import Annotated, Any
+
+from anyio import to_thread
+from mcp.server import MCPServer
+from mcp.server.mcpserver import Context
+from mcp.server.mcpserver.exceptions import ToolError
+from mcp_types import ToolAnnotations
+from pydantic import Field
+
+from refold.engine import Kind, Level
+from refold.engine.expand.slices import NoMatch, Slice
+from refold.store import StoreError
+
+from .. import limits
+from ..service import Service
+from . import paths, schemas
+
+INSTRUCTIONS = (
+    "A view that starts with [refold …] stands for longer tool output, and a line that starts with … is a gap in it. "
+    "Before you edit, or conclude anything from a gap, call expand with the view's id and the gap's lines. "
+    "A view that says 'nothing omitted' needs no expanding. "
+    "A gap's lines are those of the output, not of a source file. "
+    r"In a table under [N]{columns}, an empty cell is null, \N is a missing key, @0 is entry 0 of the legends above, "
+    "+ is an object or array whose members have their own columns, and all= and default= give fields that rows omit."
+)
+USE_A_PATH = "For long output, redirect the command to a file in the temp folder and give compress_text its path."
+
+_CUTS_AT = {"codex": limits.CODEX, "claude-code": limits.CLAUDE_MCP}  # characters, by how a client's name starts
+_MARGIN = 1_000
+_USUAL_CUT = limits.CODEX - _MARGIN
+_FOLDS = "Fold long tool output (tests, builds, logs, JSON, diffs) into a short view."
+_PATH_SAVES = "Redirect the command to a file and give its path: only that saves tokens, as text is already paid for."
+_HARMLESS = ToolAnnotations(read_only_hint=True, open_world_hint=False)
+_SURROGATE = re.compile("[\ud800-\udfff]")
+
+
+def add_compression_tools(server: MCPServer, service: Service, *, allow_path: bool = False) -> None:
+    """Add `compress_text` and `expand`. Allow `path` only where the client shares this machine and user."""
+    description = f"{_FOLDS} {_PATH_SAVES}" if allow_path else _FOLDS
+
+    @server.tool(description=description, annotations=_HARMLESS, structured_output=False)
+    async def compress_text(
+        request: Context,
+        text: str | None = None,
+        path: str | None = None,
+        command: str | None = None,
+        exit_code: int | None = None,
+        kind: Kind | None = None,
+        level: Level | None = None,
+        budget: Annotated[int | None, Field(description="max tokens")] = None,
+        protect: bool | None = None,
+        since: Annotated[str | None, Field(description="id of the last run: show changes")] = None,
+    ) -> str:
+        hints = {"command": command, "exit_code": exit_code, "kind": kind, "since": since or None}
+        options: dict[str, Any] = hints | {"level": level, "budget": budget, "protect": protect}
+        current, known = service.current(), request.session.client_params
+        client = known.client_info.name if known else None
+        options["max_chars"] = _longest_view(client)
+        if not path and text is not None:
+            return await _answer(lambda: current.fold(text, "tool", paid=True, **options).text)
+        if not path or text:
+            raise ToolError("give either text or path")
+        if not allow_path:
+            raise ToolError("path is served over stdio only: send the output as text")
+        return await _answer(lambda: _fold_file(current, path, options, client or ""))
+
+    schemas.slim(server, "compress_text", without=() if allow_path else ("path",))
+    add_expand_tool(server, service)
+
+
+def add_expand_tool(server: MCPServer, service: Service) -> None:
+    @server.tool(annotations=_HARMLESS, structured_output=False, meta={"anthropic/alwaysLoad": True})
+    async def expand(
+        id: str,
+        lines: Annotated[str | int | None, Field(description="120-180 or 3-9,40")] = None,
+        grep: Annotated[str | None, Field(description="regex", coerce_numbers_to_str=True)] = None,
+        context: int | None = None,
+        pointer: Annotated[str | None, Field(description="JSON Pointer, or a file in a diff")] = None,
+        page: int | None = None,
+    ) -> str:
+        """Get the exact original of a [refold …] view, or just a part."""
+        current = service.current()
+        wanted = Slice(None if lines is None else str(lines), grep, context or 0, pointer, page)
+        return await _answer(lambda: current.expand(id.strip("\"'` \n"), wanted))
+
+    schemas.slim(server, "expand")
+
+
+def valid_unicode(text: str) -> str:
+    """JSON cannot carry bytes that were not UTF-8, so each becomes U+FFFD."""
+    return text if text.isascii() else _SURROGATE.sub("\ufffd", text)
+
+
+async def _answer(work: Callable[[], str]) -> str:
+    """In a thread, so that other calls are answered meanwhile, and left behind if the client goes."""
+    try:
+        return valid_unicode(await to_thread.run_sync(work, abandon_on_cancel=True))
+    except NoMatch as answer:
+        return valid_unicode(str(answer))
+    except (StoreError, ValueError) as error:  # a bad option, slice or path
+        raise ToolError(valid_unicode(str(error))) from error
+
+
+def _longest_view(client: str | None) -> int | None:
+    """Over stateless HTTP, a client of the older protocol has no name, and Codex is one."""
+    if client is None:
+        return _USUAL_CUT
+    return next((cut - _MARGIN for name, cut in _CUTS_AT.items() if client.startswith(name)), None)
+
+
+def _fold_file(service: Service, path: str, options: dict[str, Any], client: str) -> str:
+    text, use = paths.read_output(path, service.settings)
+    result = service.preview(text, "tool", use=None if options["command"] else use, **options)
+    if not result.compressed:
+        service.record("tool", kind=result.kind, reason=result.reason, command=options["command"])
+        raise paths.Refused(f"{path} was not folded ({result.reason}): {result.detail}. {paths.OWN_TOOL}")
+    delivered = limits.of_mcp_client(client, text).delivered
+    if options["max_chars"] is None and len(text) > _USUAL_CUT:  # we cannot claim that it would have taken more
+        delivered = text[:_USUAL_CUT]
+    service.record_fold(result, "tool", delivered=delivered, command=options["command"])
+    return result.text

@@ -1,0 +1,1 @@
+"""The ways in that stand between an agent and its tools, and fold output unasked."""

@@ -1,0 +1,129 @@
+"""The tool behind Claude Code's post-tool hook. It answers with the result that the model should see."""
+
+import json
+import logging
+import re
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+from refold.engine import Use
+from refold.engine.hints import commands
+from refold.server import limits
+from refold.server.service import Service
+
+from .. import calls
+from . import saved
+
+if TYPE_CHECKING:
+    from mcp.server import MCPServer
+    from mcp_types import Tool
+
+log = logging.getLogger("refold")
+
+TOOL = "post_tool_hook"
+# The client fills these in, and sends an object as JSON text.
+INPUT = {
+    "tool": "${tool_name}",
+    "input": "${tool_input}",
+    "response": "${tool_response}",
+    "session": "${session_id}",
+    "agent": "${agent_id}",
+}
+_NO_CHANGE = "{}"
+_SAVED_NOTICE = re.compile(
+    r"Error: result \([^)\n]*\) exceeds maximum allowed tokens\. Output has been saved to (.+)\.\n"
+)
+
+
+def add_hook_tool(server: "MCPServer", service: Service) -> None:
+    """The tool is not listed: the client calls it all the same, and the model neither sees nor pays for it."""
+    from anyio import to_thread
+
+    @server.tool(name=TOOL, structured_output=False)
+    async def post_tool_hook(
+        tool: str = "", input: str = "", response: str = "", session: str = "", agent: str = ""
+    ) -> str:
+        call = _Call(service.current(), session, agent or session)
+        return await to_thread.run_sync(call.answer, tool, input, response, abandon_on_cancel=True)
+
+    list_all = server.list_tools
+
+    async def list_others() -> list["Tool"]:
+        return [tool for tool in await list_all() if tool.name != TOOL]
+
+    server.list_tools = list_others  # type: ignore[method-assign]
+
+
+@dataclass
+class _Call:
+    service: Service
+    session: str
+    agent: str
+
+    def answer(self, tool: str, input: str, response: str) -> str:
+        from refold.server.tools import valid_unicode
+
+        try:
+            arguments = json.loads(input)
+            if tool == "Bash":
+                output = self._shell(arguments["command"], json.loads(response))
+            else:
+                output = self._mcp(calls.use_of_tool(tool, arguments), response) if tool.startswith("mcp__") else None
+        except Exception as error:
+            log.warning("the hook let a result through unchanged: %r", error)
+            return _NO_CHANGE
+        if output is None:
+            return _NO_CHANGE
+        reply = {"hookSpecificOutput": {"hookEventName": "PostToolUse", "updatedToolOutput": output}}
+        return valid_unicode(json.dumps(reply, ensure_ascii=False))
+
+    def _shell(self, command: str, response: dict[str, Any]) -> Any:
+        if task := response.get("backgroundTaskId"):
+            saved.mark_background(self.service.settings.home, task)
+        path = response.get("persistedOutputPath")
+        text = saved.read(path, self.session) if path else response["stdout"]
+        if text is None or response.get("isImage") or calls.is_bypassed(command):
+            reason = "off" if calls.is_bypassed(command) else "protected"
+            self.service.record("hook", reason=reason, command=command, agent=self.agent)
+            return None
+        # No exit code is passed: `pytest | tail` succeeds whatever the tests did.
+        view = self._fold(text, limits.claude_shell(text, failed=False), command=command)
+        # With the saved file's path, the client would show only a preview of the view.
+        kept = {key: value for key, value in response.items() if not key.startswith("persistedOutput")}
+        return view and kept | {"stdout": view}
+
+    def _mcp(self, use: Use, response: str) -> Any:
+        if use is Use.READ:
+            self.service.record("hook", reason="protected", agent=self.agent)
+            return None
+        if notice := _SAVED_NOTICE.match(response):
+            text = saved.read(notice[1], self.session)
+            return self._fold(text, limits.Delivery(limits.CLAUDE_MCP, response), use=use) if text else None
+        blocks = _blocks(response)
+        if blocks is None:
+            return self._fold(response, limits.claude_mcp(response), use=use)
+        views = [
+            self._fold(block["text"], limits.claude_mcp(block["text"]), use=use) if block["type"] == "text" else None
+            for block in blocks
+        ]
+        folded = [block | {"text": view} if view else block for block, view in zip(blocks, views, strict=True)]
+        return folded if any(views) else None
+
+    def _fold(
+        self, text: str, delivery: limits.Delivery, *, command: str | None = None, use: Use | None = None
+    ) -> str | None:
+        if delivery.delivered and delivery.max_chars and commands.classify(command).use not in (Use.RUN, Use.DIFF):
+            delivery = delivery._replace(max_chars=min(delivery.max_chars, limits.INSTEAD_OF_A_PREVIEW))
+        hints = {"command": command, "use": use, "agent": self.agent, **delivery._asdict()}
+        result = self.service.fold(text, "hook", asked=False, **hints)
+        return result.text if result.compressed else None
+
+
+def _blocks(response: str) -> list[dict[str, Any]] | None:
+    """A result's content blocks. Structured content arrives as plain text instead."""
+    try:
+        blocks = json.loads(response) if response.startswith("[") else None
+    except ValueError:
+        return None
+    kinds = ("text", "image", "audio", "document", "resource", "resource_link")
+    return blocks if blocks and all(isinstance(b, dict) and b.get("type") in kinds for b in blocks) else None

@@ -1,0 +1,112 @@
+"""Runs the proxy: on its own until it is stopped, or for as long as one command lives."""
+
+import gc
+import os
+import secrets
+import shlex
+import signal
+import sys
+import threading
+from collections.abc import Sequence
+
+import anyio
+import uvicorn
+
+from refold.engine import warm
+from refold.server import bearer, http
+from refold.server.printing import complain
+from refold.server.service import Service
+from refold.server.settings import Settings, UserError
+
+from ..process import cannot_start, shell_status, spawn
+from . import routing
+from .app import Proxy
+
+DEFAULT_PORT = 8899
+_STOP_SIGNALS = [getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP") if hasattr(signal, name)]
+
+
+class Running:
+    """The server, in a thread, so that the main one is free for signals and the child."""
+
+    def __init__(self, settings: Settings, port: int, secret: str, command: Sequence[str], terse: bool) -> None:
+        self._listener = http.listen(http.LOOPBACK, port)
+        capability = routing.CAPABILITY_PREFIX + secret
+        self.url = f"http://{http.LOOPBACK}:{self._listener.getsockname()[1]}/{capability}"
+        self.upstreams = routing.choose_upstreams(settings, self.url, command)
+        for note in self.upstreams.notes:
+            complain(note)
+
+        self._service = Service(settings)
+        try:
+            self.app = Proxy(self._service, self.upstreams, capability, terse=terse)
+        except (ImportError, OSError, ValueError) as error:
+            raise UserError(f"the web proxy or certificate settings in the environment are unusable: {error}") from None
+        config = uvicorn.Config(
+            self.app,
+            ws="none",
+            lifespan="off",
+            log_config=None,
+            log_level="critical",  # its messages hold paths, and the terminal may be the child's
+            access_log=False,
+            proxy_headers=False,
+            server_header=False,
+            date_header=False,
+            timeout_keep_alive=620,  # longer than clients keep an idle connection, so they never meet a closed one
+            timeout_graceful_shutdown=2,
+        )
+        self._server = uvicorn.Server(config)
+        self.thread = threading.Thread(target=anyio.run, args=(self._serve,), daemon=True)
+
+    def __enter__(self) -> "Running":
+        sys.setswitchinterval(0.001)  # a fold in one thread must not hold up other streams
+        self.thread.start()
+        threading.Thread(target=_warm_up, daemon=True).start()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.stop()
+        self.thread.join()
+        self._service.flush()
+
+    def stop(self, *_: object) -> None:
+        self._server.should_exit = True
+
+    async def _serve(self) -> None:
+        await self._server.serve([self._listener])
+        await self.app.close()
+
+
+def _warm_up() -> None:
+    warm()
+    gc.freeze()  # or each full collection, in the middle of some request, walks all that was loaded
+    gc.set_threshold(50_000)  # a parsed request is thousands of objects, and none of them is in a cycle
+
+
+def serve(settings: Settings, port: int | None, *, terse: bool) -> int:
+    secret = bearer.kept_in(settings.home / "proxy.key")  # kept, so that clients carry on after a restart
+    proxy = Running(settings, DEFAULT_PORT if port is None else port, secret, [], terse)
+    for number in _STOP_SIGNALS:
+        if signal.getsignal(number) != signal.SIG_IGN:  # as under nohup
+            signal.signal(number, proxy.stop)
+    with proxy:
+        for name, value in routing.variables(proxy.url, proxy.upstreams).items():
+            print(f"$env:{name} = '{value}'" if os.name == "nt" else f"export {name}={shlex.quote(value)}")
+        print(f"# Codex: codex {shlex.join(routing.codex_flags(proxy.url))}", flush=True)
+        while proxy.thread.is_alive():
+            proxy.thread.join(0.5)  # on Windows, an endless wait would not hear Ctrl-C
+    return 0
+
+
+def run_with(command: Sequence[str], settings: Settings, port: int | None, *, terse: bool) -> int:
+    """Returns the command's exit status. The capability dies with this process."""
+    with Running(settings, port or 0, secrets.token_urlsafe(32), command, terse) as proxy:
+        environment = os.environ | routing.variables(proxy.url, proxy.upstreams)
+        try:
+            child = spawn(routing.pointed_at(proxy.url, command), env=environment)
+        except OSError as error:
+            return cannot_start(command[0], error)
+        status = child.wait()
+    if not proxy.app.forwarded:
+        complain(f"{command[0]} sent no request through the proxy")
+    return shell_status(status)

@@ -1,0 +1,1 @@
+"""`refold run`: runs a command and folds what it prints."""

@@ -1,0 +1,171 @@
+"""Runs a command, holds what it prints and shows it folded: at its end, or in parts if it takes long."""
+
+import os
+import signal
+import subprocess
+import sys
+import threading
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from queue import Empty, Queue
+
+from ..process import block, mark_end, shell_status, spawn
+from .worker_link import WorkerLink
+
+_QUIET = 3.0  # seconds of silence after which held output is shown: the command may hang, or ask something
+_HELD = 9.0  # seconds; Codex first looks at a running command after ten
+_LONGEST_WAIT = 60.0  # both double with each part, so that a long run gives few parts
+_PROMPT = 0.5  # seconds of silence after a little output that stops in mid-line
+_AFTER_SIGNAL = 0.2  # seconds; a harder signal may follow
+_STRAGGLERS = 0.1  # seconds for the command's own children to finish writing
+_MOST_HELD = 32 << 20  # bytes
+_MOST_LINES = 500_000  # a fold costs by the line, and a runaway loop prints short ones
+_PIPE = 1 << 20  # bytes; one read takes all that the pipe holds
+_SIGNALLED = b"!"
+_KILLED = 137
+
+
+def capture(argv: list[str], open_worker: Callable[[], WorkerLink], short: int) -> int:
+    """The command's status, as a shell would report it. Under `short` bytes are shown as they are."""
+    # One pipe for both streams is the only way to keep their order.
+    reading, writing = os.pipe()
+    block(1)
+    heard, told = os.pipe()
+    child = spawn(argv, lambda: os.write(told, _SIGNALLED), stdout=writing, stderr=writing, close_fds=False)
+
+    def hold() -> int:
+        return _hold(reading, writing, _Outcome(child.pid, heard), _Held(open_worker(), short))
+
+    wait_for_holder = _apart(hold, ours=[told], its=[reading, writing])
+    status = shell_status(child.wait())
+    os.write(told, b"%d\n" % status)
+    return wait_for_holder() or status
+
+
+def _apart(work: Callable[[], int], *, ours: list[int], its: list[int]) -> Callable[[], int]:
+    """Starts `work` in a session of its own, which outlives a SIGKILL to us or to our group; failing that, in a thread.
+
+    Each side keeps its own descriptors. The function that is returned waits for the result.
+    """
+    if sys.platform != "win32":
+        with suppress(OSError):
+            pid = os.fork()
+            for descriptor in its if pid else ours:
+                os.close(descriptor)
+            if pid:
+                return lambda: shell_status(os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1]))
+            try:
+                os.setsid()
+                os._exit(work())
+            finally:
+                os._exit(1)
+    result: Queue[int] = Queue()
+    threading.Thread(target=lambda: result.put(work()), daemon=True).start()
+    return result.get
+
+
+class _Outcome:
+    """What the command's parent tells the holder of its output: of each signal, and then the status."""
+
+    def __init__(self, pid: int, pipe: int) -> None:
+        self._pid, self._pipe = pid, pipe
+        self.is_signalled, self.status = False, _KILLED
+
+    def wait(self) -> None:
+        while news := os.read(self._pipe, 4096):
+            self.is_signalled |= _SIGNALLED in news
+            if status := news.strip(_SIGNALLED):
+                self.status = int(status)
+                return
+        with suppress(OSError):  # the parent got the one signal that it cannot pass on
+            os.kill(self._pid, signal.SIGKILL)
+
+
+def _hold(reading: int, writing: int, outcome: _Outcome, held: "_Held") -> int:
+    """0 once all the output has been shown, or else the status that says why not."""
+    chunks: Queue[bytes | None] = Queue(256)
+    closed, end = threading.Event(), os.urandom(16).hex().encode()
+
+    def wait_for_end() -> None:
+        outcome.wait()
+        mark_end(writing, end)
+
+    threading.Thread(target=_read, args=(reading, end, chunks, closed), daemon=True).start()
+    threading.Thread(target=wait_for_end, daemon=True).start()
+    try:
+        _hold_until_end(chunks, held, outcome)
+        if not closed.wait(_STRAGGLERS) and sys.platform != "win32":
+            # A daemon has the pipe, and would die of writing to it once nobody reads.
+            with suppress(OSError):
+                quiet = subprocess.DEVNULL
+                subprocess.Popen(["cat"], stdin=reading, stdout=quiet, stderr=quiet, cwd="/", start_new_session=True)
+        for _ in range(chunks.qsize()):
+            held.add(chunks.get() or b"")
+        held.show(outcome.status)
+    except BrokenPipeError:  # our reader has gone, and the command will find the same
+        return 141
+    except OSError as error:
+        print(f"refold: cannot write the output: {error.strerror}", file=sys.stderr)
+        return 1
+    return 0
+
+
+class _Held:
+    def __init__(self, worker: WorkerLink, short: int) -> None:
+        self._worker, self._short = worker, short
+        self._output = bytearray()
+        self._first = self._last = 0.0
+        self._patience, self._lines = 1, 0
+
+    def add(self, chunk: bytes) -> None:
+        self._last = time.monotonic()
+        if not self._output:
+            self._first = self._last
+        self._output += chunk
+        self._lines += chunk.count(b"\n")
+
+    def show_if_due(self, *, hurry: bool) -> None:
+        if not self._output:
+            return
+        quiet, held = time.monotonic() - self._last, time.monotonic() - self._first
+        asks = len(self._output) < self._short and not self._output.endswith(b"\n") and quiet > _PROMPT
+        is_full = len(self._output) > _MOST_HELD or self._lines > _MOST_LINES
+        if asks or quiet > min(_QUIET * self._patience, _LONGEST_WAIT) or (hurry and held > _AFTER_SIGNAL):
+            self.show()
+        elif held > min(_HELD * self._patience, _LONGEST_WAIT) or is_full:
+            self.show(end=self._output.rfind(b"\n") + 1 or None)
+        else:
+            return
+        if not asks:
+            self._patience = min(self._patience * 2, 64)
+
+    def show(self, status: int | None = None, end: int | None = None) -> None:
+        part = bytes(self._output[:end])
+        del self._output[:end]
+        self._first, self._lines = time.monotonic(), 0
+        if len(part) >= self._short and part:
+            part = self._worker.fold(part, status)
+        elif status is not None:
+            self._worker.note("short")
+        with open(1, "wb", closefd=False) as stdout:
+            stdout.write(part)
+
+
+def _hold_until_end(chunks: Queue[bytes | None], held: _Held, outcome: _Outcome) -> None:
+    while True:
+        with suppress(Empty):
+            if (chunk := chunks.get(timeout=0.1)) is None:
+                return
+            held.add(chunk)
+        held.show_if_due(hurry=outcome.is_signalled)
+
+
+def _read(pipe: int, end: bytes, chunks: Queue[bytes | None], closed: threading.Event) -> None:
+    while chunk := os.read(pipe, _PIPE):
+        before, ended, after = chunk.partition(end)
+        chunks.put(before)
+        if ended:
+            chunks.put(None)
+            chunks.put(after)
+    closed.set()

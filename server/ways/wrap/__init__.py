@@ -1,0 +1,1 @@
+"""`refold wrap`: stands in front of another MCP server and folds its results."""
