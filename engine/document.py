@@ -1,11 +1,9 @@
-"""The contract between the pipeline and a format.
+"""The contract between the pipeline and a format: it bids for a source, reads a document, and folds that."""
 
-A format is a module with `read(source) -> Document | None`. It declines quickly, has no side
-effects, and raises rather than hides an error.
-"""
-
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Protocol
+from enum import IntEnum
+from typing import NamedTuple, Protocol
 
 from .options import Kind, Level, Use
 
@@ -32,6 +30,32 @@ class Document(Protocol):
 
     def fold(self, level: Level, budget: int | None) -> Fold:
         """`level` is lossless, safe or aggressive. `budget` caps the body's tokens at any level."""
+
+
+class Bid(IntEnum):
+    """How much it would mean if a format could read a source. The highest bidder is tried first."""
+
+    NONE = 0
+    FALLBACK = 1  # it reads any text
+    DOUBT = 2  # nothing speaks for another format
+    SHAPE = 3  # the lines have its shape, which other text may have by chance
+    WORDING = 4
+    EXPECTED = 5  # it has the shape that the command promised
+    SYNTAX = 6  # it parses
+
+
+class Format(NamedTuple):
+    """Its functions have no side effects, and raise rather than hide an error."""
+
+    kind: Kind | None  # by which a caller may insist on it
+    bid: Callable[[Source], Bid]  # from the hints alone
+    read: Callable[[Source], Document | None]  # declines other text quickly
+    # The part that a pointer names. None if the text is of another format; BadSlice if it has no such part.
+    select: Callable[[str, str], str | None] | None = None
+
+
+class Authored(Exception):
+    """A person wrote the text, so it must pass through. The message says how we know."""
 
 
 class Reverted(Exception):

@@ -41,7 +41,10 @@ class Options:
     asked: bool = True  # False where nobody asked for compression
     use: Use | None = None  # known without a command
     ceiling: Level = "aggressive"
-    max_chars: int | None = None  # the client's size limit, met by a budget
+    # The client's size limits, which are met by a budget.
+    max_chars: int | None = None
+    max_bytes: int | None = None
+    max_lines: int | None = None
 
     def __post_init__(self) -> None:
         if self.level not in LEVELS:

@@ -1,15 +1,15 @@
 """The one way through the engine: gates, a format, the budget, the store."""
 
 import logging
-from collections.abc import Callable
 from dataclasses import replace
 from importlib import import_module
+from itertools import chain
 from typing import Any, Protocol
 
-from . import terminal, tokens, view
-from .document import Document, Fold, Reverted, Source
+from . import budget, terminal, tokens, view
+from .document import Authored, Reverted, Source
 from .hints import commands, policy
-from .options import MAX_BYTES, MAX_LINES, MIN_BUDGET, Level, Options, gentlest
+from .options import MAX_BYTES, MAX_LINES, Options, gentlest
 from .result import Reason, Result
 
 log = logging.getLogger("refold")
@@ -33,7 +33,7 @@ class _Gate(Exception):
 
 def warm() -> None:
     """Load the formats and the vocabulary. Call it early, in a thread, to hide their loading time."""
-    for module in ("formats.choice", "formats.lines.rerun"):
+    for module in ("formats.registry", "formats.lines.rerun"):
         import_module(f"{__package__}.{module}")
     tokens.load()
 
@@ -44,9 +44,13 @@ def compress(text: str, *, store: Originals | None = None, **options: Any) -> Re
     `options` are the fields of `Options`; a bad one raises. Nothing else does. Bytes that are not
     UTF-8 travel as `surrogateescape` characters. With no store, nothing is omitted.
     """
-    chosen = Options(**options)
+    return fold(text, store, Options(**options))
+
+
+def fold(text: str, store: Originals | None, options: Options) -> Result:
+    """As `compress`, with the options checked already."""
     try:
-        return _compress(text, store, chosen)
+        return _compress(text, store, options)
     except _Gate as gate:
         counted = None if gate.count is None else (gate.count, gate.count)
         return Result(text, gate.kind, reason=gate.reason, detail=gate.detail, counted=counted)
@@ -63,7 +67,8 @@ def _compress(text: str, store: Originals | None, options: Options) -> Result:
     if policy.is_left_alone(use, options):
         raise _Gate("code", "these are a file's contents", "code")
     if store is None:
-        options = replace(options, budget=None, max_chars=None, ceiling=gentlest(options.ceiling, "lossless"))
+        uncut = replace(options, budget=None, max_chars=None, max_bytes=None, max_lines=None)
+        options = replace(uncut, ceiling=gentlest(options.ceiling, "lossless"))
 
     floor = options.min_tokens if options.budget is None else min(options.min_tokens, options.budget + 1)
     if size < max(floor, 1):
@@ -75,18 +80,19 @@ def _compress(text: str, store: Originals | None, options: Options) -> Result:
     if terminal.ends_lines_with_cr(text):
         raise _Gate("binary", "its lines end with a carriage return alone: convert them to line feeds", count=before)
 
-    from .formats import choice  # their patterns take a tenth of a second to compile
+    from .formats import lines, registry  # their patterns take a tenth of a second to compile
 
     source = Source(text, use, options.kind or hint.kind, options.exit_code)
-    document = choice.read(source, forced=options.kind is not None)
-    if isinstance(document, str):
-        raise _Gate("code", document, "code", before)
-    level = policy.level_for(use, document.kind, options)
+    try:
+        document = registry.read(source, forced=options.kind is not None)
+    except Authored as what:
+        raise _Gate("code", str(what), "code", before) from None
+    kind, level = document.kind, policy.level_for(use, document.kind, options)
     if options.since and store is not None:
-        document = choice.against(document, options.since, store.get)
+        document = lines.against(document, options.since, store.get)
     id = None if store is None else store.identify(_bytes(text))
-    fold, shown, after = _fit(document, source, level, options, before, id)
-    kind = document.kind
+    # Line output can be cut to any size, so it is the last resort.
+    body, shown, after = budget.fit(chain([document], map(lines.read, [source])), level, options, text, before, id)
     del document  # it may be several times the size of the text
     if after >= before:
         raise _Gate("no-gain", "the view would not be smaller", kind, before)
@@ -94,7 +100,7 @@ def _compress(text: str, store: Originals | None, options: Options) -> Result:
         store.put(_bytes(text), kind=kind)
     detail = f"{kind} content at level {level}; the command's use is {use}"
     counted = (before, after)
-    return Result(shown, kind, level, id, None, detail, fold.omitted, fold.lossless, fold.reverted, counted)
+    return Result(shown, kind, level, id, None, detail, body.omitted, body.lossless, body.reverted, counted)
 
 
 def _admit(text: str, options: Options) -> int:
@@ -122,40 +128,3 @@ def _admit(text: str, options: Options) -> int:
 def _bytes(text: str) -> bytes:
     """Made when needed rather than kept: a second copy of a large input would raise the peak."""
     return text.encode(errors="surrogateescape")
-
-
-def _fit(
-    document: Document, source: Source, level: Level, options: Options, before: int, id: str | None
-) -> tuple[Fold, str, int]:
-    """Fold within the budget and the client's size limit."""
-    from .formats import choice
-
-    def attempt(document: Document, budget: int | None) -> tuple[Fold, str, int]:
-        fold = document.fold(level, budget)
-        if options.max_chars and len(fold.body) > 4 * options.max_chars:  # far too long to be worth counting
-            return fold, fold.body, max(before * len(fold.body) // len(source.text), 1)
-        return fold, *view.write(document.kind, fold.body, before=before, id=id, omitted=fold.omitted)
-
-    def share_that_fits(shown: str, after: int) -> float:
-        return min((options.budget or after) / after, (options.max_chars or len(shown)) / len(shown))
-
-    original_fits = share_that_fits(source.text, before) >= 1
-    # Line output can be cut to any size, so it takes over from a format that cannot go on.
-    cutters: list[Callable[[], Document]] = [lambda: document, lambda: choice.read_lines(source)]
-    try:
-        fold, shown, after = attempt(document, None)
-        if share_that_fits(shown, after) >= 1 or (original_fits and after >= before):
-            return fold, shown, after
-    except Reverted:
-        if original_fits:
-            raise
-        shown, after, cutters = source.text, before, cutters[1:]
-    header = view.write(document.kind, "", before=before, id=id, omitted=True)[1] + 2
-    for make in cutters:
-        cutter, room = make(), after
-        for tries in range(4):
-            room = int(min(room, after) * min(share_that_fits(shown, after), 1) * 0.95**tries)
-            fold, shown, after = attempt(cutter, max(room, MIN_BUDGET) - header)
-            if share_that_fits(shown, after) >= 1:
-                return fold, shown, after
-    raise ValueError("no view fits the budget")

@@ -42,10 +42,10 @@ def cut(text: str, id: str, wanted: Slice, *, paged: bool = True) -> str:
 
 
 def _selected(text: str, pointer: str) -> str:
-    from ..formats import diff, json
+    from ..formats.registry import FORMATS
 
-    for select in (json.select, diff.select):
-        if (part := select(text, pointer)) is not None:
+    for each in FORMATS:
+        if each.select and (part := each.select(text, pointer)) is not None:
             return part
     raise BadSlice("pointer needs JSON or a diff, and this original is neither: use lines or grep")
 

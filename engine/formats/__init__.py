@@ -1,1 +1,1 @@
-"""The formats that refold can fold. `choice` lists them, and `engine/document.py` has their contract."""
+"""The formats that refold can fold. `registry` lists them, and `engine/document.py` has their contract."""

@@ -1,4 +1,4 @@
-"""A result as the command line reports it."""
+"""Describes one fold, for `compress`, `inspect` and `bench`."""
 
 from typing import Any
 

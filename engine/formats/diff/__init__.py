@@ -5,11 +5,11 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from refold.engine import tokens, view
-from refold.engine.document import Document, Fold, Reverted, Source
+from refold.engine.budget import cost
+from refold.engine.document import Bid, Document, Fold, Format, Reverted, Source
 from refold.engine.options import Kind, Level, Use
 
-from . import budget as budgets
-from . import render
+from . import cutting, render
 from .parse import SAMPLE, File, Part, clean, next_file, parse
 from .pointer import select
 
@@ -35,9 +35,9 @@ class Diff:
 
     def fold(self, level: Level, budget: int | None) -> Fold:
         fold = self._folded() if level == "aggressive" else self._exact()
-        if budget is None or (len(fold.body) < 16 * budget and tokens.count(fold.body) <= budget):
+        if budget is None or cost(fold.body, budget) <= budget:
             return fold
-        return Fold(self._totals + budgets.cut(self._pieces, budget - tokens.count(self._totals)), omitted=True)
+        return Fold(self._totals + cutting.cut(self._pieces, budget - tokens.count(self._totals)), omitted=True)
 
     @cached_property
     def _files(self) -> list[File]:
@@ -95,3 +95,6 @@ def _stands_alone(parts: list[Part], source: Source) -> bool:
             if was_complete and source.use is not Use.ITEMS and part.text.strip().count("\n") >= _STRAY_LINES:
                 return False
     return True
+
+
+FORMAT = Format("diff", lambda _: Bid.SYNTAX, read, select)

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable
 
-from refold.engine.document import BadSlice, Document, Source
+from refold.engine.document import BadSlice, Bid, Document, Format, Source
 from refold.engine.options import Use
 
 from ..table.cells import Value
@@ -80,3 +80,6 @@ def grep(text: str, matches: Callable[[str], bool]) -> str | None:
     for run in parsed.texts:
         found += [f"line {n}: {line}" for n, line in enumerate(run.text.split("\n"), run.line) if matches(line)]
     return "".join(f"{line}\n" for line in found)
+
+
+FORMAT = Format("json", lambda _: Bid.SYNTAX, read, select)

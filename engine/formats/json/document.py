@@ -1,9 +1,10 @@
 """A JSON document's view, at a level and within a budget."""
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 
-from refold.engine import tokens, view
+from refold.engine import view
+from refold.engine.budget import most_that_fit
 from refold.engine.document import Fold, Source
 from refold.engine.options import Kind, Level
 
@@ -14,7 +15,6 @@ from .prune import LOG_LINES, Limits, Pruner
 from .sample import Samples
 
 _STEP = 0.85  # each try at a budget keeps this share of the records of the one before
-_MOST_CHARACTERS_IN_A_TOKEN = 16  # in practice; it saves counting a view that is far too long
 
 
 @dataclass
@@ -38,17 +38,10 @@ class Json:
     def _fold(self, level: Level, budget: int | None) -> Fold:
         if budget is None:
             return self._within(level, Limits())
-        # The loosest limits that fit, by bisection.
-        ladder, best = _ladder(budget), None
-        low, high = 0, len(ladder) - 1
-        while low <= high:
-            middle = (low + high) // 2
-            fold = self._within(level, ladder[middle])
-            if len(fold.body) <= budget * _MOST_CHARACTERS_IN_A_TOKEN and tokens.count(fold.body) <= budget:
-                best, high = fold, middle - 1
-            else:
-                low = middle + 1
-        return best or Fold(view.gap("a JSON document", "pointer /") + "\n", omitted=True)
+        ladder = _ladder(budget)[::-1]
+        write = cache(lambda rung: self._within(level, ladder[rung]))
+        loosest = most_that_fit(len(ladder) - 1, lambda rung: write(rung).body, budget)
+        return write(loosest) if loosest >= 0 else Fold(view.gap("a JSON document", "pointer /") + "\n", omitted=True)
 
     def _within(self, level: Level, limits: Limits) -> Fold:
         pruner, root = Pruner(level, limits, self._samples), self.parsed.root

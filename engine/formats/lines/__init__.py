@@ -5,7 +5,7 @@ Its patterns are slow to compile and other formats seldom need them, so they loa
 
 from collections.abc import Callable
 
-from refold.engine.document import Document, Source
+from refold.engine.document import Bid, Document, Format, Source
 
 
 def read(source: Source) -> Document:
@@ -20,3 +20,6 @@ def against(document: Document, id: str, fetch: Callable[[str], bytes]) -> Docum
     from .rerun import Rerun
 
     return Rerun(document, id, fetch)
+
+
+FORMAT = Format(None, lambda _: Bid.FALLBACK, read)

@@ -1,8 +1,7 @@
 """Writes a plan as a view's body, within a budget."""
 
-from bisect import bisect_left
-
 from refold.engine import tokens, view
+from refold.engine.budget import cost, most_that_fit
 from refold.engine.document import Fold
 
 from . import longlines
@@ -15,7 +14,7 @@ _TIGHT = 160  # characters of a line, once a budget bites
 
 def render(plan: Plan, budget: int | None) -> Fold:
     fold = _write(plan, sorted(plan.shown), tight=False)
-    if budget is None or tokens.count(fold.body) <= budget:
+    if budget is None or cost(fold.body, budget) <= budget:
         return fold
     # The last verdict and the first failure matter most.
     by_value = sorted(plan.shown, key=lambda i: (-plan.shown[i], -i if plan.shown[i] is Rank.VERDICT else i))
@@ -24,9 +23,8 @@ def render(plan: Plan, budget: int | None) -> Fold:
     def keeping(count: int) -> Fold:
         return _write(plan, sorted(by_value[:count]), tight=True)
 
-    too_many = bisect_left(range(len(by_value) + 1), True, key=lambda n: tokens.count(keeping(n).body) > budget)
-    if too_many:
-        return keeping(too_many - 1)
+    if (count := most_that_fit(len(by_value), lambda n: keeping(n).body, budget)) >= 0:
+        return keeping(count)
     return Fold(view.gap("cut for the budget", view.line_range(1, len(plan.sheet))) + "\n", True)
 
 

@@ -3,12 +3,12 @@
 from dataclasses import dataclass
 from functools import cached_property
 
-from refold.engine import terminal, tokens
-from refold.engine.document import Document, Fold, Source
+from refold.engine import terminal
+from refold.engine.budget import cost
+from refold.engine.document import Bid, Document, Fold, Format, Source
 from refold.engine.options import Kind, Level, Use
 
-from . import budget as budgets
-from . import dense, shapes
+from . import cutting, dense, shapes
 from .shapes import SAMPLE, Shape
 
 
@@ -19,9 +19,9 @@ class Listing:
     kind: Kind = "listing"
 
     def fold(self, level: Level, budget: int | None) -> Fold:
-        if budget is None or (len(self._dense) < 16 * budget and tokens.count(self._dense) <= budget):
+        if budget is None or cost(self._dense, budget) <= budget:
             return Fold(self._dense, omitted=False, lossless=int(self._dense != self.text))
-        return Fold(budgets.cut(self.shape, self.text, budget), omitted=True)
+        return Fold(cutting.cut(self.shape, self.text, budget), omitted=True)
 
     @cached_property
     def _dense(self) -> str:
@@ -46,3 +46,13 @@ def _clean(text: str) -> str:
     """Unlike a terminal, this keeps what stands before a lone CR: it is part of a matched line."""
     text = terminal.strip_escapes(text)
     return text.replace("\r\n", "\n") if "\r" in text else text
+
+
+def _bid(source: Source) -> Bid:
+    if source.use in (Use.ITEMS, Use.DATA):
+        return Bid.EXPECTED
+    # A compiler's `file:line: message` looks like a search hit, but is not acted on like one.
+    return Bid.NONE if source.use is Use.RUN or source.exit_code else Bid.SHAPE
+
+
+FORMAT = Format("listing", _bid, read)

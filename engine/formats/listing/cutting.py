@@ -1,11 +1,11 @@
 """Cut a listing to a budget: its first items, and a count of the rest by file or folder."""
 
 import re
-from bisect import bisect_left
 from collections import Counter
 from itertools import accumulate
 
 from refold.engine import tokens, view
+from refold.engine.budget import cost, most_that_fit
 
 from . import dense, prefix, records
 from .shapes import Shape
@@ -42,7 +42,7 @@ def _first(shape: Shape, text: str, room: int) -> tuple[int, str]:
     def written(end: int) -> str:
         return dense.write(shape, text[:end]) if end else ""
 
-    end = ends[max(bisect_left(ends, True, key=lambda end: tokens.count(written(end)) > room) - 1, 0)]
+    end = ends[max(most_that_fit(len(ends) - 1, lambda n: written(ends[n]), room), 0)]
     return end, written(end)
 
 
@@ -54,7 +54,7 @@ def _missing(shape: Shape, text: str, start: int, room: int) -> str:
     gap = view.gap(f"{view.plural(count, noun)} over the budget", view.line_range(first, last)) + "\n"
     places, room = _places(shape, text, start), room - tokens.count(gap)
     # From files to folders, and on to their parents, until the counts fit.
-    while len(places) > 1 and (len(places) > room or tokens.count(_counts(places, len(places))) > room):
+    while len(places) > 1 and (len(places) > room or cost(_counts(places, len(places)), room) > room):
         parents: Counter[str] = Counter()
         deepest = max(len(_parent(place)) for place in places)
         for place, number in places.items():
@@ -63,10 +63,8 @@ def _missing(shape: Shape, text: str, start: int, room: int) -> str:
         if not deepest:
             break
         places = parents
-    most = bisect_left(
-        range(1, min(len(places), room) + 1), True, key=lambda n: tokens.count(_counts(places, n)) > room
-    )
-    return gap + (_counts(places, most) if most else "")
+    most = most_that_fit(min(len(places), room), lambda n: _counts(places, n), room)
+    return gap + (_counts(places, most) if most > 0 else "")
 
 
 def _parent(place: str) -> str:

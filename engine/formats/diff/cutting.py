@@ -3,12 +3,12 @@
 from collections import Counter
 
 from refold.engine import tokens, view
+from refold.engine.budget import cost
 
 from .render import Piece, totals
 
 _LARGE_LINES = 400
 _LARGE_CHARACTERS = 40_000
-_LONGEST_TOKEN = 16  # characters, on average; text longer than that allows is not worth counting
 _FOLDERS = 6
 _SLACK = 10  # tokens by which the closing gap may grow as its folders change
 
@@ -18,7 +18,7 @@ def cut(pieces: list[Piece], budget: int) -> str:
     room = budget
     for piece in pieces:
         shown.append(min(piece.text, _up_to(piece, 0), key=len))
-        room -= _cost(shown[-1], room)
+        room -= cost(shown[-1], room)
         if room < 0:
             return _first_names(pieces, shown, budget)
 
@@ -31,22 +31,18 @@ def cut(pieces: list[Piece], budget: int) -> str:
         text, available = pieces[place].text, room + tokens.count(shown[place])
         if text == shown[place]:
             continue
-        if (cost := _cost(text, available)) <= available:
-            shown[place], room = text, available - cost
+        if (price := cost(text, available)) <= available:
+            shown[place], room = text, available - price
         else:
             left_out.append(place)
     for place in left_out:
         count = 0
         for _, text in pieces[place].body:
-            if (cost := _cost(text, room)) > room:
+            if (price := cost(text, room)) > room:
                 break
-            count, room = count + 1, room - cost
+            count, room = count + 1, room - price
         shown[place] = _up_to(pieces[place], count)
     return "".join(shown)
-
-
-def _cost(text: str, room: int) -> int:
-    return room + 1 if len(text) > _LONGEST_TOKEN * max(room, 1) else tokens.count(text)
 
 
 def _up_to(piece: Piece, count: int) -> str:
@@ -63,7 +59,7 @@ def _first_names(pieces: list[Piece], shown: list[str], room: int) -> str:
     """As many of `shown` as fit, and a count of the other files by folder."""
     room -= tokens.count(_rest(pieces, _FOLDERS)) + _SLACK
     count = 0
-    while count < len(shown) - 1 and (room := room - _cost(shown[count], room)) >= 0:
+    while count < len(shown) - 1 and (room := room - cost(shown[count], room)) >= 0:
         count += 1
     return "".join(shown[:count]) + _rest(pieces[count:], _FOLDERS if count else 0)
 
