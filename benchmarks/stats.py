@@ -12,6 +12,7 @@ from itertools import islice
 
 from timing import percentile, print_table, sample, scratch_home
 
+from refold.engine import Options
 from refold.engine.expand.slices import Slice
 from refold.server import settings
 from refold.server.reports.dashboard import data
@@ -54,7 +55,7 @@ def main(rows=1_000_000, days=365):
         service, source = Service(settings.load()), entries(rows, days)
         while batch := list(islice(source, 20_000)):
             ledger.append(service.store.db, batch)
-        id = service.fold("".join(f"test_{n} PASSED\n" for n in range(2000)), "run", command="pytest").id
+        id = service.fold("".join(f"test_{n} PASSED\n" for n in range(2000)), "run", Options(command="pytest")).id
         timed = {
             "refold stats": (command("stats"), 7),
             "refold stats --json --since 30d": (command("stats", "--json", "--since", "30d"), 7),
@@ -62,8 +63,8 @@ def main(rows=1_000_000, days=365):
             "refold compare": (command("compare", "group-1", "group-2"), 7),
             "dashboard, 7 days": (partial(data.overview, service, {"period": "7d"}), 7),
             "dashboard, all time": (partial(data.overview, service, {"period": "all"}), 7),
-            "short text, not recorded": (partial(service.preview, "ok", "hook", command="ls"), 1000),
-            "short text, recorded": (partial(service.fold, "ok", "hook", command="ls"), 1000),
+            "short text, not recorded": (partial(service.preview, "ok", "hook", Options(command="ls")), 1000),
+            "short text, recorded": (partial(service.fold, "ok", "hook", Options(command="ls")), 1000),
             "expand 100 lines, recorded": (partial(service.expand, id, Slice(lines="1-100")), 1000),
         }
         times = {name: sample(work, repeats) for name, (work, repeats) in timed.items()}

@@ -1,50 +1,48 @@
-"""How much of a tool's output a client passes to its model, as observed. Sizes are in characters."""
+"""How much of a tool's output each client passes to its model, as observed."""
 
 import os
-from typing import NamedTuple
+from dataclasses import dataclass, replace
 
-CLAUDE_FAILURE = 10_000
-CLAUDE_MCP = 50_000
-CLAUDE_PREVIEW = 2_000
-CODEX = 40_000
-# In place of the client's short preview, pages of a listing would cost more than they tell.
-INSTEAD_OF_A_PREVIEW = 8_000
+from refold.engine import Options
+
 _MARGIN = 100  # the client adds a line of its own, such as the exit code
 
 
-class Delivery(NamedTuple):
-    max_chars: int | None = None  # the longest view that the client leaves whole
-    delivered: str | None = None  # what it would have shown of the original, if not all
+@dataclass(frozen=True)
+class Limit:
+    characters: int
+    preview: int = 0  # past the limit, the client shows this much of the start. With 0, it shows both ends.
+    reads: int | None = None  # it takes those ends from this much of the start
+
+    def applied_to(self, options: Options) -> Options:
+        """With the size of the longest view that the client leaves whole."""
+        return replace(options, max_chars=self.characters - _MARGIN)
+
+    def cut(self, text: str) -> str | None:
+        """What the client shows of a text that is over the limit. None for one within it."""
+        if len(text) <= self.characters:
+            return None
+        read, half = text[: self.reads], self.characters // 2
+        return text[: self.preview] if self.preview else read[:half] + read[-half:]
 
 
-def claude_shell(text: str, *, failed: bool) -> Delivery:
+CLAUDE_MCP = Limit(50_000, preview=2_000)
+CODEX = Limit(40_000)
+
+
+def claude_shell(*, failed: bool) -> Limit:
     chosen = os.environ.get("BASH_MAX_OUTPUT_LENGTH", "")
-    kept = int(chosen) if chosen.isdecimal() and int(chosen) >= CLAUDE_PREVIEW else 30_000
-    if failed:
-        limit = min(kept, CLAUDE_FAILURE)
-        return Delivery(limit - _MARGIN, _both_ends(text[:kept], limit) if len(text) > limit else None)
-    return Delivery(kept - _MARGIN, text[:CLAUDE_PREVIEW] if len(text) > kept else None)
+    kept = int(chosen) if chosen.isdecimal() and int(chosen) >= CLAUDE_MCP.preview else 30_000
+    return Limit(min(kept, 10_000), reads=kept) if failed else replace(CLAUDE_MCP, characters=kept)
 
 
-def claude_mcp(text: str) -> Delivery:
-    return Delivery(INSTEAD_OF_A_PREVIEW, text[:CLAUDE_PREVIEW]) if len(text) > CLAUDE_MCP else Delivery()
-
-
-def of_mcp_client(name: str, text: str) -> Delivery:
+def of_mcp_client(name: str) -> Limit | None:
     """For a tool's result, by the name that the client gives its servers."""
-    return claude_mcp(text) if name == "claude-code" else _codex(text) if name.startswith("codex") else Delivery()
+    return CLAUDE_MCP if name.startswith("claude-code") else CODEX if name.startswith("codex") else None
 
 
-def of_calling_client(text: str, *, failed: bool) -> Delivery:
+def of_calling_client(*, failed: bool) -> Limit | None:
     """For a command, by the marks that a client leaves in its environment."""
     if "CODEX_THREAD_ID" in os.environ:
-        return _codex(text)
-    return claude_shell(text, failed=failed) if "CLAUDECODE" in os.environ else Delivery()
-
-
-def _codex(text: str) -> Delivery:
-    return Delivery(CODEX - _MARGIN, _both_ends(text, CODEX) if len(text) > CODEX else None)
-
-
-def _both_ends(text: str, limit: int) -> str:
-    return text[: limit // 2] + text[-(limit // 2) :]
+        return CODEX
+    return claude_shell(failed=failed) if "CLAUDECODE" in os.environ else None

@@ -1,12 +1,13 @@
 """The one service behind every way in: it joins the engine, the store, the settings and the ledger."""
 
+import gc
 import threading
 import time
 from contextlib import closing, suppress
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Self
 
-from refold.engine import Result, compress, tokens
+from refold.engine import Options, Result, pipeline, tokens
 from refold.engine.hints import commands
 from refold.store import Store, StoreError, ledger, ledger_reads
 from refold.store.address import database_at
@@ -45,36 +46,48 @@ class Service:
     def is_on(self, way: Way) -> bool:
         return way not in self.settings.off
 
+    @property
+    def defaults(self) -> Options:
+        """The options that the settings give, for a way in to build on."""
+        return Options(level=self.settings.level, min_tokens=self.settings.min_tokens)
+
+    def warm_up(self, delay: float = 0) -> threading.Timer:
+        """Load the formats and the vocabulary in the background, so that the first fold need not."""
+
+        def load() -> None:
+            pipeline.warm()
+            gc.freeze()  # or each full collection, in the middle of some call, walks all that was loaded
+
+        timer = threading.Timer(delay, load)
+        timer.start()
+        return timer
+
     def fold(
         self,
         text: str,
         way: Way,
-        *,
+        options: Options | None = None,
         delivered: str | None = None,
+        *,
         paid: bool = False,
         agent: str | None = None,
-        **options: Any,
     ) -> Result:
-        """Compress and record. Raises only for a bad option (see `refold.engine.Options`).
+        """Compress and record.
 
-        `delivered` is what the client would have shown without refold, if that is not all of `text`;
-        by default, as much as `max_chars` lets through.
+        `delivered` is what the client would have shown without refold, if that is not all of `text`.
         `paid` marks text that is in the agent's context already.
         """
-        result = self.preview(text, way, **options)
-        if delivered is None and len(text) > (limit := options.get("max_chars") or len(text)):
-            delivered = text[:limit]
-        self.record_fold(result, way, delivered=delivered, paid=paid, command=options.get("command"), agent=agent)
+        options = options or self.defaults
+        result = self.preview(text, way, options)
+        self.record_fold(result, way, delivered=delivered, paid=paid, command=options.command, agent=agent)
         return result
 
-    def preview(self, text: str, way: Way, **options: Any) -> Result:
+    def preview(self, text: str, way: Way, options: Options) -> Result:
         """Compress without recording, for a caller that may not deliver the view. See `record_fold`."""
-        given = {name: value for name, value in options.items() if value is not None}
-        given = {"level": self.settings.level, "min_tokens": self.settings.min_tokens} | given
         if self.is_on(way):
-            return compress(text, store=self.store.for_source(way), **given)
-        given["protect"] = True
-        return replace(compress(text, **given), detail=f"the `off` setting switches {way} off")
+            return pipeline.fold(text, self.store.for_source(way), options)
+        unchanged = pipeline.fold(text, None, replace(options, protect=True))
+        return replace(unchanged, detail=f"the `off` setting switches {way} off")
 
     def record_fold(
         self,

@@ -1,6 +1,7 @@
 """Tool output inside notes. It is folded once, when the note is posted."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import accumulate, groupby
 
 from refold.engine import Result, terminal, tokens
@@ -67,7 +68,7 @@ class _Draft:
         if end - start < _SHORTEST:
             return
         original = self.text[start:end]
-        result = self.service.preview(original, "board", min_tokens=0, command=command)
+        result = self.service.preview(original, "board", replace(self.service.defaults, min_tokens=0, command=command))
         if not (result.compressed and result.id):
             return
         if result.kind == "log" and not (command or is_stamped(self.lines[passage.start : passage.stop])):

@@ -9,6 +9,10 @@ def main(argv: list[str] | None = None) -> int:
         from ..ways.run.start import start
 
         return start(argv[2:])
+    if argv[:1] == ["shell-prefix"] and argv[3:]:
+        from ..ways.hook import failures
+
+        failures.main(*argv[1:])
     from .dispatch import dispatch
 
     return dispatch(argv)

@@ -4,7 +4,8 @@ import sys
 from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any, BinaryIO
+from dataclasses import replace
+from typing import BinaryIO
 
 from refold.engine import Options
 from refold.engine.hints import commands
@@ -38,15 +39,19 @@ def add_folding_flags(parser: ArgumentParser) -> None:
     parser.add_argument("--json", action="store_true", help="print the result as one JSON object")
 
 
-def folding_options(args: Namespace) -> dict[str, Any]:
-    options = {name: getattr(args, name) for name in ("budget", "command", "exit_code", "kind", "since")}
-    if args.file != "-" and not args.command:
-        options["use"] = commands.use_of_file(args.file)
+def folding_options(args: Namespace, defaults: Options) -> Options:
     try:
-        Options(**options)
+        return replace(
+            defaults,
+            budget=args.budget,
+            command=args.command,
+            exit_code=args.exit_code,
+            kind=args.kind,
+            since=args.since,
+            use=None if args.file == "-" or args.command else commands.use_of_file(args.file),
+        )
     except ValueError as error:
         raise UserError(error) from None
-    return options
 
 
 @contextmanager

@@ -129,6 +129,8 @@ def _prefix(label: str, script: Path, root: Path | None, env: dict[str, str], sc
     if script != prefix.path_for(claude_code.settings_file(root)) or not os.access(script, os.X_OK):
         raise _Broken(f"{script} is missing or belongs to other settings, and shell commands depend on it")
     previous = prefix.previous_of(script)
+    if script.read_text("utf-8") != prefix.script(previous):
+        raise _Broken("another version or copy of refold wrote it, so failing commands may go unfolded")
     if not previous.replaced and (theirs := claude_code.inherited_prefix(root)) not in ("", previous.command):
         raise _Broken(f"it hides your prefix {theirs}")
     if previous.command:  # it may send commands to another machine, or come from a cloned project

@@ -67,7 +67,7 @@ if ! is_run || [[ ! -x $rf_python || ! -f $rf_installed ]]; then
 fi
 
 if [[ ! -f /dev/stdout || -s /dev/stdout ]]; then
-  exec "$rf_python" -P -m "$rf_module" capture "$rf_typed" "${rf_shell[@]}" "$rf_script"
+  exec "$rf_python" -P -m refold.server shell-prefix capture "$rf_typed" "${rf_shell[@]}" "$rf_script"
 fi
 
 # The client reads this file when we exit, and shows its growth until then. So the command writes
@@ -75,6 +75,6 @@ fi
 "${rf_shell[@]}" "$rf_script"
 rf_status=$?
 if ((rf_status != 0)) && [[ -s /dev/stdout ]]; then
-  "$rf_python" -P -m "$rf_module" in-place "$rf_typed" "$rf_status" 2>/dev/null
+  "$rf_python" -P -m refold.server shell-prefix in-place "$rf_typed" "$rf_status" 2>/dev/null
 fi
 exit "$rf_status"

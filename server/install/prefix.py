@@ -8,11 +8,12 @@ import sys
 from pathlib import Path
 from typing import NamedTuple
 
+from refold import server
 from refold.engine import Use
 from refold.engine.hints import programs
 
 from ..ways import calls
-from ..ways.hook import failures, saved
+from ..ways.hook import saved
 from ..ways.run import endless
 from . import files
 
@@ -51,8 +52,7 @@ def previous_of(path: Path) -> Previous:
 def script(previous: Previous) -> str:
     values = {
         "python": sys.executable,
-        "module": failures.__name__,
-        "installed": failures.__file__,
+        "installed": str(Path(server.__file__).with_name("__main__.py")),
         "runs": _runs(),
         "endless": endless.PATTERN,
         "in_background": "[^&>|<]&($|[^&>])",

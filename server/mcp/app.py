@@ -1,7 +1,5 @@
 """The MCP server with all its tools, for any transport."""
 
-import asyncio
-import threading
 from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
 from typing import Any
@@ -10,8 +8,6 @@ from mcp.server import MCPServer
 from mcp.server.auth.provider import TokenVerifier
 from mcp.server.auth.settings import AuthSettings
 from mcp_types import Tool
-
-from refold.engine import warm
 
 from .. import version
 from ..board import add_board_tools
@@ -25,7 +21,7 @@ Guard = Callable[[str, dict[str, Any]], AbstractContextManager[None]]  # around 
 
 
 class _Server(MCPServer):
-    _warming = False
+    cold: Service | None = None  # until it is warmed up
     guard: Guard | None = None
 
     async def call_tool(self, name: str, arguments: dict[str, Any], context: Any = None) -> Any:
@@ -34,9 +30,9 @@ class _Server(MCPServer):
 
     async def list_tools(self) -> list[Tool]:
         """Loading the vocabulary holds the interpreter's lock, so it starts once the client has its answer."""
-        if not self._warming:
-            self._warming = True
-            asyncio.get_running_loop().call_later(0.05, threading.Thread(target=warm).start)
+        if cold := self.cold:
+            self.cold = None
+            cold.warm_up(delay=0.05)
         return await super().list_tools()
 
 
@@ -59,7 +55,7 @@ def build(
         auth=auth,
         token_verifier=verifier,
     )
-    server.guard = guard
+    server.guard, server.cold = guard, service
     add_compression_tools(server, service, allow_path=local)
     if board:
         add_board_tools(server, service)

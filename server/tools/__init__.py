@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Callable
-from typing import Annotated, Any
+from dataclasses import replace
+from typing import Annotated
 
 from anyio import to_thread
 from mcp.server import MCPServer
@@ -11,7 +12,7 @@ from mcp.server.mcpserver.exceptions import ToolError
 from mcp_types import ToolAnnotations
 from pydantic import Field
 
-from refold.engine import Kind, Level
+from refold.engine import Kind, Level, Options
 from refold.engine.expand.slices import NoMatch, Slice
 from refold.store import StoreError
 
@@ -29,9 +30,6 @@ INSTRUCTIONS = (
 )
 USE_A_PATH = "For long output, redirect the command to a file in the temp folder and give compress_text its path."
 
-_CUTS_AT = {"codex": limits.CODEX, "claude-code": limits.CLAUDE_MCP}  # characters, by how a client's name starts
-_MARGIN = 1_000
-_USUAL_CUT = limits.CODEX - _MARGIN
 _FOLDS = "Fold long tool output (tests, builds, logs, JSON, diffs) into a short view."
 _PATH_SAVES = "Redirect the command to a file and give its path: only that saves tokens, as text is already paid for."
 _HARMLESS = ToolAnnotations(read_only_hint=True, open_world_hint=False)
@@ -55,18 +53,29 @@ def add_compression_tools(server: MCPServer, service: Service, *, allow_path: bo
         protect: bool | None = None,
         since: Annotated[str | None, Field(description="id of the last run: show changes")] = None,
     ) -> str:
-        hints = {"command": command, "exit_code": exit_code, "kind": kind, "since": since or None}
-        options: dict[str, Any] = hints | {"level": level, "budget": budget, "protect": protect}
         current, known = service.current(), request.session.client_params
-        client = known.client_info.name if known else None
-        options["max_chars"] = _longest_view(client)
+        # Over stateless HTTP, a client of the older protocol has no name, and Codex is one.
+        limit = limits.of_mcp_client(known.client_info.name) if known else limits.CODEX
+        try:
+            options = replace(
+                limit.applied_to(current.defaults) if limit else current.defaults,
+                command=command,
+                exit_code=exit_code,
+                kind=kind,
+                level=level or current.settings.level,
+                budget=budget,
+                protect=bool(protect),
+                since=since or None,
+            )
+        except ValueError as error:
+            raise ToolError(str(error)) from error
         if not path and text is not None:
-            return await _answer(lambda: current.fold(text, "tool", paid=True, **options).text)
+            return await _answer(lambda: current.fold(text, "tool", options, paid=True).text)
         if not path or text:
             raise ToolError("give either text or path")
         if not allow_path:
             raise ToolError("path is served over stdio only: send the output as text")
-        return await _answer(lambda: _fold_file(current, path, options, client or ""))
+        return await _answer(lambda: _fold_file(current, path, options, limit))
 
     schemas.slim(server, "compress_text", without=() if allow_path else ("path",))
     add_expand_tool(server, service)
@@ -105,21 +114,12 @@ async def _answer(work: Callable[[], str]) -> str:
         raise ToolError(valid_unicode(str(error))) from error
 
 
-def _longest_view(client: str | None) -> int | None:
-    """Over stateless HTTP, a client of the older protocol has no name, and Codex is one."""
-    if client is None:
-        return _USUAL_CUT
-    return next((cut - _MARGIN for name, cut in _CUTS_AT.items() if client.startswith(name)), None)
-
-
-def _fold_file(service: Service, path: str, options: dict[str, Any], client: str) -> str:
+def _fold_file(service: Service, path: str, options: Options, limit: limits.Limit | None) -> str:
     text, use = paths.read_output(path, service.settings)
-    result = service.preview(text, "tool", use=None if options["command"] else use, **options)
+    result = service.preview(text, "tool", options if options.command else replace(options, use=use))
     if not result.compressed:
-        service.record("tool", kind=result.kind, reason=result.reason, command=options["command"])
+        service.record("tool", kind=result.kind, reason=result.reason, command=options.command)
         raise paths.Refused(f"{path} was not folded ({result.reason}): {result.detail}. {paths.OWN_TOOL}")
-    delivered = limits.of_mcp_client(client, text).delivered
-    if options["max_chars"] is None and len(text) > _USUAL_CUT:  # we cannot claim that it would have taken more
-        delivered = text[:_USUAL_CUT]
-    service.record_fold(result, "tool", delivered=delivered, command=options["command"])
+    # Of an unknown client, we cannot claim that it would have taken more than the usual.
+    service.record_fold(result, "tool", delivered=(limit or limits.CODEX).cut(text), command=options.command)
     return result.text

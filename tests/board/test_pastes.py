@@ -101,7 +101,7 @@ def test_min_tokens_is_ignored(store):
 
 def test_reads_do_not_call_the_engine(service, monkeypatch):
     first = shown(service, log())
-    monkeypatch.setattr("refold.server.service.compress", None)
+    monkeypatch.setattr("refold.engine.pipeline.fold", None)
     assert views.read(service, "bob") == first
 
 

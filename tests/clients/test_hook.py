@@ -78,8 +78,9 @@ async def test_no_other_file_is_read(save, place):
 
 async def test_what_must_stay_exact_stays(store):
     blocks = [{"type": "text", "text": as_json(records())}]
+    fetch_back = "curl -s $REFOLD_PROXY_URL/expand/c_1234abcd5678"
     async with hooked() as client:
-        for command in ("cat orders.py", "refold expand c_1234abcd5678", "REFOLD_OFF=all pytest"):
+        for command in ("cat orders.py", "refold expand c_1234abcd5678", "REFOLD_OFF=all pytest", fetch_back):
             assert not await shell(client, command, failing_run())
         for tool in ("mcp__refold__expand", "mcp__gateway__team_expand", "mcp__files__read_file", "Read"):
             assert not await replacement(client, tool, {}, blocks)

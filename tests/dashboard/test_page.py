@@ -8,6 +8,7 @@ import pytest
 from ledger_support import HOSTILE, SCRIPT, entry, failing_log, is_inert, printed, service_with
 from playwright.sync_api import expect
 
+from refold.engine import Options
 from refold.engine.expand.slices import Slice
 from refold.store import ledger
 from refold.store.ledger import DAY
@@ -40,7 +41,7 @@ def current(page):
 
 
 def open_fold(page, url, text, **options):
-    result = service_with().fold(text, "run", **{"command": "pytest"} | options)
+    result = service_with().fold(text, "run", Options(**{"command": "pytest"} | options))
     page.goto(f"{url}#/fold/1")
     expect(pane(page, "View")).to_be_visible()
     return result
@@ -50,7 +51,7 @@ def test_the_empty_state_says_what_to_do_and_gives_way_to_the_first_fold(page, u
     page.clock.install()
     page.goto(url)
     expect(page.get_by_text("refold run -- pytest")).to_be_visible()
-    service_with().fold(failing_log(), "run", command="pytest")
+    service_with().fold(failing_log(), "run", Options(command="pytest"))
     page.clock.fast_forward(5000)
     expect(page.get_by_role("link", name="pytest")).to_be_visible()
 
@@ -87,7 +88,7 @@ def test_the_marked_lines_are_those_that_the_view_left_out(page, url):
 
 
 def test_everything_can_be_done_by_keyboard(page, url):
-    result = service_with().fold(failing_log(2000), "run", command="pytest")
+    result = service_with().fold(failing_log(2000), "run", Options(command="pytest"))
     page.goto(url)
     link, press = page.get_by_role("link", name="pytest"), page.keyboard.press
 
@@ -178,7 +179,7 @@ def test_stored_text_stays_text(page, url):
 
     log = failing_log(50, HOSTILE)
     ledger_service = service_with(group=SCRIPT, project=SCRIPT)
-    ledger_service.fold(log, "run", command="pytest")
+    ledger_service.fold(log, "run", Options(command="pytest"))
     ledger_service.record("run", kind=HOSTILE, command="x", before=9, after=1)
     ledger_service.record("run", reason=HOSTILE)
     for arguments in (["goal", HOSTILE], ["post", log], ["post", HOSTILE], ["add", SCRIPT, "--detail", HOSTILE]):

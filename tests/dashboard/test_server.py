@@ -10,6 +10,7 @@ import pytest
 from ledger_support import failing_log, service_with, stats
 from support import refold
 
+from refold.engine import Options
 from refold.server.reports.dashboard.web import Dashboard
 
 pytestmark = pytest.mark.databases
@@ -35,7 +36,7 @@ def test_only_a_get_with_the_token_and_a_local_host_is_answered(url):
         assert request(url, path)[0] == 403
     assert request(url, "api/overview", Host="rebound.example")[0] == 403
     assert request(url, "api/overview", Host="localhost:9")[0] == 200
-    assert {request(url, "api/overview", method)[0] for method in ("POST", "PUT", "DELETE")} == {501}
+    assert {request(url, "api/overview", method)[0] for method in ("POST", "PUT", "DELETE")} == {405}
     assert {request(url, path)[0] for path in ("../web.py", "%2e%2e/web.py", "static/../../data.py")} == {404}
 
 
@@ -68,19 +69,21 @@ def test_looking_changes_nothing(url):
 
 def test_each_fold_of_one_original_keeps_the_view_that_was_given(url):
     service = service_with()
-    given = [service.fold(failing_log(), "run", **options).text for options in ({"level": "safe"}, {"budget": 80})]
+    given = [
+        service.fold(failing_log(), "run", Options(**options)).text for options in ({"level": "safe"}, {"budget": 80})
+    ]
     assert given[0] != given[1]
     assert [json.loads(request(url, f"api/fold?seq={seq}")[1])["view"] for seq in (1, 2)] == given
 
 
 def test_the_address_for_the_browser_works_once_and_holds_no_token():
-    with Dashboard(service_with()) as server:
-        Thread(target=server.serve_forever, args=[0.01]).start()
-        try:
-            address = server.one_time_url()
-            first, second = request(address), request(address)
-        finally:
-            server.shutdown()
+    server = Dashboard(service_with())
+    Thread(target=server.server.run).start()
+    try:
+        address = server.one_time_url()
+        first, second = request(address), request(address)
+    finally:
+        server.server.stop()
     assert server.token not in address
     assert (first[0], first[2]["Location"], second[0]) == (303, f"/{server.token}/", 403)
 
@@ -89,4 +92,4 @@ def test_the_address_for_the_browser_works_once_and_holds_no_token():
 def test_an_unusable_port_is_explained(taken):
     with socket.create_server(("127.0.0.1", 0)) as listener:
         done = refold("dashboard", "--no-open", "--port", listener.getsockname()[1] if taken else 70000)
-    assert (done.returncode, b"cannot listen on port" in done.stderr) == (2, True)
+    assert (done.returncode, b"cannot listen on 127" in done.stderr) == (2, True)

@@ -11,7 +11,7 @@ from pathlib import Path
 import atheris
 
 with atheris.instrument_imports(include=["refold.server.ways.proxy"]):
-    from refold.server.ways.proxy import apis, calls, envelopes, spans, terse
+    from refold.server.ways.proxy import apis, envelopes, origins, spans, terse
 
 sys.path.insert(0, str(Path(__file__).resolve().parent.parent))
 from splicer_support import check_splicer
@@ -48,10 +48,10 @@ def one_input(body):
         return
     for shape in set(apis.SHAPES.values()):
         conversation = shape.read(request)
-        calls.offers_expand(conversation.tools)
+        origins.offers_expand(conversation.tools)
         json.loads(spans.splice(body, terse.patches(body, shape, conversation.system)))
         for result in conversation.results:
-            if origin := calls.origin_of(result.call):
+            if origin := origins.origin_of(result.call):
                 check_envelope(envelopes.without_reminders(result.text.encoded()), origin)
 
 

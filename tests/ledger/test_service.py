@@ -9,7 +9,7 @@ from contextlib import closing
 import pytest
 from ledger_support import entry, failing_log, service_with
 
-from refold.engine import tokens
+from refold.engine import Options, tokens
 from refold.engine.expand.slices import NoMatch, Slice
 from refold.server.reports import savings
 from refold.server.settings import WAYS
@@ -27,7 +27,7 @@ def report(service, **scope):
 
 def test_a_fully_expanded_view_is_a_loss(store):
     service = service_with(store)
-    result = service.fold(LOG, "hook", command="pytest")
+    result = service.fold(LOG, "hook", Options(command="pytest"))
     assert report(service)["net_tokens"] == result.tokens_before - result.tokens_after > 0
     assert service.expand(result.id, Slice()) == LOG
     assert report(service)["net_tokens"] == -result.tokens_after
@@ -35,7 +35,7 @@ def test_a_fully_expanded_view_is_a_loss(store):
 
 def test_an_expansion_is_charged_to_the_fold_that_offered_it(store):
     folder = service_with(store, project="one", group="a")
-    id = folder.fold(LOG, "run", command="pytest -x").id
+    id = folder.fold(LOG, "run", Options(command="pytest -x")).id
     elsewhere = service_with(store, project="two")
     part = elsewhere.expand(id, Slice(lines="10-30"))
     elsewhere.flush()
@@ -86,7 +86,7 @@ def test_the_baseline_is_what_the_client_would_have_delivered(store, characters)
 
 def test_text_over_the_clients_limit_is_not_counted_as_saved(store):
     service = service_with(store)
-    service.fold(LOG, "wrap", max_chars=5000)
+    service.fold(LOG, "wrap", Options(max_chars=5000), LOG[:5000])
     assert report(service)["tokens_before"] == tokens.count(LOG[:5000])
 
 
@@ -110,7 +110,7 @@ def test_replays_and_provider_usage_stay_out_of_the_net(store):
 def test_each_pass_through_has_its_reason(store):
     service = service_with(store)
     for text, options in [("ok\n", {}), ("ok\n", {}), (LOG, {"protect": True}), ("\0" * 9, {})]:
-        service.fold(text, "run", **options)
+        service.fold(text, "run", Options(**options))
     found = report(service)
     assert {row["reason"]: row["count"] for row in found["pass_throughs"]} == {"short": 2, "protected": 1, "binary": 1}
     assert found["net_tokens"] == 0
@@ -140,7 +140,7 @@ def test_arguments_are_never_kept(home):
         "curl -u me:hunter2 x | tail",
         "npm run hunter2",
     ]:
-        service.fold(LOG, "run", command=command)
+        service.fold(LOG, "run", Options(command=command))
         service.record("proxy", reason="short", command=command)
     service.flush()
     assert "cargo test" in {total.command for total in ledger_reads.totals(service.store.db, Scope())}
@@ -168,7 +168,7 @@ def test_what_a_sandbox_recorded_in_the_fallback_store_is_reported_once(home, tm
     monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
     home.touch()  # so that nothing can be written there
     sandboxed = service_with(Store(fallback_home(home)), group="a")
-    results = [sandboxed.fold(text, "run", command="pytest", agent="ada") for text in [LOG, *["ok"] * 120]]
+    results = [sandboxed.fold(text, "run", Options(command="pytest"), agent="ada") for text in [LOG, *["ok"] * 120]]
     still_sandboxed = service_with()
     still_sandboxed.expand(results[0].id, Slice(), paged=False)
     still_sandboxed.flush()
@@ -205,4 +205,4 @@ def test_one_bad_entry_does_not_take_its_batch_with_it(store):
 
 
 def test_a_source_that_is_off_names_the_setting():
-    assert "`off` setting" in service_with(off="tool").preview(LOG, "tool").detail
+    assert "`off` setting" in service_with(off="tool").preview(LOG, "tool", Options()).detail

@@ -47,7 +47,7 @@ def test_a_result_that_went_unfolded_stays_so(start):
 
 def test_an_upgrade_that_folds_differently_changes_nothing(start, monkeypatch):
     first = start()(messages(A))
-    monkeypatch.setattr("refold.server.service.compress", unreachable)
+    monkeypatch.setattr("refold.engine.pipeline.fold", unreachable)
     assert start()(messages(A)) == first
 
 

@@ -20,10 +20,11 @@ def configure(parser: ArgumentParser) -> None:
 
 def run(args: Namespace, settings: Settings) -> int:
     gc.disable()  # a fold makes millions of objects and next to no cycles, and then the process ends
-    options = flags.folding_options(args)
+    service = Service(settings)
+    options = flags.folding_options(args, service.defaults)
     with flags.opened(args.file) as stream:
         text = flags.read_text(stream)
-        result = Service(settings).fold(text, "tool", **options)
+        result = service.fold(text, "tool", options)
         if args.json:
             if result.reason == "too-large":
                 raise UserError(f"{result.detail}: without --json it passes through")

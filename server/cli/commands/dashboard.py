@@ -10,7 +10,7 @@ from contextlib import suppress
 from threading import Thread
 
 from refold.server.service import Service
-from refold.server.settings import Settings, UserError
+from refold.server.settings import Settings
 
 from ..flags import add_settings_flags
 
@@ -26,16 +26,13 @@ def run(args: Namespace, settings: Settings) -> int:
 
     from refold.server.reports.dashboard.web import Dashboard
 
-    try:
-        server = Dashboard(Service(settings), args.port)
-    except (OSError, OverflowError) as error:
-        raise UserError(f"cannot listen on port {args.port}: {error}") from None
-    with server, suppress(KeyboardInterrupt):
-        print(server.url, flush=True)
+    dashboard = Dashboard(Service(settings), args.port)
+    with suppress(KeyboardInterrupt):
+        print(dashboard.url, flush=True)
         print("The dashboard is at that address. Press Ctrl-C to stop it.", file=sys.stderr)
         if not args.no_open and _has_desktop():
-            Thread(target=webbrowser.open, args=[server.one_time_url()], daemon=True).start()
-        server.serve_forever()
+            Thread(target=webbrowser.open, args=[dashboard.one_time_url()], daemon=True).start()
+        dashboard.server.run()
     return 0
 
 

@@ -30,11 +30,11 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace, settings: Settings) -> int:
-    options = flags.folding_options(args)
+    service = Service(settings, _Rehearsal(settings.home, db=Service(settings).store.db))
+    options = flags.folding_options(args, service.defaults)
     with flags.opened(args.file) as stream:
         text = flags.read_text(stream)
-    rehearsal = _Rehearsal(settings.home, db=Service(settings).store.db)
-    result = Service(settings, rehearsal).preview(text, "tool", **options)
+    result = service.preview(text, "tool", options)
     gaps = [line.strip() for line in result.text.split("\n") if view.GAP in line] if result.omitted else []
     if args.json:
         print(json.dumps(results.summary(result) | {"id": None, "gaps": gaps}))

@@ -3,7 +3,6 @@
 import json
 import signal
 import sys
-import threading
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -13,7 +12,6 @@ from starlette.requests import Request
 from starlette.responses import PlainTextResponse, Response
 from starlette.routing import Route
 
-from refold.engine import warm
 from refold.server import bearer, http
 from refold.server.settings import Settings, UserError
 from refold.store import Unreachable, access
@@ -42,25 +40,25 @@ def serve(settings: Settings, plan: Plan) -> None:
     if plan.host:
         _require_tokens(service)
         logs.start()
-        threading.Thread(target=warm, daemon=True).start()  # a replica may never be asked to list its tools
+        service.warm_up()  # a replica may never be asked to list its tools
     elif not plan.is_open:
         owners = settings.token or bearer.kept_in(settings.home / "http-token")
-    application, host = _application(service, Keys(service.store.db, owners), plan), plan.host or http.LOOPBACK
+
+    def stopping() -> None:
+        logs.event("stop")
+        service.stopping.set()
+
+    application = _application(service, Keys(service.store.db, owners), plan)
+    grace = _TEAM_GRACE if plan.host else http.GRACE
+    server = http.Server(application, plan.host or http.LOOPBACK, plan.port, on_stop=stopping, grace=grace)
     # uvicorn repeats the signal once it has stopped, which would otherwise end us with the ledger unwritten.
     signal.signal(signal.SIGTERM, lambda *_: sys.exit())
-    with http.listen(host, plan.port) as listener:
-        address = f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}"
-        if plan.host:
-            logs.event("start", address=address, store=str(service.store.db))
-        else:
-            print(f"refold serves {address}/mcp, and SSE at {address}/sse. For your client:", file=sys.stderr)
-        print(json.dumps(transports.client_config(f"{address}/mcp", "TOKEN" if plan.host else owners)), flush=True)
-
-        def stopping() -> None:
-            logs.event("stop")
-            service.stopping.set()
-
-        http.serve(application, listener, on_stop=stopping, grace=_TEAM_GRACE if plan.host else http.GRACE)
+    if plan.host:
+        logs.event("start", address=server.origin, store=str(service.store.db))
+    else:
+        print(f"refold serves {server.origin}/mcp, and SSE at {server.origin}/sse. For your client:", file=sys.stderr)
+    print(json.dumps(transports.client_config(f"{server.origin}/mcp", "TOKEN" if plan.host else owners)), flush=True)
+    server.run()
 
 
 def _require_tokens(service: SharedService) -> None:

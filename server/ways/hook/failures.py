@@ -3,6 +3,7 @@
 import os
 import sys
 from pathlib import Path
+from typing import NoReturn
 
 _SHORT = 1_200  # bytes
 
@@ -12,18 +13,20 @@ def fold_in_place(command: str, status: int) -> None:
     if os.fstat(1).st_size < _SHORT:
         return None
     from refold.engine.options import MAX_BYTES
-    from refold.server import limits, settings
+    from refold.server import limits
 
+    from ..calls import Call, terms_of
     from ..run.worker import open_service
     from . import saved
 
     path, service = _path_of_stdout(), open_service()
     with path.open("r+b") as file:
         text = file.read(MAX_BYTES + 1).decode(errors="surrogateescape")
-        max_chars, delivered = limits.claude_shell(text, failed=True)
-        result = service.preview(text, "hook", asked=False, command=command, exit_code=status, max_chars=max_chars)
+        call = Call(command, exit_code=status, limit=limits.claude_shell(failed=True))
+        options, delivered = terms_of(call, text, service.defaults)
+        result = service.preview(text, "hook", options)
         # Checked last, so that the hook has had time to mark even a job that failed at once.
-        if saved.is_background(settings.load().home, path):
+        if saved.is_background(service.settings.home, path):
             service.record("hook", reason="background", command=command)
             return service.flush()
         if result.compressed:
@@ -43,15 +46,12 @@ def _path_of_stdout() -> Path:
     return Path(os.readlink("/proc/self/fd/1"))
 
 
-def main(mode: str, typed: str, *rest: str) -> int:
+def main(mode: str, typed: str, *rest: str) -> NoReturn:
+    """`refold shell-prefix`, which only the prefix's script calls."""
     command = typed.replace("'\"'\"'", "'")  # as the client quotes a quote
     if mode == "capture":
         from ..run.start import start
 
-        return start(list(rest), way="hook", label=command, force=True)
+        os._exit(start(list(rest), way="hook", label=command, force=True))
     fold_in_place(command, int(rest[0]))
-    return 0
-
-
-if __name__ == "__main__":
-    os._exit(main(*sys.argv[1:]))  # freeing the vocabulary would keep the agent waiting
+    os._exit(0)  # freeing the vocabulary would keep the agent waiting

@@ -6,12 +6,10 @@ import re
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
-from refold.engine import Use
-from refold.engine.hints import commands
 from refold.server import limits
 from refold.server.service import Service
 
-from .. import calls
+from ..calls import Call, terms_of
 from . import saved
 
 if TYPE_CHECKING:
@@ -43,8 +41,8 @@ def add_hook_tool(server: "MCPServer", service: Service) -> None:
     async def post_tool_hook(
         tool: str = "", input: str = "", response: str = "", session: str = "", agent: str = ""
     ) -> str:
-        call = _Call(service.current(), session, agent or session)
-        return await to_thread.run_sync(call.answer, tool, input, response, abandon_on_cancel=True)
+        hook = _Hook(service.current(), session, agent or session)
+        return await to_thread.run_sync(hook.answer, tool, input, response, abandon_on_cancel=True)
 
     list_all = server.list_tools
 
@@ -55,7 +53,7 @@ def add_hook_tool(server: "MCPServer", service: Service) -> None:
 
 
 @dataclass
-class _Call:
+class _Hook:
     service: Service
     session: str
     agent: str
@@ -67,8 +65,10 @@ class _Call:
             arguments = json.loads(input)
             if tool == "Bash":
                 output = self._shell(arguments["command"], json.loads(response))
+            elif tool.startswith("mcp__"):
+                output = self._mcp(Call(tool=tool, arguments=arguments, limit=limits.CLAUDE_MCP), response)
             else:
-                output = self._mcp(calls.use_of_tool(tool, arguments), response) if tool.startswith("mcp__") else None
+                output = None
         except Exception as error:
             log.warning("the hook let a result through unchanged: %r", error)
             return _NO_CHANGE
@@ -82,40 +82,30 @@ class _Call:
             saved.mark_background(self.service.settings.home, task)
         path = response.get("persistedOutputPath")
         text = saved.read(path, self.session) if path else response["stdout"]
-        if text is None or response.get("isImage") or calls.is_bypassed(command):
-            reason = "off" if calls.is_bypassed(command) else "protected"
-            self.service.record("hook", reason=reason, command=command, agent=self.agent)
+        if text is None or response.get("isImage"):
+            self.service.record("hook", reason="protected", command=command, agent=self.agent)
             return None
         # No exit code is passed: `pytest | tail` succeeds whatever the tests did.
-        view = self._fold(text, limits.claude_shell(text, failed=False), command=command)
+        view = self._fold(Call(command, limit=limits.claude_shell(failed=False)), text)
         # With the saved file's path, the client would show only a preview of the view.
         kept = {key: value for key, value in response.items() if not key.startswith("persistedOutput")}
         return view and kept | {"stdout": view}
 
-    def _mcp(self, use: Use, response: str) -> Any:
-        if use is Use.READ:
-            self.service.record("hook", reason="protected", agent=self.agent)
-            return None
+    def _mcp(self, call: Call, response: str) -> Any:
         if notice := _SAVED_NOTICE.match(response):
             text = saved.read(notice[1], self.session)
-            return self._fold(text, limits.Delivery(limits.CLAUDE_MCP, response), use=use) if text else None
+            return self._fold(call, text, shown=response) if text else None
         blocks = _blocks(response)
         if blocks is None:
-            return self._fold(response, limits.claude_mcp(response), use=use)
-        views = [
-            self._fold(block["text"], limits.claude_mcp(block["text"]), use=use) if block["type"] == "text" else None
-            for block in blocks
-        ]
+            return self._fold(call, response)
+        views = [self._fold(call, block["text"]) if block["type"] == "text" else None for block in blocks]
         folded = [block | {"text": view} if view else block for block, view in zip(blocks, views, strict=True)]
         return folded if any(views) else None
 
-    def _fold(
-        self, text: str, delivery: limits.Delivery, *, command: str | None = None, use: Use | None = None
-    ) -> str | None:
-        if delivery.delivered and delivery.max_chars and commands.classify(command).use not in (Use.RUN, Use.DIFF):
-            delivery = delivery._replace(max_chars=min(delivery.max_chars, limits.INSTEAD_OF_A_PREVIEW))
-        hints = {"command": command, "use": use, "agent": self.agent, **delivery._asdict()}
-        result = self.service.fold(text, "hook", asked=False, **hints)
+    def _fold(self, call: Call, text: str, shown: str | None = None) -> str | None:
+        """`shown` is what the client put in the text's place."""
+        options, delivered = terms_of(call, text, self.service.defaults)
+        result = self.service.fold(text, "hook", options, shown or delivered, agent=self.agent)
         return result.text if result.compressed else None
 
 

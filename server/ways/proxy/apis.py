@@ -9,7 +9,7 @@ from .spans import Text
 Json = dict[str, Any]
 
 
-class Call(NamedTuple):
+class ToolUse(NamedTuple):
     name: str
     input: Any  # an object, JSON text, or a script
     namespace: str = ""
@@ -19,7 +19,7 @@ class ToolResult(NamedTuple):
     """One string of a result. A result made of blocks gives one for each text block."""
 
     call_id: str
-    call: Call | None  # None if it is missing, ambiguous, or made by a program that will parse the result
+    call: ToolUse | None  # None if it is missing, ambiguous, or made by a program that will parse the result
     failed: bool
     text: Text
     exit_code: int | None = None
@@ -31,7 +31,7 @@ class Conversation:
     results: list[ToolResult] = field(default_factory=list)
     answered: int = 0  # how many of the results the model has seen; the rest are the newest
     system: Text | None = None  # the last string of the system prompt
-    _calls: dict[str, Call | None] = field(default_factory=dict)
+    _calls: dict[str, ToolUse | None] = field(default_factory=dict)
     _open: set[str] = field(default_factory=set)
 
     def model_spoke(self) -> None:
@@ -42,7 +42,7 @@ class Conversation:
             return
         # Some providers reuse an id on a later turn. Twice in one turn, nobody can tell which is which.
         is_clear = id not in self._open and isinstance(name, str) and _is_direct(item)
-        self._calls[id] = Call(name, input, str(item.get("namespace") or "")) if is_clear else None
+        self._calls[id] = ToolUse(name, input, str(item.get("namespace") or "")) if is_clear else None
         self._open.add(id)
 
     def returned(self, id: Any, content: Any, *, failed: bool = False, exit_code: int | None = None) -> None:

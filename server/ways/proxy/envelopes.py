@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from . import spans
-from .calls import Origin
+from .origins import Origin
 
 _REMINDER = b"<system-reminder>"
 _PREVIEW = b"<persisted-output>"  # the client saved the output to a file, and shows its start
@@ -71,7 +71,7 @@ def _wrapped(result: bytes, origin: Origin) -> Iterator[Payload]:
         position += len(before)
         fields = skeleton[max(0, position - _REACH) : position].rpartition(b"{")[2]
         fields += skeleton[position : position + _REACH].partition(b"}")[0]
-        if (_BLOCK if origin.command is None else _RUN).search(fields) and (output := _unescaped(text.raw)):
+        if (_BLOCK if origin.call.command is None else _RUN).search(fields) and (output := _unescaped(text.raw)):
             yield Payload(text.start, text.end, output, _exit_code(fields), escaped=True, reshaped=origin.narrowed)
 
 

@@ -10,9 +10,8 @@ import threading
 from collections.abc import Sequence
 
 import anyio
-import uvicorn
+from starlette.types import Receive, Scope, Send
 
-from refold.engine import warm
 from refold.server import bearer, http
 from refold.server.printing import complain
 from refold.server.service import Service
@@ -30,9 +29,19 @@ class Running:
     """The server, in a thread, so that the main one is free for signals and the child."""
 
     def __init__(self, settings: Settings, port: int, secret: str, command: Sequence[str], terse: bool) -> None:
-        self._listener = http.listen(http.LOOPBACK, port)
+        self._server = http.Server(
+            self._answer,
+            http.LOOPBACK,
+            port,
+            interface="asgi3",
+            lifespan="off",
+            log_level="critical",  # its messages hold paths, and the terminal may be the child's
+            proxy_headers=False,
+            server_header=False,  # these two come from the upstream
+            date_header=False,
+        )
         capability = routing.CAPABILITY_PREFIX + secret
-        self.url = f"http://{http.LOOPBACK}:{self._listener.getsockname()[1]}/{capability}"
+        self.url = f"{self._server.origin}/{capability}"
         self.upstreams = routing.choose_upstreams(settings, self.url, command)
         for note in self.upstreams.notes:
             complain(note)
@@ -42,26 +51,14 @@ class Running:
             self.app = Proxy(self._service, self.upstreams, capability, terse=terse)
         except (ImportError, OSError, ValueError) as error:
             raise UserError(f"the web proxy or certificate settings in the environment are unusable: {error}") from None
-        config = uvicorn.Config(
-            self.app,
-            ws="none",
-            lifespan="off",
-            log_config=None,
-            log_level="critical",  # its messages hold paths, and the terminal may be the child's
-            access_log=False,
-            proxy_headers=False,
-            server_header=False,
-            date_header=False,
-            timeout_keep_alive=620,  # longer than clients keep an idle connection, so they never meet a closed one
-            timeout_graceful_shutdown=2,
-        )
-        self._server = uvicorn.Server(config)
+        self.stop = self._server.stop
         self.thread = threading.Thread(target=anyio.run, args=(self._serve,), daemon=True)
 
     def __enter__(self) -> "Running":
         sys.setswitchinterval(0.001)  # a fold in one thread must not hold up other streams
+        gc.set_threshold(50_000)  # a parsed request is thousands of objects, and none of them is in a cycle
         self.thread.start()
-        threading.Thread(target=_warm_up, daemon=True).start()
+        self._service.warm_up()
         return self
 
     def __exit__(self, *_: object) -> None:
@@ -69,18 +66,12 @@ class Running:
         self.thread.join()
         self._service.flush()
 
-    def stop(self, *_: object) -> None:
-        self._server.should_exit = True
+    async def _answer(self, scope: Scope, receive: Receive, send: Send) -> None:
+        await self.app(scope, receive, send)
 
     async def _serve(self) -> None:
-        await self._server.serve([self._listener])
+        await self._server.serve()
         await self.app.close()
-
-
-def _warm_up() -> None:
-    warm()
-    gc.freeze()  # or each full collection, in the middle of some request, walks all that was loaded
-    gc.set_threshold(50_000)  # a parsed request is thousands of objects, and none of them is in a cycle
 
 
 def serve(settings: Settings, port: int | None, *, terse: bool) -> int:

@@ -7,17 +7,18 @@ import time
 from collections import OrderedDict
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
-from refold.engine import Level, Result
+from refold.engine import Result
 from refold.server.service import Service
 from refold.store import StoreError
 from refold.store.memo import Edit, Edits, Memo
 
-from . import calls, envelopes, spans, terse
+from ..calls import Call, terms_of
+from . import envelopes, origins, spans, terse
 from .apis import Conversation, Shape, ToolResult
-from .calls import Origin
+from .origins import Origin
 
 log = logging.getLogger("refold")
 
@@ -143,7 +144,7 @@ class Rewriter:
             # An old result may have a view that can be replayed once the store is back.
             return {index: Sent(keys[index], (), []) for index in unseen if index >= conversation.answered}, set()
 
-        ceiling: Level = "aggressive" if calls.offers_expand(conversation.tools) else "lossless"
+        can_expand = origins.offers_expand(conversation.tools)
         decided: dict[str, Edits] = {}
         folds: list[tuple[str, Result, str | None]] = []
         room = MAX_NEW_BYTES
@@ -162,8 +163,8 @@ class Rewriter:
                 self.note("work-limit", agent)
                 continue
             room -= len(outputs[index])
-            for result, edit in self._fold(outputs[index], results[index], origin, ceiling):
-                folds.append((key, result, origin.command))
+            for result, edit in self._fold(outputs[index], results[index], origin, can_expand):
+                folds.append((key, result, origin.call.command))
                 decided[key] += (edit,) if edit else ()
 
         try:
@@ -180,7 +181,7 @@ class Rewriter:
         return {index: _spelled(results[index], key, known[key]) for index, key in keys.items()}, first
 
     def _fold(
-        self, output: bytes, result: ToolResult, origin: Origin, ceiling: Level
+        self, output: bytes, result: ToolResult, origin: Origin, can_expand: bool
     ) -> Iterator[tuple[Result, Edit | None]]:
         try:
             payloads = envelopes.payloads(output, origin)
@@ -188,15 +189,10 @@ class Rewriter:
             return
         for payload in payloads:
             code = result.exit_code if payload.exit_code is None else payload.exit_code
-            fold = self._service.preview(
-                payload.text,
-                "proxy",
-                asked=False,
-                command=origin.command,
-                use=origin.use,
-                exit_code=1 if code is None and result.failed else code,
-                ceiling="lossless" if payload.reshaped else ceiling,
-            )
+            code = 1 if code is None and result.failed else code
+            call = replace(origin.call, exit_code=code, may_omit=can_expand and not payload.reshaped)
+            options, _ = terms_of(call, payload.text, self._service.defaults)
+            fold = self._service.preview(payload.text, "proxy", options)
             if fold.id is None:
                 yield fold, None
             else:
@@ -252,14 +248,14 @@ def _spelled(result: ToolResult, key: str, edits: Edits) -> Sent:
 
 def _origin(conversation: Conversation, index: int) -> Origin | None:
     """A call that waits for a running command takes that command's place."""
-    origin = calls.origin_of(conversation.results[index].call)
+    origin = origins.origin_of(conversation.results[index].call)
     if origin is None or not origin.sessions:
         return origin
-    commands, waiting = [origin.command or ""], set(origin.sessions)
+    commands, waiting = [origin.call.command or ""], set(origin.sessions)
     for earlier in reversed(conversation.results[max(0, index - 200) : index]):
-        started = calls.origin_of(earlier.call)
-        if started and started.command and (found := waiting & envelopes.sessions_in(earlier.text.encoded())):
-            commands.append(started.command)
+        started = origins.origin_of(earlier.call)
+        if started and started.call.command and (found := waiting & envelopes.sessions_in(earlier.text.encoded())):
+            commands.append(started.call.command)
             if not (waiting := waiting - found):
-                return origin._replace(command="\n".join(commands).strip())
+                return origin._replace(call=Call("\n".join(commands).strip()))
     return None

@@ -1,21 +1,20 @@
-"""Folds output for `refold run`, in a process of its own. `WorkerLink` is the other end."""
+"""Folds output for `refold run`, in a process of its own. `worker_link` is the other end."""
 
-import gc
 import marshal
 import os
 import sys
 import tempfile
-import threading
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from refold.engine import warm
 from refold.server import limits, settings
 from refold.server.service import Service
 from refold.store import StoreError, Unreachable
 from refold.store.location import fallback_home
+
+from ..calls import Call, terms_of
 
 _IDLE_BEFORE_LOADING = 0.03  # seconds; a command that has ended with little output never needs the vocabulary
 
@@ -36,20 +35,10 @@ def open_service(**flags: Any) -> Service:
 
 def _fold(service: Service, job: dict[str, Any], output: bytes, status: int | None) -> tuple[bytes | None, str]:
     text = output.decode(errors="surrogateescape")
-    limit = limits.of_calling_client(text, failed=bool(status))._asdict()
-    result = service.fold(
-        text, job["way"], asked=False, command=job["command"], exit_code=status, budget=job["budget"], **limit
-    )
+    call = Call(job["command"], exit_code=status, limit=limits.of_calling_client(failed=bool(status)))
+    result = service.fold(text, job["way"], *terms_of(call, text, replace(service.defaults, budget=job["budget"])))
     view = result.text.encode(errors="surrogateescape") if result.compressed else None
     return view, result.detail if result.reason == "error" else ""
-
-
-def _prepare(service: Service) -> None:
-    """While the command runs, so that its end waits for the fold alone."""
-    warm()
-    with suppress(StoreError):
-        service.store.usage()
-    gc.freeze()
 
 
 def _answer(view: bytes | None, complaint: str) -> None:
@@ -63,8 +52,7 @@ def main() -> None:
         service = open_service(**job["flags"])
     except (settings.UserError, StoreError) as error:
         return _answer(None, str(error))
-    warming = threading.Timer(_IDLE_BEFORE_LOADING, _prepare, [service])
-    warming.start()
+    warming = service.warm_up(_IDLE_BEFORE_LOADING)
     with suppress(EOFError, BrokenPipeError):
         while request := marshal.load(sys.stdin.buffer):
             if isinstance(request, str):

@@ -5,7 +5,6 @@ import threading
 from concurrent.futures import Future
 from typing import TYPE_CHECKING
 
-from refold.engine import warm
 from refold.server.service import Service
 
 from .results import Json
@@ -47,4 +46,4 @@ class Expand:
             return
         self._server.set_result(server)
         self._definition.set_result(tool.model_dump(mode="json", by_alias=True, exclude_none=True))
-        warm()
+        service.warm_up()

@@ -6,10 +6,10 @@ import threading
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
-from refold.engine import Use
+from refold.server import limits
 from refold.server.service import Service
 
-from .. import calls
+from ..calls import Call
 from . import expand, results
 from .results import Json
 
@@ -73,11 +73,11 @@ class Relay:
         return result | {"tools": [*result["tools"], self._expand.definition() | {"name": self._our_name()}]}
 
     def _called(self, params: Json, result: Json) -> Json | None:
-        is_exact = result.get("isError") or calls.use_of_tool(params["name"], params.get("arguments")) is Use.READ
-        if is_exact or not self._service.is_on("wrap"):
+        call = Call(tool=params["name"], arguments=params.get("arguments"), limit=limits.of_mcp_client(self._client))
+        if result.get("isError") or call.is_protected or not self._service.is_on("wrap"):
             self._service.record("wrap", reason="protected" if self._service.is_on("wrap") else "off")
             return None
-        return results.fold(self._service, result, self.tools.get(params["name"]), self._client)
+        return results.fold(self._service, call, result, self.tools.get(call.tool))
 
     def _our_name(self) -> str:
         return "refold_expand" if "expand" in self.tools else "expand"

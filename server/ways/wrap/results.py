@@ -4,9 +4,10 @@ import json
 from collections.abc import Callable
 from typing import Any
 
-from refold.engine import Result, Use
-from refold.server import limits
+from refold.engine import Result
 from refold.server.service import Service
+
+from ..calls import Call, terms_of
 
 Json = dict[str, Any]
 
@@ -14,19 +15,19 @@ _WORTH_FOLDING = 1_000  # characters, for a string inside structured content
 _WIDGET_KEYS = ("ui", "ui/resourceUri", "openai/outputTemplate")
 
 
-def fold(service: Service, result: Json, tool: Json | None, client: str) -> Json | None:
+def fold(service: Service, call: Call, result: Json, tool: Json | None) -> Json | None:
     """The result with its text folded, or None if it stays. `tool` is its definition, if that was listed.
 
     Some clients show the model `structuredContent` in place of the text, so a saving counts only if
     that has shrunk or gone too.
     """
-    folds: dict[str, Result] = {}
+    folds: dict[str, tuple[Result, str | None]] = {}  # with what the client would have shown
 
     def shown(text: str) -> str:
         if text not in folds:
-            max_chars = limits.of_mcp_client(client, text).max_chars
-            folds[text] = service.preview(text, "wrap", asked=False, use=Use.ITEMS, max_chars=max_chars)
-        return folds[text].text
+            options, delivered = terms_of(call, text, service.defaults)
+            folds[text] = service.preview(text, "wrap", options), delivered
+        return folds[text][0].text
 
     blocks = result.get("content") or []
     texts = [block["text"] for block in blocks if block.get("type") == "text"]
@@ -46,7 +47,7 @@ def fold(service: Service, result: Json, tool: Json | None, client: str) -> Json
                     folded["structuredContent"] = smaller
                     _with_long_strings(structured, counted.append)
     for text in counted:
-        service.record_fold(folds[text], "wrap", delivered=limits.of_mcp_client(client, text).delivered)
+        service.record_fold(folds[text][0], "wrap", delivered=folds[text][1])
     if not counted:
         service.record("wrap", reason="binary" if structured is None else "structured")
     return folded if folded != result else None

@@ -1,14 +1,12 @@
-"""What a tool call says about its result, and whether the model can undo a fold."""
+"""Reads which command or tool a request's call ran, and whether the model can undo a fold."""
 
 import json
 import re
 import shlex
 from typing import Any, NamedTuple
 
-from refold.engine import Use
-
-from ..calls import is_bypassed, use_of_tool
-from .apis import Call, Json, object_at, objects
+from ..calls import Call
+from .apis import Json, ToolUse, object_at, objects
 
 # In lower case. A tool that is not named here, and is not from an MCP server, is left alone.
 _SHELLS = frozenset(
@@ -17,7 +15,6 @@ _SHELLS = frozenset(
 )
 _SEARCHES = frozenset({"grep", "glob", "ls", "grep_files", "grep_search", "list_dir", "list_directory", "list_files"})
 _COMMAND_KEYS = ("command", "cmd", "commands")
-_RECOVERY = re.compile(r"""\brefold(?:\.exe|\.server)?["']? +expand\b|/expand/c_""")
 
 _SCRIPT_TOOL = re.compile(r"\btools\b(?:\.(\w+))?")
 _SCRIPT_COMMAND = re.compile(
@@ -31,30 +28,30 @@ _LONGEST_SCRIPT = 20_000  # characters; a longer one carries a file, not a few c
 
 
 class Origin(NamedTuple):
-    """Where a result came from: a shell command, or a tool whose `use` is known."""
+    """Where a result came from."""
 
-    command: str | None = None
-    use: Use | None = None
+    call: Call
     sessions: tuple[str, ...] = ()  # running commands that the call waits for
     scripted: bool = False  # printed by a script of the model's, perhaps inside JSON
     narrowed: bool = False  # that script picked out parts
 
 
-def origin_of(call: Call | None) -> Origin | None:
+def origin_of(call: ToolUse | None) -> Origin | None:
     """None if the result must stay as it is."""
-    if call is None:
-        return None
+    origin = _read(call) if call else None
+    return None if origin is None or origin.call.is_protected else origin
+
+
+def _read(call: ToolUse) -> Origin | None:
     name, arguments = call.name.lower(), _arguments(call.input)
-    if name.startswith("mcp_") or call.namespace.startswith("mcp_"):
-        return None if use_of_tool(call.name, arguments) is Use.READ else Origin(use=Use.ITEMS)
-    if name in _SEARCHES:
-        return Origin(use=Use.ITEMS)
+    if name.startswith("mcp_") or call.namespace.startswith("mcp_") or name in _SEARCHES:
+        return Origin(Call(tool=call.name, arguments=arguments))
     if name == "write_stdin":
-        return None if arguments.get("chars") else Origin(sessions=(str(arguments.get("session_id")),))
+        return None if arguments.get("chars") else Origin(Call(""), sessions=(str(arguments.get("session_id")),))
     if name == "exec" and not arguments and isinstance(call.input, str):
         return _origin_of_script(call.input)
     command = _command(arguments) if name in _SHELLS else None
-    return Origin(command) if command and not _wants_it_whole(command) else None
+    return Origin(Call(command)) if command else None
 
 
 def offers_expand(tools: list[Json], namespace: str = "") -> bool:
@@ -71,10 +68,6 @@ def offers_expand(tools: list[Json], namespace: str = "") -> bool:
             if is_bare or "refold" in namespace + name or fields.keys() >= {"id", "lines", "grep"}:
                 return True
     return False
-
-
-def _wants_it_whole(command: str) -> bool:
-    return is_bypassed(command) or _RECOVERY.search(command) is not None
 
 
 def _arguments(input: Any) -> Json:
@@ -97,17 +90,17 @@ def _command(arguments: Json) -> str | None:
 def _origin_of_script(script: str) -> Origin | None:
     """Codex's code mode. Only a script whose every call can be read off its text is understood."""
     names = _SCRIPT_TOOL.findall(script) if len(script) <= _LONGEST_SCRIPT else []
-    if not names or _wants_it_whole(script):
+    if not names:
         return None
     arguments = dict(_SCRIPT_ARGUMENT.findall(script))
-    if all(name.startswith("mcp_") and origin_of(Call(name, arguments)) for name in names):
-        return Origin(use=Use.ITEMS, scripted=True)
+    if all(name.startswith("mcp_") and origin_of(ToolUse(name, arguments)) for name in names):
+        return Origin(Call(tool=names[0], arguments=arguments), scripted=True)
     commands = [_unescaped("".join(literal)) for literal in _SCRIPT_COMMAND.findall(script)]
     polls = [dict(_SCRIPT_FIELD.findall(fields)) for fields in _SCRIPT_POLL.findall(script)]
     sessions = tuple(poll.get("session_id", "") for poll in polls if poll.get("chars", '""') in ('""', "''"))
     if sorted(names) != ["exec_command"] * len(commands) + ["write_stdin"] * len(sessions):
         return None
-    return Origin("\n".join(commands), None, sessions, scripted=True, narrowed=bool(_SCRIPT_NARROWS.search(script)))
+    return Origin(Call("\n".join(commands)), sessions, scripted=True, narrowed=bool(_SCRIPT_NARROWS.search(script)))
 
 
 def _unescaped(literal: str) -> str:
