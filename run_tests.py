@@ -7,4 +7,8 @@ from bootstrap import ROOT, enter_venv
 
 if __name__ == "__main__":
     enter_venv("test", "postgres")
-    sys.exit(subprocess.call([sys.executable, "-m", "pytest", *sys.argv[1:]], cwd=ROOT))
+    sys.exit(
+        subprocess.call(
+            [sys.executable, "-m", "pytest", "--numprocesses=auto", "--dist=worksteal", *sys.argv[1:]], cwd=ROOT
+        )
+    )

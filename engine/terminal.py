@@ -2,10 +2,11 @@
 
 import re
 
+from . import alarms
+
 ESCAPE = re.compile(r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(?:\x07|\x1b\\)|[()][0-9A-Z]|[78=>cDEM])")
 _TO_FIRST_COLUMN = re.compile(r"\x1b\[[01]?G")
 _PROGRESS = re.compile(r"\d ?%|\(\d+\)|\d ?\w{0,3} ?/ ?\d|[━█▓▒░⠀-⣿]|[#=]{3}|\.\.\. ?$|^\s*[-\\|/](?: |$)| [-\\|/]\s*$")
-_ALARM = re.compile(r"(?i)\b(?:error|fatal|warning|failed)\b")
 _NO_DIGITS = str.maketrans("", "", "0123456789")
 
 
@@ -37,7 +38,7 @@ def _last_drawn(line: str) -> str:
 
 
 def _is_redrawn(frame: str, later: str) -> bool:
-    if _ALARM.search(frame, 0, 200) and not _ALARM.search(later, 0, 200):
+    if alarms.is_raised(frame[:200]) and not alarms.is_raised(later[:200]):
         return False
     but_last_word = frame.rstrip().rpartition(" ")[0]
     if frame.strip() in later or (len(but_last_word) > 12 and later.startswith(but_last_word)):

@@ -1,11 +1,15 @@
 """What gets installed, and which parts may import which."""
 
 import ast
+import re
 import shutil
 import subprocess
 import sys
 import zipfile
+from collections import defaultdict
+from graphlib import TopologicalSorter
 from importlib.util import resolve_name
+from itertools import count
 
 import pytest
 from support import ROOT
@@ -52,3 +56,35 @@ def test_the_wheel_holds_every_file_and_nothing_else(tmp_path):
     with zipfile.ZipFile(next((tmp_path / "dist").glob("*.whl"))) as wheel:
         packed = {name for name in wheel.namelist() if ".dist-info/" not in name}
     assert packed == {f"refold/{file.as_posix()}" for part in PARTS for file in files_of(part)}
+
+
+def modules():
+    files = [file for part in PARTS for file in files_of(part) if file.suffix == ".py"]
+    return {("refold", *file.with_suffix("").parts): file for file in files}
+
+
+def test_no_imports_run_in_a_circle():
+    """Among the modules and folders of any one folder, counting imports inside functions too."""
+    known, needs = modules(), defaultdict(set)
+    for importer, file in known.items():
+        for name in imports_of(file):
+            parts = tuple(name.split("."))
+            places = (parts, (*parts, "__init__"), parts[:-1], (*parts[:-1], "__init__"))
+            imported = next((place for place in places if place in known), importer)
+            if imported != importer:
+                depth = next(n for n in count(1) if importer[:n] != imported[:n])
+                needs[importer[:depth]].add(imported[:depth])
+    assert len(needs) > 100
+    TopologicalSorter(needs).prepare()
+
+
+@pytest.mark.parametrize("part", ["engine", "server"])
+def test_at_most_ten_modules_lie_loose(part):
+    assert 0 < len(list((ROOT / part).glob("[a-z]*.py"))) <= 10
+
+
+def test_the_manuals_imports_work():
+    pages = "".join(page.read_text("utf-8") for page in [ROOT / "README.md", *(ROOT / "docs").glob("*.md")])
+    statements = re.findall(r"(?m)^from refold\S* import .+", pages)
+    assert statements
+    exec("\n".join(statements), {})

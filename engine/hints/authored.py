@@ -6,6 +6,7 @@ from collections import Counter
 from .. import terminal
 from ..document import Source
 from ..options import Use
+from .prose import is_prose
 
 _WINDOW = 2000  # characters read from the start, the middle and the end
 _LINE_NUMBER = re.compile(r"(?m)^ *\d+(?:\t|→)")
@@ -31,7 +32,6 @@ _FORMS = {
         | .*[;{(\[,\\]$ | \s*[\w.\[\]"']+(?::\s[\w\[\]|,\s]+)?\s[-+:|]?=\s\S | \s*[\w.]+\(.*\)$""",
     "config": r"""\s*(?:-\s)?["']?[\w./-]+["']?:(?:$|\s\S+$|\s["'\[{|>]) | \s*-\s\S+$ | \[[\w.\s"\[\]-]+\]$
         | (?:export\s)?[A-Za-z_][\w.-]*=\S*(?:["'].*)?$ | \s*\#\s | \s*[A-Z][a-z]+[A-Z]?[A-Za-z]*\s+\S+$""",
-    "prose": r"""\#{1,6}\s | \s*(?:[-*>]\s|\d+\.\s)?(?:[^\W\d_][^\s\d/=_]*\s+(?:\S+\s+)?){7} | .*[。、，]""",
 }
 _FORM = re.compile("|".join(f"(?P<{name}>{form})" for name, form in _FORMS.items()), re.VERBOSE)
 _DIGITS = str.maketrans("", "", "0123456789")
@@ -100,7 +100,7 @@ def _survey(text: str) -> tuple[Counter[str], float]:
         for index, line in enumerate(lines):
             if line and index not in fenced:
                 form, start = _FORM.match(line), tuple(line.translate(_DIGITS).split()[:2])
-                name = (form and form.lastgroup) or ""
+                name = (form and form.lastgroup) or ("prose" if is_prose(line) else "")
                 # Config does not set one top-level key again and again.
                 forms["" if name == "config" and start in starts and line[0].isalpha() else name] += 1
                 starts.add(start)

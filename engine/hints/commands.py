@@ -1,17 +1,16 @@
 """What a shell command says about its output. Reads the command; never runs it."""
 
 import re
-import shlex
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from itertools import pairwise
 
 from ..options import Kind, Use
-from . import programs
+from . import programs, shell
+from .shell import Pipeline, Stage
 
 _LONGEST = 20_000  # characters; a longer command carries a script, not a hint
 _ASSIGNMENT = re.compile(r"[A-Za-z_]\w*=")
-_REDIRECT = re.compile(r"&*+[<>][<>&|]*")
 _VERSIONED = re.compile(r"(?:[-_.]?\d++)+$")
 _BY_CARE = list(Use)
 
@@ -28,8 +27,10 @@ def classify(command: str | None) -> Hint:
     """A compound command gets the hint of the part that needs most care."""
     if not command or len(command) > _LONGEST:
         return Hint()
-    hints = [hint for pipeline in _pipelines(command) if (hint := _of_pipeline(pipeline))]
-    return min(reversed(hints), key=lambda hint: _BY_CARE.index(hint.use), default=Hint())
+    try:
+        return _most_careful(shell.parse(command)) or Hint()
+    except RecursionError:  # any of its hundreds of parts may read a file
+        return Hint(Use.FILE)
 
 
 def use_of_file(path: str) -> Use:
@@ -41,34 +42,14 @@ def use_of_file(path: str) -> Use:
     return Use.RUN if programs.LOG_FOLDER.search(path) else Use.FILE
 
 
-def _pipelines(command: str) -> list[list[list[str]]]:
-    lexer = shlex.shlex(command.replace("\\\n", " "), posix=True, punctuation_chars="();<>|&\n")
-    lexer.whitespace, lexer.whitespace_split, lexer.commenters, lexer.escape = " \t\r", True, "", ""
-    try:
-        words = iter(list(lexer))
-    except ValueError:  # an unclosed quote
-        words = iter(re.findall(r"[();<>|&\n]+|[^\s();<>|&]+", command))
-    pipelines: list[list[list[str]]] = [[[]]]
-    for word in words:
-        if word.rstrip("\n") in ("|", "|&"):
-            pipelines[-1].append([])
-        elif _REDIRECT.fullmatch(word):
-            target, stage = next(words, ""), pipelines[-1][-1]
-            if word == "<":
-                stage.append(target)
-            elif stage and stage[-1] in ("1", "2"):
-                stage.pop()
-        elif word and not word.strip("();|&\n"):
-            pipelines.append([[]])
-        else:
-            pipelines[-1][-1].append(word)
-    return pipelines
+def _most_careful(pipelines: list[Pipeline]) -> Hint | None:
+    hints = [hint for pipeline in pipelines if (hint := _of_pipeline(pipeline))]
+    return min(reversed(hints), key=lambda hint: _BY_CARE.index(hint.use), default=None)
 
 
-def _of_pipeline(stages: list[list[str]]) -> Hint | None:
-    hint = _of_stage(stages[0])
-    for words in stages[1:]:
-        later = _of_stage(words)
+def _of_pipeline(stages: Pipeline) -> Hint | None:
+    hint, *rest = [_of_stage(stage) for stage in stages] or [None]
+    for later in rest:
         if later is None or later.name in programs.PASSES_ON:
             continue
         if hint and hint.use is Use.READ and later.use is not Use.RUN:
@@ -79,13 +60,15 @@ def _of_pipeline(stages: list[list[str]]) -> Hint | None:
     return hint
 
 
-def _of_stage(words: list[str]) -> Hint | None:
+def _of_stage(stage: Stage) -> Hint | None:
     """None for a command that prints nothing of its own."""
-    words = _unwrapped(words)
-    if not words:
-        return None
+    words, doubted = _unwrapped(stage.words)
+    if stage.group or not words:
+        return _most_careful(stage.group)
     program, arguments = _program(words[0]), words[1:]
-    if program in programs.QUIET:
+    if program in programs.ECHOES and not stage.writes_file:
+        return _most_careful(stage.substituted)
+    if program in programs.QUIET or (program in programs.READERS and stage.writes_file):
         return None
     if program in programs.SHELLS:
         flag = next((i for i, word in enumerate(arguments[:-1]) if re.fullmatch(r"-[a-z]*c", word)), None)
@@ -97,7 +80,8 @@ def _of_stage(words: list[str]) -> Hint | None:
         return Hint(use, "log" if use is Use.RUN else None, program)
     if program == "git" and "show" in arguments and any(":" in w and w[0] != "-" for w in arguments):
         return Hint(Use.READ, name="git show")
-    return _looked_up(program, arguments)
+    hint = _looked_up(program, arguments)
+    return replace(hint, name=doubted) if doubted and hint.use is Use.UNKNOWN else hint
 
 
 def _looked_up(program: str, arguments: list[str]) -> Hint:
@@ -119,21 +103,21 @@ def _looked_up(program: str, arguments: list[str]) -> Hint:
     return Hint(use, kind, name)
 
 
-def _unwrapped(words: list[str]) -> list[str]:
-    """Without the variables and launchers that stand before the program."""
-    start, launched = 0, False
+def _unwrapped(words: list[str]) -> tuple[list[str], str]:
+    """The words from the program on. With them its launcher, if that program may be only an option's value."""
+    start, launcher, is_doubtful = 0, "", False
     while start < len(words):
-        word = words[start]
-        pair = f"{_program(word)} {words[start + 1]}" if start + 1 < len(words) else ""
-        if pair in programs.LAUNCHERS:
-            start, launched = start + 2, True
-        elif _program(word) in programs.LAUNCHERS:
-            start, launched = start + 1, True
-        elif _ASSIGNMENT.match(word) or (launched and re.fullmatch(r"-.*|[\d.]+[smh]?", word)):
-            start += 1
+        word, program = words[start], _program(words[start])
+        pair = f"{program} {words[start + 1]}" if start + 1 < len(words) else ""
+        if found := next((name for name in (pair, program) if name in programs.LAUNCHERS), ""):
+            start, launcher, is_doubtful = start + len(found.split()), found, False
+        elif launcher and f"{launcher.split()[0]} {word}" in programs.VALUED_OPTIONS:
+            start, is_doubtful = start + 2, False
+        elif launcher and (_ASSIGNMENT.match(word) or re.fullmatch(r"-.*|[\d.]+[smh]?", word)):
+            start, is_doubtful = start + 1, re.fullmatch(r"--?[A-Za-z][\w-]*", word) is not None
         else:
             break
-    return words[start:]
+    return words[start:], launcher if is_doubtful else ""
 
 
 def _program(word: str) -> str:

@@ -80,12 +80,18 @@ PATCH_FLAGS = _names("-p -u --patch")
 
 LAUNCHERS = _names("""
     sudo time timeout nice nohup command exec stdbuf xvfb-run xargs npx bunx uvx python:-m py:-m uv:run
-    poetry:run pipenv:run pdm:run pipx:run pnpm:exec,dlx npm:exec yarn:dlx bundle:exec refold:run env
-    if then else do while until ! {""")
+    poetry:run pipenv:run pdm:run pipx:run pnpm:exec,dlx npm:exec yarn:dlx bundle:exec refold:run env""")
+# Launchers' options whose value is the next word.
+VALUED_OPTIONS = _names("""
+    sudo:-u,-g,-h,-p,-C,-D,-R,-T,-U,--user,--group,--chdir time:-f,-o timeout:-s,-k,--signal,--kill-after nice:-n
+    stdbuf:-i,-o,-e xvfb-run:-s,-n,-f,-e xargs:-I,-n,-P,-L,-d,-a,-s,-E env:-u,-C,--unset,--chdir exec:-a
+    npx:-p,--package,-w,--workspace bunx:-p,--package npm:-w,--workspace,--package pnpm:--filter,-F,--package,-C
+    yarn:-p,--package pipx:--spec,--python poetry:-C,--directory pdm:-p refold:--level,--budget,--group
+    uvx:--from,--with,-w,--python,-p,--index uv:--with,-w,--with-requirements,--with-editable,--python,-p,--extra
+    uv:--group,--only-group,--no-group,--package,--project,--directory,--env-file,--index""")
 SHELLS = _names("sh bash zsh dash")
-QUIET = _names("""
-    cd pushd popd export unset set source . true false exit sleep echo printf mkdir rm touch test [ clear
-    fi done for }""")
+ECHOES = _names("echo printf")
+QUIET = ECHOES | _names("cd pushd popd export unset set source . true false exit sleep mkdir rm touch test clear read")
 READERS = _names("cat tac zcat head tail less more bat nl sed awk type get-content")
 PASSES_ON = _names("cat head tail tee less more")
 

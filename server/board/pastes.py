@@ -5,11 +5,11 @@ from dataclasses import replace
 from itertools import accumulate, groupby
 
 from refold.engine import Result, terminal, tokens
+from refold.engine.hints.prose import Line, classify, is_stamped
 from refold.store.board import Note, Paste
 
 from ..service import Service
 from . import entries
-from .prose import Line, classify, is_stamped
 
 _SHORTEST = 200  # characters; below this, a view's first line costs more than folding saves
 _TRIES = 3  # at folding around lost lines of prose, before a passage is cut at all of them

@@ -9,6 +9,8 @@ from enum import IntEnum
 from itertools import chain
 from operator import itemgetter
 
+from refold.engine import alarms
+
 from ..table.cells import KEY, MISSING, Below, Value
 from ..table.columns import shred
 from . import signals
@@ -131,12 +133,12 @@ def _errors(one: Field, size: int, passed: set[int]) -> Iterator[Group]:
     if one.strings and one.column.path != KEY and not signals.NAME_KEY.search(one.key):
         shapes = one.shapes if len(one.strings) > _MOST_KINDS else None
         # Of the strings with one shape, one is read; the rest only if it tells of trouble.
-        found = signals.troubled(
+        found = alarms.raised_in(
             list(dict(zip(shapes.values(), shapes, strict=True)).values()) if shapes else one.strings
         )
         if shapes and found:
             suspects = set(map(shapes.__getitem__, found))
-            found = signals.troubled([text for text, shape in shapes.items() if shape in suspects])
+            found = alarms.raised_in([text for text, shape in shapes.items() if shape in suspects])
         by_words = set(found)
     wanted = by_key | by_words
     # What most records say under an ordinary key is a setting, such as "onError": "fail".

@@ -6,19 +6,6 @@ from functools import lru_cache
 
 from ..table.cells import MISSING, Path, Value
 
-# Found anywhere in a one-word state (CrashLoopBackOff), and at the start of a word in a sentence.
-TROUBLE = (
-    *("error", "fail", "exception", "fatal", "panic", "crash", "backoff", "timeout", "timed out", "timed_out"),
-    *("denied", "refused", "unhealthy", "critical", "warn", "traceback", "killed", "evicted", "invalid", "abort"),
-    *("unavailable", "unreachable", "unschedulable", "degraded", "rejected", "corrupt", "not found", "notready"),
-    *("cannot", "could not", "unable", "forbidden", "unauthori", "expired", "exceeded", "deadlock", "segfault"),
-    *("out of memory", "no such", "no space", "severe", "emerg", "alarm", "declined", "impaired", "broken"),
-)
-_IN_SENTENCE = re.compile(rf"(?<![\w/.-])(?i:{'|'.join(TROUBLE)})|[a-z](?:Error|Exception|Warning)\b")
-_DENIED = re.compile(
-    r"(?i)\b(?:no|0|zero|without) (?:error|fail|warn)\w*|\b(?:error|fail|warn)\w*[=:] ?(?:0|none|nil)\b"
-)
-
 PASSED = frozenset(("passed", "pass", "PASSED", "PASS", "Passed"))
 _NOTHING = {MISSING, None, False, "", "-", "0", "none", "None", "null", "false", "ok", "OK", b"0", b"0.0", "[]", "{}"}
 
@@ -79,22 +66,6 @@ def tests_for(path: Path) -> list[Callable[[Value], bool]]:
     if inside_error or (_ERROR_KEY.search(own) and not _SETTING_KEY.search(own)):
         tests.append(_is_something)
     return tests
-
-
-def troubled(texts: list[str]) -> list[str]:
-    """Those that report trouble in words."""
-    everything = "\n".join(texts).lower()
-    present = [word for word in TROUBLE if word in everything]
-    if not present:
-        return []
-    anywhere = re.compile("|".join(present)).search
-    return [text for text in texts if anywhere(text.lower()) and _reports_trouble(text)]
-
-
-def _reports_trouble(text: str) -> bool:
-    if " " in text:
-        return _IN_SENTENCE.search(_DENIED.sub("", text)) is not None
-    return "/" not in text
 
 
 def mostly_passed(records: list[dict[str, Value]]) -> bool:

@@ -3,9 +3,8 @@
 from itertools import compress, count, islice
 from operator import ne
 
-from refold.engine import view
+from refold.engine import alarms, view
 
-from . import roles
 from .plan import Rank
 
 # Characters. A verdict may list what was installed, and a message may hold the values.
@@ -36,9 +35,9 @@ def bound(lines: list[str], index: int, rank: Rank, limit: int | None) -> str:
 def _alarms(line: str, start: int, apart: int) -> list[int]:
     found: list[int] = []
     for offset in sorted({start, max(start, len(line) - _SCANNED)}):
-        for position in islice(roles.alarm_positions(line[offset : offset + _SCANNED]), 200):
-            if not found or offset + position > found[-1] + apart:
-                found.append(offset + position)
+        for alarm in islice(alarms.pattern().finditer(line, offset, offset + _SCANNED), 200):
+            if not found or alarm.start() > found[-1] + apart:
+                found.append(alarm.start())
     return found
 
 

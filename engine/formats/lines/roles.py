@@ -1,11 +1,12 @@
 """The part that a line plays, judged from its shape alone."""
 
 import re
-import string
 from collections.abc import Iterator, Sequence
 from enum import IntEnum
 from itertools import compress
 from operator import not_
+
+from refold.engine import alarms
 
 from . import rules
 
@@ -53,13 +54,14 @@ _BLANK, _PLAIN, _FRAME, _DIAGNOSTIC, _BANNER = Role.BLANK, Role.PLAIN, Role.FRAM
 _GUTTER = Role.GUTTER
 _UNDECIDED = frozenset([Role.PLAIN, Role.DIAGNOSTIC, Role.BANNER, Role.PROGRESS])
 
-_ERRORS, _WARNINGS = frozenset(rules.ERROR_WORDS.split()), frozenset(rules.WARNING_WORDS.split())
-_PHRASE_WORDS, _END_WORDS = frozenset(rules.PHRASE_WORDS.split()), frozenset(rules.END_WORDS.split())
+_ERRORS, _WARNINGS = alarms.ERRORS, alarms.WARNINGS
+_PHRASE_WORDS = frozenset(max(re.findall("[a-z]+", phrase), key=len) for phrase in alarms.PHRASES)
+_END_WORDS = frozenset(rules.END_WORDS.split())
 _VERDICT_WORDS = frozenset(rules.VERDICT_WORDS.split())
 _TELLING = frozenset(word.encode() for word in _ERRORS | _WARNINGS | _PHRASE_WORDS | _END_WORDS | _VERDICT_WORDS)
-_ENDINGS = tuple(ending.encode() for ending in (*rules.ERROR_ENDINGS, "warning"))
-_PHRASE = re.compile(rules.WARNING_PHRASES)
-_SIGN = re.compile(f"({rules.ERROR_SIGNS})|{rules.WARNING_SIGNS}")
+_ENDINGS = tuple(ending.encode() for ending in alarms.ERROR_ENDINGS + alarms.WARNING_ENDINGS)
+_PHRASE = re.compile("|".join(alarms.PHRASES))
+_SIGN = re.compile(f"({alarms.ERROR_SIGNS})|{alarms.WARNING_SIGNS}")
 _NOTHING = re.compile(r"[\"']?[=:] ?(?:null|nil|None|false|<nil>|\"\"|\[\])")
 # Lower case, with spaces for all that cannot be in a name, so that test_error and -Werror are not "error".
 _WORDS = bytes(
@@ -145,11 +147,11 @@ def _is_verdict(body: str) -> bool:
 def _alarm(shape: str, words: frozenset[str]) -> Role | None:
     lowered, worst = shape.lower(), None
     for word in words:
-        if word in _ERRORS or word.endswith(rules.ERROR_ENDINGS):
+        if word in _ERRORS or word.endswith(alarms.ERROR_ENDINGS):
             if _is_said(word, shape if len(shape) == len(lowered) else lowered, lowered):
                 level = rules.STATED_LEVEL.search(shape, 0, 200)
                 return Role.WARNING if level and level.lastindex else Role.ERROR
-        elif (word in _WARNINGS or word.endswith("warning")) and _is_said(word, shape, lowered):
+        elif (word in _WARNINGS or word.endswith(alarms.WARNING_ENDINGS)) and _is_said(word, shape, lowered):
             worst = Role.WARNING
     if not shape.isascii() and (sign := _SIGN.search(shape)):
         return Role.ERROR if sign[1] else Role.WARNING
@@ -167,13 +169,3 @@ def _is_said(word: str, shape: str, lowered: str) -> bool:
             return True
         at = lowered.find(word, end)
     return False
-
-
-def alarm_positions(line: str) -> Iterator[int]:
-    return (found.start() for found in _ALARM.finditer(line.translate(_LOWER_CASE)))
-
-
-_LOWER_CASE = str.maketrans(string.ascii_uppercase, string.ascii_lowercase)  # str.lower may change the length
-_ALARM = re.compile(
-    f"error|exception|fail|fatal|panic|warn|{rules.WARNING_PHRASES}|{rules.ERROR_SIGNS}|{rules.WARNING_SIGNS}"
-)

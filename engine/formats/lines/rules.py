@@ -214,20 +214,6 @@ BAD_VERDICT = re.compile(
     r"|(?:fail[a-z]*|errors?|code|status)[:= ] *[1-9]\d*(?! (?:pass|test))|(?-i:FAIL)"
 )
 
-ERROR_WORDS = """error err fatal panic panicked fail failed failure exception traceback abort aborted aborting
-    crit critical emerg severe segfault sigsegv sigabrt sigkill killed oom oomkilled crash crashed assertion
-    fehler fehlgeschlagen erreur errore erro fallo"""
-WARNING_WORDS = """warn warning deprecated cannot unable denied refused invalid mismatch unexpected expected missing
-    undefined unresolved unknown unsupported timeout conflict conflicts conflicting incompatible corrupt corrupted
-    deadlock leak leaked lost forbidden unauthorized unreachable unavailable exceeded overflow rejected fails failing
-    failures errors violation illegal flaky xpass fault dumped warnung avertissement advertencia"""
-WARNING_PHRASES = (
-    r"not found|no such|could ?n[o']t|can't|timed out|out of memory|no space|not permitted|too many|, want |want: "
-)
-PHRASE_WORDS = "found such could couldn can timed memory space permitted many want"
-ERROR_ENDINGS = ("error", "exception", "failure")
-ERROR_SIGNS = "エラー|失敗|错误|失败|錯誤|오류|실패|[Оо]шибка|ОШИБКА|[✖✗✘❌]"
-WARNING_SIGNS = "警告|경고|[Пп]редупреждение|⚠"
 STATED_LEVEL = re.compile(
     r"\b(?:(TRACE|DEBUG|INFO|NOTICE|WARN|WARNING)\b|(?:ERROR|FATAL|CRITICAL)\b)|(?i:\b(warn(?:ing)?)\b|\berror\b)"
 )

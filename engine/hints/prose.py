@@ -1,4 +1,4 @@
-"""Tells the lines of a note that its author wrote from those that a tool printed. In doubt, the author did."""
+"""Tells the lines that a person wrote from those that a tool printed. In doubt, the person did."""
 
 import re
 from collections import Counter
@@ -33,6 +33,8 @@ _INLINE_CODE = re.compile(r"`[^`]+`")
 _WORD = re.compile(r"[(\[\"'“‘*_@¿¡]*[^\W\d_]+(?:['’-][^\W\d_]+)*[)\]\"'”’*_.,:;!?]*|(?=\w)[^\0-\u036f].*")
 _NUMBER = re.compile(r"\d+")
 _SENTENCE_ENDS = tuple(".!?:。！？：")
+_HEADING_OR_PAUSE = re.compile(r"^#{1,6}\s|[。、，]")  # the pauses of scripts that have no spaces
+_SENTENCE_PIECES = 8
 _REPEATS = 4  # an author seldom writes this many lines alike
 _SOME_WORDS, _WORDY, _VERY_WORDY = 0.3, 0.5, 0.8  # shares of a line's pieces that are words
 
@@ -76,6 +78,14 @@ def classify(lines: Sequence[str]) -> list[Line]:
         if kinds[index] is Line.UNSURE:
             kinds[index] = Line.OUTPUT
     return kinds
+
+
+def is_prose(line: str) -> bool:
+    """Whether a line, taken alone, is a heading or a sentence."""
+    if line.count(" ") < _SENTENCE_PIECES - 1 or line.isspace():
+        return _HEADING_OR_PAUSE.search(line) is not None
+    wording = _wording(line)
+    return (wording.pieces >= _SENTENCE_PIECES and wording.share >= _WORDY) or bool(_HEADING_OR_PAUSE.search(line))
 
 
 def is_stamped(lines: Sequence[str]) -> bool:

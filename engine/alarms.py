@@ -1,0 +1,60 @@
+"""The words that report trouble, for every format."""
+
+import re
+from functools import cache
+
+_ERRORS = """error err fatal panic panicked fail failed failure exception traceback abort aborted aborting
+    crit critical emerg severe segfault sigsegv sigabrt sigkill killed oom oomkilled crash crashed assertion
+    fehler fehlgeschlagen erreur errore erro fallo"""
+_WARNINGS = """warn warning deprecated cannot unable denied refused invalid mismatch unexpected expected missing
+    undefined unresolved unknown unsupported timeout conflict conflicts conflicting incompatible corrupt corrupted
+    deadlock leak leaked lost forbidden unauthorized unreachable unavailable exceeded overflow rejected fails failing
+    failures errors violation illegal flaky xpass fault dumped unhealthy evicted unschedulable degraded expired
+    alarm declined impaired broken warnung avertissement advertencia"""
+ERRORS, WARNINGS = frozenset(_ERRORS.split()), frozenset(_WARNINGS.split())
+# A name with capitals that ends in one of these is an alarm too: KeyError, CrashLoopBackOff.
+ERROR_ENDINGS = ("error", "exception", "failure")
+WARNING_ENDINGS = ("warning", "backoff", "notready")
+PHRASES = (
+    *("not found", "no such", "could not", "couldn't", "can't", "timed out", "out of memory", "no space"),
+    *("not permitted", "too many", ", want ", "want: "),
+)
+ERROR_SIGNS = "エラー|失敗|错误|失败|錯誤|오류|실패|[Оо]шибка|ОШИБКА|[✖✗✘❌]"
+WARNING_SIGNS = "警告|경고|[Пп]редупреждение|⚠"
+
+_WORDS = sorted(ERRORS | WARNINGS)
+_ENDINGS = ERROR_ENDINGS + WARNING_ENDINGS
+_INSIDE_A_NAME = re.compile(r"_|(?<=[a-z])(?=[A-Z])")
+_DENIAL = re.compile(
+    r"(?i)\b(?:no|0|zero|without) (?:error|fail|warn)\w*|\b(?:error|fail|warn)\w*[=:] ?(?:0|none|nil)\b"
+)
+
+
+@cache
+def pattern() -> re.Pattern[str]:
+    """Finds an alarm in a sentence, but not in a path or a longer word."""
+    words = rf"(?<![\w/.-])(?i:{'|'.join(_WORDS)})(?:s|e?d)?(?![^\W_])"
+    names = rf"(?=[A-Z])(?i:{'|'.join(_ENDINGS)})\b"
+    return re.compile(f"{words}|{names}|(?i:{'|'.join(PHRASES)})|{ERROR_SIGNS}|{WARNING_SIGNS}")
+
+
+def is_raised(text: str) -> bool:
+    """Whether a sentence, or a one-word state such as ErrImagePull, reports trouble. "0 errors" does not."""
+    if " " in text:
+        return pattern().search(_DENIAL.sub("", text)) is not None
+    return "/" not in text and any(map(pattern().search, (text, _INSIDE_A_NAME.sub(" ", text))))
+
+
+def raised_in(texts: list[str]) -> list[str]:
+    """Those that report trouble. Most are ruled out in bulk."""
+    everything = "\n".join(texts).lower()
+    stems = [stem for stem in _stems() if stem in everything]
+    suspect = re.compile("|".join([*stems, r"[^\0-\x7f]"])).search
+    return [text for text in texts if suspect(text.lower()) and is_raised(text)] if suspect(everything) else []
+
+
+@cache
+def _stems() -> list[str]:
+    """The fewest strings of which every alarm holds one."""
+    parts = {*_WORDS, *_ENDINGS, *(max(re.findall("[a-z]+", phrase), key=len) for phrase in PHRASES)}
+    return sorted(part for part in parts if not any(other in part for other in parts - {part}))
