@@ -15,20 +15,20 @@ def show(title: str, text: str = "") -> None:
 
 def main() -> int:
     from refold.engine import view
-    from refold.server.bench.server_process import Child
+    from refold.server.bench.trial import ServerProcess, environment
 
     original = (ROOT / FIXTURE).read_bytes().decode()
     lines = original.splitlines(keepends=True)
     show(f"Before: {FIXTURE.as_posix()}, the first 14 of {len(lines)} lines", "".join(lines[:14]))
 
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as home:
-        with Child.isolated(Path(home), ROOT) as server:
+        with ServerProcess(env=environment(Path(home)), cwd=ROOT) as server:
             shown = server.call("compress_text", path=str(ROOT / FIXTURE), command="pytest -v", exit_code=1)
             show(f'After: compress_text(path="{FIXTURE.as_posix()}") on the MCP server', shown)
         show(f"The server (process {server.process.pid}) is killed, and a new one starts")
 
         found = next(view.find(shown))
-        with Child.isolated(Path(home), ROOT) as server:
+        with ServerProcess(env=environment(Path(home)), cwd=ROOT) as server:
             part = server.call("expand", id=found.id, grep="^E +KeyError", context=6)
             show(f'expand("{found.id}", grep="^E +KeyError", context=6)', part)
             pages = [server.call("expand", id=found.id)]

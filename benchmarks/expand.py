@@ -10,7 +10,7 @@ from timing import percentile, print_table, scratch_home, seconds
 from refold.engine import tokens
 from refold.engine.expand.slices import Slice
 from refold.server import settings
-from refold.server.bench.server_process import Child
+from refold.server.bench.trial import ServerProcess
 from refold.server.service import Service
 
 TIMED = 100  # each call has an original of its own
@@ -50,7 +50,7 @@ def main() -> None:
         for name, wanted in SLICES.items():
             rows.append(row(f"expand, {name}", partial(service.expand, wanted=Slice(**wanted)), ids))
         service.flush()
-        with Child() as server:
+        with ServerProcess() as server:
             server.call("compress_text", text=large[0].decode())  # loads the vocabulary
             for name, wanted in SLICES.items():
                 rows.append(row(f"stdio, {name}", lambda id, ask=wanted: server.call("expand", id=id, **ask), ids))

@@ -20,7 +20,7 @@ from timing import ROOT
 from refold.engine import compress
 from refold.engine.expand.slices import Slice
 from refold.server import settings
-from refold.server.bench.server_process import SERVE, Child
+from refold.server.bench.trial import SERVE, ServerProcess
 from refold.server.board import actions, views
 from refold.server.service import Service
 from refold.server.ways.hook import tool
@@ -122,7 +122,7 @@ class Stdio(_Tools):
     command: tuple[str, ...] = SERVE
 
     def __enter__(self) -> "Stdio":
-        self.server = self.enter_context(Child(self.command))
+        self.server = self.enter_context(ServerProcess(self.command))
         self.server.request("tools/list")
         self.call, self.pid = self.server.call, self.server.process.pid
         return self

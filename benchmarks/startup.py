@@ -6,7 +6,7 @@ from statistics import median
 
 from timing import print_table, scratch_home
 
-from refold.server.bench.server_process import SERVE, Child
+from refold.server.bench.trial import SERVE, ServerProcess
 
 RUNS = 11
 BARE = """
@@ -22,7 +22,7 @@ COMMANDS = {"bare mcp": (sys.executable, "-c", BARE), "refold serve": SERVE}
 
 def until_listed(command: tuple[str, ...]) -> float:
     start = time.perf_counter()
-    with Child(command) as server:
+    with ServerProcess(command) as server:
         server.request("tools/list")
         return (time.perf_counter() - start) * 1000
 

@@ -1,7 +1,7 @@
 """Runs a subcommand. Each module in `commands/` is a subcommand, imported only when it is called.
 
-A subcommand has a docstring, `configure(parser)` and `run(args, settings) -> int`. A flag named
-like a field of Settings overrides that setting.
+A subcommand has a docstring, `run(args, settings) -> int` and, for flags, `configure(parser)`. A flag
+named like a field of Settings overrides that setting.
 """
 
 import argparse
@@ -53,7 +53,8 @@ def _parser(argv: list[str]) -> argparse.ArgumentParser:
         module = import_module(f"{__package__}.commands.{name}")
         summary = (module.__doc__ or "").partition("\n")[0]
         subparser = subparsers.add_parser(name, help=summary, description=module.__doc__)
-        module.configure(subparser)
+        if hasattr(module, "configure"):
+            module.configure(subparser)
         subparser.set_defaults(run=module.run)
     return parser
 

@@ -1,7 +1,6 @@
 """Doctor's checks of the routes that `refold init` installed. Each is driven as its client would drive it."""
 
 import json
-import logging
 import os
 import shlex
 import shutil
@@ -13,6 +12,8 @@ from pathlib import Path
 
 from refold.engine import view
 
+from ..bench import trial
+from ..bench.trial import CallFailed
 from ..reports.checks import Check
 from ..settings import Settings, UserError
 from ..ways.hook import tool
@@ -20,20 +21,11 @@ from . import claude_code, files, prefix
 from .catalog import CLIENTS, SERVER, launcher
 
 _PATIENCE = 30  # seconds
-_FAILURE = "FAILED tests/test_doctor.py::test_case_250 - AssertionError: 1 != 2"
-_PASSED = [f"tests/test_doctor.py::test_case_{number} PASSED" for number in range(250)]
-_RUN = "\n".join([*_PASSED, _FAILURE, "===== 1 failed, 250 passed in 0.50s =====", ""])
-
-
-class _Broken(Exception):
-    pass
 
 
 def checks(settings: Settings) -> list[Check]:
     with tempfile.TemporaryDirectory(prefix="refold-doctor-", ignore_cleanup_errors=True) as scratch:
-        # A scratch store keeps these folds out of the ledger.
-        trial = {"HOME": scratch, "STORE": "sqlite", "OFF": "none", "LEVEL": "auto", "MIN_TOKENS": "300"}
-        env = os.environ | {f"REFOLD_{name}": value for name, value in trial.items()}
+        env = trial.environment(Path(scratch))
         found = [check for name in CLIENTS for check in _of_client(name, settings, env, Path(scratch))]
     return found or [Check("clients", None, "none is set up here: see `refold init --help`")]
 
@@ -53,27 +45,27 @@ def _of_client(name: str, settings: Settings, env: dict[str, str], scratch: Path
         if entry or claude_code.has_hook(own):
             try:
                 yield _server(label, client.command_in(entry), env, claude_code.has_hook(own), again)
-            except Exception as error:
-                yield Check(label, False, f"{_cause(error)}. Run `{again}`")
+            except (CallFailed, OSError, ValueError) as error:
+                yield Check(label, False, f"{error}. Run `{again}`")
         if name == "claude-code" and (entry or claude_code.has_hook(own)):
             yield from _claude_settings(label, own, settings, again)
         if prefix.is_ours(script := str(files.peek(own, "env", prefix.VARIABLE))):
             try:
                 yield _prefix(f"{label} prefix", Path(script), root, env, scratch)
-            except (_Broken, UserError, OSError, subprocess.TimeoutExpired) as error:
+            except (CallFailed, UserError, OSError, subprocess.TimeoutExpired) as error:
                 yield Check(f"{label} prefix", False, f"{error}. Run `{again}`")
 
 
 def _server(label: str, command: list[str], env: dict[str, str], hooked: bool, again: str) -> Check:
     if not command:
         if hooked:
-            raise _Broken("the hook is set, but the server is not")
+            raise CallFailed("the hook is set, but the server is not")
         return Check(label, None, "the server is reached by URL, which is not checked")
     # A project's file comes with a clone, so what it names is never started unless it is this very refold.
     ours = launcher()
     if command[: len(ours) + 1] != [*ours, "serve"] or "--http" in command:
         if not shutil.which(command[0]):
-            raise _Broken(f"{command[0]} does not exist")
+            raise CallFailed(f"{command[0]} does not exist")
         return Check(label, None, f"it starts {shlex.join(command)}, which is not checked: `{again}` sets this refold")
     _try_once(tuple(command), frozenset(env.items()), hooked)
     return Check(label, True, f"{'the hook' if hooked else 'the server'} folds a test run, and expand gives it back")
@@ -82,34 +74,15 @@ def _server(label: str, command: list[str], env: dict[str, str], hooked: bool, a
 @cache
 def _try_once(command: tuple[str, ...], env: frozenset[tuple[str, str]], hooked: bool) -> None:
     """Most clients start the very same server. The environment names this doctor's scratch store."""
-    import anyio
-
-    anyio.run(_round_trip, list(command), dict(env), hooked)
-
-
-async def _round_trip(command: list[str], env: dict[str, str], hooked: bool) -> None:
-    import anyio
-    from mcp import Client, StdioServerParameters
-
-    logging.getLogger("client").setLevel(logging.ERROR)  # the SDK warns about a call to an unlisted tool
-    with anyio.fail_after(_PATIENCE):
-        async with Client(StdioServerParameters(command=command[0], args=command[1:], env=env)) as client:
-
-            async def call(tool: str, /, **arguments: str) -> str:
-                result = await client.call_tool(tool, arguments)
-                text = "".join(getattr(block, "text", "") for block in result.content)
-                if result.is_error:
-                    raise _Broken(f"{tool} failed: {text}")
-                return text
-
-            if hooked:
-                given = {"input": json.dumps({"command": "pytest -v"}), "response": json.dumps({"stdout": _RUN})}
-                reply = json.loads(await call(tool.TOOL, tool="Bash", **given))
-                shown = files.peek(reply, "hookSpecificOutput", "updatedToolOutput", "stdout") or ""
-            else:
-                shown = await call("compress_text", text=_RUN, command="pytest -v")
-            if _PASSED[99] not in await call("expand", id=_id_of(shown), lines="100"):
-                raise _Broken("expand did not return the line asked for")
+    with trial.ServerProcess(command, env=dict(env)) as server:
+        if hooked:
+            given = {"input": json.dumps({"command": "pytest -v"}), "response": json.dumps({"stdout": trial.RUN})}
+            reply = json.loads(server.call(tool.TOOL, tool="Bash", **given))
+            shown = files.peek(reply, "hookSpecificOutput", "updatedToolOutput", "stdout") or ""
+        else:
+            shown = server.call("compress_text", text=trial.RUN, command="pytest -v")
+        if trial.PASSED[99] not in server.call("expand", id=_id_of(shown), lines="100"):
+            raise CallFailed("expand did not return the line asked for")
 
 
 def _claude_settings(label: str, own: files.Data, settings: Settings, again: str) -> Iterator[Check]:
@@ -127,15 +100,15 @@ def _claude_settings(label: str, own: files.Data, settings: Settings, again: str
 
 def _prefix(label: str, script: Path, root: Path | None, env: dict[str, str], scratch: Path) -> Check:
     if script != prefix.path_for(claude_code.settings_file(root)) or not os.access(script, os.X_OK):
-        raise _Broken(f"{script} is missing or belongs to other settings, and shell commands depend on it")
+        raise CallFailed(f"{script} is missing or belongs to other settings, and shell commands depend on it")
     previous = prefix.previous_of(script)
     if script.read_text("utf-8") != prefix.script(previous):
-        raise _Broken("another version or copy of refold wrote it, so failing commands may go unfolded")
+        raise CallFailed("another version or copy of refold wrote it, so failing commands may go unfolded")
     if not previous.replaced and (theirs := claude_code.inherited_prefix(root)) not in ("", previous.command):
-        raise _Broken(f"it hides your prefix {theirs}")
+        raise CallFailed(f"it hides your prefix {theirs}")
     if previous.command:  # it may send commands to another machine, or come from a cloned project
         return Check(label, None, f"it hands commands to your prefix {previous.command}, so it was not tried")
-    (scratch / "run").write_text(_RUN)
+    (scratch / "run").write_text(trial.RUN)
     (scratch / "pytest").write_text(f"#!/bin/sh\ncat {shlex.quote(str(scratch / 'run'))}\nexit 3\n")
     (scratch / "pytest").chmod(0o700)
     with (scratch / "output").open("wb") as output:
@@ -143,18 +116,12 @@ def _prefix(label: str, script: Path, root: Path | None, env: dict[str, str], sc
         done = subprocess.run([script, call], env=env, cwd=scratch, stdout=output, stderr=output, timeout=_PATIENCE)
     _id_of((scratch / "output").read_text("utf-8"))
     if done.returncode != 3:
-        raise _Broken(f"a command's status of 3 came back as {done.returncode}")
+        raise CallFailed(f"a command's status of 3 came back as {done.returncode}")
     return Check(label, True, "a failing run is folded and keeps its status")
 
 
 def _id_of(shown: str) -> str:
     found = next(view.find(shown), None)
-    if not found or not found.id or _FAILURE not in shown:
-        raise _Broken("a test run did not come back as a view with its failure")
+    if not found or not found.id or trial.FAILURE not in shown:
+        raise CallFailed("a test run did not come back as a view with its failure")
     return found.id
-
-
-def _cause(error: BaseException) -> str:
-    while isinstance(error, BaseExceptionGroup):
-        error = error.exceptions[0]
-    return "the server did not answer in time" if isinstance(error, TimeoutError) else str(error) or repr(error)

@@ -13,6 +13,8 @@ from .. import version
 from ..board import add_board_tools
 from ..service import Service
 from ..tools import INSTRUCTIONS, USE_A_PATH, add_compression_tools, schemas
+from ..ways.hook.tool import TOOL as HOOK_TOOL
+from ..ways.hook.tool import add_hook_tool
 
 # The SDK's auth wants an issuer. Ours are plain bearer tokens, so it is never published or called.
 _BEARER = {"issuer_url": "http://localhost", "resource_server_url": None}
@@ -33,7 +35,8 @@ class _Server(MCPServer):
         if cold := self.cold:
             self.cold = None
             cold.warm_up(delay=0.05)
-        return await super().list_tools()
+        # The client calls the hook's tool all the same, and the model neither sees nor pays for it.
+        return [tool for tool in await super().list_tools() if tool.name != HOOK_TOOL]
 
 
 def build(
@@ -60,8 +63,6 @@ def build(
     if board:
         add_board_tools(server, service)
     if local and hook:
-        from ..ways.hook.tool import add_hook_tool
-
         add_hook_tool(server, service)
     schemas.slim(server)
     return server

@@ -14,7 +14,7 @@ from support import fixture, stdio_client, text_of
 
 from refold.engine import tokens
 from refold.server import settings, tools
-from refold.server.bench.server_process import SERVE, Child
+from refold.server.bench.trial import SERVE, ServerProcess
 from refold.server.mcp import app
 from refold.server.service import Service
 
@@ -40,7 +40,7 @@ async def call(service):
 
 
 async def test_a_view_expands_after_the_server_is_killed():
-    with Child() as server:
+    with ServerProcess() as server:
         shown = server.call("compress_text", text=RUN, command="pytest -v", exit_code=1)
     assert "KeyError: 'street'" in shown
     async with stdio_client("serve") as client:
@@ -55,7 +55,7 @@ async def test_a_view_expands_after_the_server_is_killed():
 
 
 def test_the_server_exits_with_its_client_even_in_the_middle_of_a_call():
-    with Child() as server:
+    with ServerProcess() as server:
         server.send(id=99, method="tools/call", params={"name": "compress_text", "arguments": {"text": RUN * 50}})
         server.process.stdin.close()
         server.process.stdout.read()
@@ -63,7 +63,7 @@ def test_the_server_exits_with_its_client_even_in_the_middle_of_a_call():
 
 
 def test_no_board_leaves_two_tools():
-    with Child([*SERVE, "--no-board"]) as server:
+    with ServerProcess([*SERVE, "--no-board"]) as server:
         assert [tool["name"] for tool in server.request("tools/list")["tools"]] == ["compress_text", "expand"]
 
 
@@ -183,7 +183,7 @@ async def test_a_number_is_a_pattern_and_an_id_may_keep_its_quotes(call, store):
 
 def test_bytes_that_are_not_utf8_reach_the_client_as_valid_text(tmp_path):
     (tmp_path / "run.log").write_bytes(RUN.encode().replace(b"'street'", b"'stra\xdfe'"))
-    with Child(cwd=tmp_path) as server:
+    with ServerProcess(cwd=tmp_path) as server:
         shown = server.call("compress_text", path="run.log")
         assert "KeyError: 'stra\ufffde'" in shown
         assert "'stra\ufffde'" in server.call("expand", id=id_of(shown), grep="KeyError")

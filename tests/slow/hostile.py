@@ -20,7 +20,7 @@ from support import REFOLD
 
 from refold.engine import view
 from refold.engine.options import MAX_BYTES
-from refold.server.bench.server_process import SERVE, CallFailed, Child
+from refold.server.bench.trial import SERVE, CallFailed, ServerProcess
 
 MEMORY, SECONDS = 3 << 30, 90  # of one process; the seconds are CPU time
 HUGE = 50_000_000
@@ -51,7 +51,7 @@ def through_the_command(make, size, ask):
 
 
 def server():
-    return Child(["sh", "-c", f'ulimit -v {MEMORY >> 10}; ulimit -t {SECONDS}; exec "$@"', "sh", *SERVE])
+    return ServerProcess(["sh", "-c", f'ulimit -v {MEMORY >> 10}; ulimit -t {SECONDS}; exec "$@"', "sh", *SERVE])
 
 
 def still_serves(child):

@@ -17,7 +17,7 @@ from refold.server import printing
 from refold.server.settings import Settings, UserError
 from refold.store import Store
 
-from .. import flags, results
+from .. import figures, flags, results
 
 _SUMMED = ("tokens_before", "tokens_after", "facts", "facts_kept", "lossless", "reverted")
 
@@ -70,15 +70,16 @@ def _measure(paths: list[Path], settings: Settings, *, hints: bool) -> list[dict
 
 def _print(rows: list[dict[str, Any]], total: dict[str, Any]) -> None:
     summary = {"name": "total", "kind": "", "reason": None, "round_trip": all(row["round_trip"] for row in rows)}
-    width = max(len(printing.one_line(row["name"])) for row in [*rows, summary])
-    layout = f"{{:{width}}}  {{:17}}{{:>10}}{{:>10}}{{:>7}}{{:>9}}{{:>12}}{{:>10}}{{:>10}}"
-    print(layout.format("file", "kind", "tokens", "shown", "saved", "facts", "round trip", "lossless", "reverted"))
-    for row in [*rows, summary | total]:
-        before, after = row["tokens_before"], row["tokens_after"]
-        kind = f"as is: {row['reason']}" if row["reason"] else row["kind"]
-        kept = f"{row['facts_kept']}/{row['facts']}" if row["facts"] else "-"
-        checks = (kept, "ok" if row["round_trip"] else "FAILED", row["lossless"], row["reverted"])
-        sizes = (f"{before:,}", f"{after:,}", results.saved(before, after))
-        print(layout.format(printing.one_line(row["name"]), kind, *sizes, *checks))
-        for fault in row.get("faults", ()):
-            print(f"  FAILED: {printing.one_line(fault)}")
+    header = ("file", "kind", "tokens", "shown", "saved", "facts", "round trip", "lossless", "reverted")
+    print(figures.table(header, map(_cells, [*rows, summary | total])))
+    for row in rows:
+        for fault in row["faults"]:
+            print(printing.one_line(f"FAILED: {row['name']}: {fault}"))
+
+
+def _cells(row: dict[str, Any]) -> list[str | int]:
+    sizes = row["tokens_before"], row["tokens_after"]
+    kind = f"as is: {row['reason']}" if row["reason"] else row["kind"]
+    kept = f"{row['facts_kept']}/{row['facts']}" if row["facts"] else "-"
+    checks = kept, "ok" if row["round_trip"] else "FAILED", row["lossless"], row["reverted"]
+    return [row["name"], kind, *sizes, results.saved(*sizes), *checks]

@@ -2,7 +2,7 @@
 
 import os
 import platform
-from argparse import ArgumentParser, Namespace
+from argparse import Namespace
 from collections.abc import Iterator
 
 from refold.engine import tokens
@@ -15,10 +15,6 @@ from refold.server.settings import FILE, Settings, user_file
 from refold.store import Store, StoreError, state
 from refold.store.location import is_private
 from refold.store.sqlite import Sqlite
-
-
-def configure(parser: ArgumentParser) -> None:
-    pass
 
 
 def run(args: Namespace, settings: Settings) -> int:

@@ -1,6 +1,6 @@
 """Delete expired originals, and give their space back."""
 
-from argparse import ArgumentParser, Namespace
+from argparse import Namespace
 
 from refold.engine.view import plural
 from refold.server import printing
@@ -8,10 +8,6 @@ from refold.server.service import Service
 from refold.server.settings import Settings
 from refold.store import upkeep
 from refold.store.memo import Memo
-
-
-def configure(parser: ArgumentParser) -> None:
-    pass
 
 
 def run(args: Namespace, settings: Settings) -> int:

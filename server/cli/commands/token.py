@@ -11,6 +11,8 @@ from refold.server.settings import PARSERS, Settings, UserError
 from refold.store import access
 from refold.store.database import Database
 
+from .. import figures
+
 
 def configure(parser: ArgumentParser) -> None:
     actions = parser.add_subparsers(required=True, metavar="ACTION", dest="action")
@@ -55,8 +57,5 @@ def _list(db: Database, *, as_json: bool) -> None:
     elif not tokens:
         print(f"{db} has no tokens: `refold token create` makes one")
     else:
-        width = max(len("project"), *(len(one_line(token.project)) for token in tokens))
-        print(f"{'id':14}  {'created':10}  {'project':{width}}  name")
-        for token in tokens:
-            day = datetime.fromtimestamp(token.created, UTC).date()
-            print(f"{token.id}  {day}  {one_line(token.project):{width}}  {one_line(token.name)}".rstrip())
+        rows = ([t.id, str(datetime.fromtimestamp(t.created, UTC).date()), t.project, t.name] for t in tokens)
+        print(figures.table(["id", "created", "project", "name"], rows))

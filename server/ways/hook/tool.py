@@ -14,7 +14,6 @@ from . import saved
 
 if TYPE_CHECKING:
     from mcp.server import MCPServer
-    from mcp_types import Tool
 
 log = logging.getLogger("refold")
 
@@ -34,7 +33,6 @@ _SAVED_NOTICE = re.compile(
 
 
 def add_hook_tool(server: "MCPServer", service: Service) -> None:
-    """The tool is not listed: the client calls it all the same, and the model neither sees nor pays for it."""
     from anyio import to_thread
 
     @server.tool(name=TOOL, structured_output=False)
@@ -43,13 +41,6 @@ def add_hook_tool(server: "MCPServer", service: Service) -> None:
     ) -> str:
         hook = _Hook(service.current(), session, agent or session)
         return await to_thread.run_sync(hook.answer, tool, input, response, abandon_on_cancel=True)
-
-    list_all = server.list_tools
-
-    async def list_others() -> list["Tool"]:
-        return [tool for tool in await list_all() if tool.name != TOOL]
-
-    server.list_tools = list_others  # type: ignore[method-assign]
 
 
 @dataclass

@@ -1,4 +1,4 @@
-"""An MCP server as a child process, called over stdio. Unlike the SDK's client, it can be killed mid-session."""
+"""Tries out an installation: a sample run, and a real MCP server to fold it."""
 
 import json
 import os
@@ -11,15 +11,25 @@ from pathlib import Path
 from typing import Any, Self
 
 SERVE = (sys.executable, "-m", "refold.server", "serve")
+FAILURE = "FAILED tests/test_totals.py::test_rounding - assert 31 == 30"
+PASSED = [f"tests/test_totals.py::test_sum[{number}] PASSED" for number in range(400)]
+RUN = "\n".join([*PASSED, FAILURE, "===== 1 failed, 400 passed in 1.52s =====", ""])
 _PATIENCE = 120  # seconds for one answer
+
+
+def environment(home: Path) -> dict[str, str]:
+    """With default settings and a store of its own, which keeps a trial out of the user's ledger."""
+    inherited = {name: value for name, value in os.environ.items() if not name.startswith("REFOLD_")}
+    defaults = {"REFOLD_LEVEL": "auto", "REFOLD_MIN_TOKENS": "300", "REFOLD_OFF": "none", "REFOLD_TTL": "1h"}
+    return inherited | defaults | {"REFOLD_HOME": str(home), "REFOLD_STORE": "sqlite"}
 
 
 class CallFailed(Exception):
     pass
 
 
-class Child:
-    """Leaving its `with` block kills the server, with no chance to tidy up."""
+class ServerProcess:
+    """An MCP server, called over stdio. Leaving its `with` block kills it, which the SDK's client cannot do."""
 
     def __init__(
         self, command: Sequence[str] = SERVE, *, env: Mapping[str, str] | None = None, cwd: Path | None = None
@@ -27,13 +37,6 @@ class Child:
         pipe = subprocess.PIPE
         self.process = subprocess.Popen(command, stdin=pipe, stdout=pipe, env=env, cwd=cwd)
         self._calls = 0
-
-    @classmethod
-    def isolated(cls, home: Path, cwd: Path) -> Self:
-        """refold's server with default settings and a store of its own."""
-        inherited = {name: value for name, value in os.environ.items() if not name.startswith("REFOLD_")}
-        defaults = {"REFOLD_LEVEL": "auto", "REFOLD_MIN_TOKENS": "300", "REFOLD_OFF": "none", "REFOLD_TTL": "1h"}
-        return cls(env=inherited | defaults | {"REFOLD_HOME": str(home), "REFOLD_STORE": "sqlite"}, cwd=cwd)
 
     def __enter__(self) -> Self:
         try:
