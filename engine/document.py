@@ -14,6 +14,8 @@ class Source:
     use: Use = Use.UNKNOWN
     kind: Kind | None = None  # what the caller or the command says that it is
     exit_code: int | None = None
+    command: str | None = None
+    keep: tuple[str, ...] = ()  # patterns for lines that must always show
 
 
 @dataclass(frozen=True)

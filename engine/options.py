@@ -37,6 +37,7 @@ class Options:
     protect: bool = False
     since: str | None = None
     min_tokens: int = MIN_TOKENS
+    keep: tuple[str, ...] = ()  # patterns for lines that must always show
     # The rest is for ways in that stand between an agent and its tool.
     asked: bool = True  # False where nobody asked for compression
     use: Use | None = None  # known without a command

@@ -82,7 +82,7 @@ def _compress(text: str, store: Originals | None, options: Options) -> Result:
 
     from .formats import lines, registry  # their patterns take a tenth of a second to compile
 
-    source = Source(text, use, options.kind or hint.kind, options.exit_code)
+    source = Source(text, use, options.kind or hint.kind, options.exit_code, options.command, options.keep)
     try:
         document = registry.read(source, forced=options.kind is not None)
     except Authored as what:

@@ -6,7 +6,6 @@ from contextlib import suppress
 from pathlib import Path
 
 from refold.store.location import is_private
-
 from .settings import PARSERS, UserError
 
 

@@ -9,13 +9,12 @@ from typing import TYPE_CHECKING, Self
 
 from refold.engine import Options, Result, pipeline, tokens
 from refold.engine.hints import commands
-from refold.store import Store, StoreError, ledger, ledger_reads
+from refold.store import Store, StoreError, ledger
 from refold.store.address import database_at
 from refold.store.database import Database
-from refold.store.ledger import USAGE_KINDS, Action, Entry
-from refold.store.ledger_reads import Fold, Scope
-from refold.store.ledger_writer import Writer
-
+from refold.store.ledger import USAGE_KINDS, Action, Entry, reads
+from refold.store.ledger.reads import Fold, Scope
+from refold.store.ledger.writer import Writer
 from .settings import Settings, Way
 
 if TYPE_CHECKING:
@@ -49,7 +48,7 @@ class Service:
     @property
     def defaults(self) -> Options:
         """The options that the settings give, for a way in to build on."""
-        return Options(level=self.settings.level, min_tokens=self.settings.min_tokens)
+        return Options(level=self.settings.level, min_tokens=self.settings.min_tokens, keep=self.settings.keep)
 
     def warm_up(self, delay: float = 0) -> threading.Timer:
         """Load the formats and the vocabulary in the background, so that the first fold need not."""
@@ -191,11 +190,11 @@ class Service:
         project, group = self.settings.project, self.settings.group
         nearest_first = [Scope(project, group), Scope(project), *([] if self.store.confined else [Scope()])]
         with suppress(StoreError):
-            if fold := ledger_reads.origin(self.store.db, id, nearest_first):
+            if fold := reads.origin(self.store.db, id, nearest_first):
                 return fold
         if fallback := self.store.fallback():
             with closing(fallback.db), suppress(StoreError):
-                return ledger_reads.origin(fallback.db, id, nearest_first)
+                return reads.origin(fallback.db, id, nearest_first)
         return None
 
 

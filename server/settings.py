@@ -12,7 +12,6 @@ from refold.engine.options import LEVELS, MIN_TOKENS, Level
 from refold.store import address
 from refold.store.location import default_home
 from refold.store.originals import MAX_BYTES, TTL
-
 from . import project
 
 Way = Literal["tool", "hook", "run", "wrap", "proxy", "board"]
@@ -31,6 +30,7 @@ class Settings:
     project: str  # the same for all worktrees of a repository
     level: Level = "auto"
     min_tokens: int = MIN_TOKENS
+    keep: tuple[str, ...] = ()  # patterns for lines that must always show
     ttl: int = TTL  # seconds
     max_store_bytes: int = MAX_BYTES
     group: str = ""

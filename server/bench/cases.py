@@ -10,7 +10,6 @@ from pydantic import BaseModel
 
 from refold.engine import Result, compress, view
 from refold.store import Store, StoreError
-
 from ..settings import UserError
 from . import facts
 

@@ -7,7 +7,6 @@ from pathlib import Path
 from refold.store.board import HUMAN, Actor, Edit, Refused
 from refold.store.board.inputs import MAX_PATHS, checked
 from refold.store.board.writing import listed
-
 from .. import project
 from ..service import Service
 from . import entries, pastes

@@ -3,7 +3,6 @@
 from typing import Any
 
 from refold.store.board import Board
-
 from ..service import Service
 from .cursor import Cursor
 

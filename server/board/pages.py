@@ -3,7 +3,6 @@
 from dataclasses import dataclass, field
 
 from refold.store.board import Note, Paste, Reading, Task
-
 from . import entries, pastes
 from .cursor import Cursor
 

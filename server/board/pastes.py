@@ -7,7 +7,6 @@ from itertools import accumulate, groupby
 from refold.engine import Result, terminal, tokens
 from refold.engine.hints.prose import Line, classify, is_stamped
 from refold.store.board import Note, Paste
-
 from ..service import Service
 from . import entries
 

@@ -14,7 +14,6 @@ from pydantic import BeforeValidator, Field
 
 from refold.store import StoreError
 from refold.store.board import Actor, Edit, Refused, Status, actor
-
 from ..service import Service
 from ..tools.schemas import slim
 from . import actions, views

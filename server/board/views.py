@@ -8,7 +8,6 @@ from typing import NamedTuple
 from refold.engine import tokens
 from refold.store import Full
 from refold.store.board import Actor, Reading
-
 from ..service import Service
 from . import entries, pages, pastes
 from .cursor import Cursor, parse

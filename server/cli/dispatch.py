@@ -14,7 +14,6 @@ from pathlib import Path
 
 from refold.engine.document import BadSlice
 from refold.store import StoreError
-
 from .. import settings, version
 from ..printing import complain
 

@@ -7,10 +7,8 @@ from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from collections.abc import Iterable, Sequence
 from datetime import UTC, datetime
 
-from refold.store import ledger_reads
 from refold.store.database import Database
-from refold.store.ledger import DAY, HOUR
-
+from refold.store.ledger import DAY, HOUR, reads
 from ..printing import one_line
 from ..settings import Settings, UserError, project_of
 
@@ -41,7 +39,7 @@ def chosen_project(args: Namespace, settings: Settings, db: Database) -> str | N
     given: str | None = args.only_project
     if given is None:
         return None
-    known = ledger_reads.projects(db)
+    known = reads.projects(db)
     if given and given in known:
         return given
     if given and not os.path.isdir(given):

@@ -10,7 +10,6 @@ from typing import BinaryIO
 from refold.engine import Options
 from refold.engine.hints import commands
 from refold.engine.options import KINDS, LEVELS, MAX_BYTES
-
 from ..settings import UserError
 
 _SETTINGS = {

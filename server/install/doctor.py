@@ -11,7 +11,6 @@ from functools import cache
 from pathlib import Path
 
 from refold.engine import view
-
 from ..bench import trial
 from ..bench.trial import CallFailed
 from ..reports.checks import Check

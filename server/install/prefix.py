@@ -11,7 +11,6 @@ from typing import NamedTuple
 from refold import server
 from refold.engine import Use
 from refold.engine.hints import programs
-
 from ..ways import calls
 from ..ways.hook import saved
 from ..ways.run import endless

@@ -3,11 +3,10 @@
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 
-from refold.store import board, ledger_reads
+from refold.store import board
 from refold.store.database import Database
-from refold.store.ledger import USAGE_KINDS
-from refold.store.ledger_reads import Run, Scope
-
+from refold.store.ledger import USAGE_KINDS, reads
+from refold.store.ledger.reads import Run, Scope
 from . import savings
 from .savings import Report
 
@@ -38,12 +37,12 @@ def measure(db: Database, scope: Scope, here: str, prices: Mapping[str, float]) 
     `here` is a project whose board to ask even if the ledger has nothing from it.
     """
     assert scope.group is not None
-    runs = ledger_reads.runs(db, scope)
+    runs = reads.runs(db, scope)
     projects = {run.project for run in runs} | {scope.project or here}
     boards = [found for project in projects if (found := board.activity(db, project, scope.group))]
     if not runs and not boards:
         return None
-    saved = savings.report(ledger_reads.totals(db, scope))
+    saved = savings.report(reads.totals(db, scope))
     usage = saved["provider_usage"]
     partial = [f"{kind}_tokens" for kind in usage["partial"]]
     cost = _cost(usage, prices)

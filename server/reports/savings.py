@@ -6,7 +6,7 @@ from typing import Any
 
 from refold.engine import tokens
 from refold.store.ledger import USAGE_KINDS
-from refold.store.ledger_reads import Total
+from refold.store.ledger.reads import Total
 
 Report = dict[str, Any]  # ready for JSON
 

@@ -15,7 +15,6 @@ from pydantic import Field
 from refold.engine import Kind, Level, Options
 from refold.engine.expand.slices import NoMatch, Slice
 from refold.store import StoreError
-
 from .. import limits
 from ..service import Service
 from . import paths, schemas

@@ -12,7 +12,6 @@ from refold.engine.document import Source
 from refold.engine.hints import commands
 from refold.engine.options import MAX_BYTES
 from refold.store.location import is_ours
-
 from ..settings import Settings
 
 OWN_TOOL = "Use your own file tool to read it."

@@ -6,7 +6,6 @@ from typing import NamedTuple
 
 from refold.engine import Options, Use
 from refold.engine.hints.commands import classify, use_of_file
-
 from ..limits import Limit
 
 # Another client or gateway may put anything before these.

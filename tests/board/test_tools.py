@@ -8,8 +8,9 @@ from board_support import FAILURE, Tools, cursor_of, log, service_on, tools_of
 from support import REFOLD, refold, stdio_client, text_of
 
 from refold.engine import tokens
-from refold.store import Store, ledger_reads
+from refold.store import Store
 from refold.store.board import Activity, activity
+from refold.store.ledger import reads
 
 pytestmark = [pytest.mark.anyio, pytest.mark.databases]
 
@@ -178,4 +179,4 @@ async def test_a_labelled_run_shows_in_compare(store):
         await call("task", "bob", action="update", id=1, status="done")
     service.flush()
     assert activity(store.db, "shop", "trial") == Activity(2, done=1, blocked=0, open=0, reviews=1, reassignments=0)
-    assert {run.agent for run in ledger_reads.runs(store.db, ledger_reads.Scope(group="trial"))} == {"ann", "bob"}
+    assert {run.agent for run in reads.runs(store.db, reads.Scope(group="trial"))} == {"ann", "bob"}

@@ -13,9 +13,9 @@ from refold.engine import tokens
 from refold.engine.expand.slices import Slice
 from refold.server.board import actions, views
 from refold.server.board.pages import PAGE_BYTES
-from refold.store import ledger_reads
 from refold.store.board import HUMAN, Edit, Refused
 from refold.store.board.model import STATUSES
+from refold.store.ledger import reads
 
 pytestmark = pytest.mark.databases
 read = views.read
@@ -171,7 +171,7 @@ def test_incremental_views_tell_everything_that_a_fresh_view_does(store, script,
 
 def recorded(service):
     service.flush()
-    totals = ledger_reads.totals(service.store.db, ledger_reads.Scope())
+    totals = reads.totals(service.store.db, reads.Scope())
     return {(row.source, row.action, row.kind if row.action == "fold" else row.reason): row for row in totals}
 
 

@@ -13,8 +13,9 @@ from refold.engine import Options, tokens
 from refold.engine.expand.slices import NoMatch, Slice
 from refold.server.reports import savings
 from refold.server.settings import WAYS
-from refold.store import Store, ledger_reads, ledger_writer
-from refold.store.ledger_reads import Scope
+from refold.store import Store
+from refold.store.ledger import reads, writer
+from refold.store.ledger.reads import Scope
 from refold.store.location import fallback_home
 
 LOG = failing_log()
@@ -22,7 +23,7 @@ LOG = failing_log()
 
 def report(service, **scope):
     service.flush()
-    return savings.report(ledger_reads.totals(service.store.db, Scope(**scope)))
+    return savings.report(reads.totals(service.store.db, Scope(**scope)))
 
 
 def test_a_fully_expanded_view_is_a_loss(store):
@@ -143,7 +144,7 @@ def test_arguments_are_never_kept(home):
         service.fold(LOG, "run", Options(command=command))
         service.record("proxy", reason="short", command=command)
     service.flush()
-    assert "cargo test" in {total.command for total in ledger_reads.totals(service.store.db, Scope())}
+    assert "cargo test" in {total.command for total in reads.totals(service.store.db, Scope())}
     assert not any(b"hunter2" in file.read_bytes() for file in home.iterdir())
 
 
@@ -179,15 +180,15 @@ def test_what_a_sandbox_recorded_in_the_fallback_store_is_reported_once(home, tm
         found = report(service, group="a")
         assert (found["net_tokens"], found["pass_throughs"][0]["count"]) == (-results[0].tokens_after, 120)
     assert [row["command"] for row in found["most_expanded"]] == ["pytest"]
-    assert "ada" in {run.agent for run in ledger_reads.runs(db, Scope(group="a"))}
-    assert ledger_reads.fold_with_view(db, ledger_reads.recent_folds(db, Scope(), 1)[0].seq)[1] == results[0].text
+    assert "ada" in {run.agent for run in reads.runs(db, Scope(group="a"))}
+    assert reads.fold_with_view(db, reads.recent_folds(db, Scope(), 1)[0].seq)[1] == results[0].text
 
 
 def test_a_locked_database_holds_up_no_call_and_loses_no_entry(home, monkeypatch):
     service = service_with()
     service.fold("ok", "run")
     with closing(sqlite3.connect(home / "refold.db")) as other, monkeypatch.context() as patch:
-        patch.setattr(ledger_writer, "_PATIENCE", 0.01)
+        patch.setattr(writer, "_PATIENCE", 0.01)
         other.execute("BEGIN IMMEDIATE")
         assert [service.fold("ok", "run").text for _ in range(3)] == ["ok"] * 3
     assert report(service)["pass_throughs"][0]["count"] == 4
@@ -198,9 +199,9 @@ def test_one_bad_entry_does_not_take_its_batch_with_it(store):
         raise ValueError
 
     service = service_with(store)
-    writer = ledger_writer.Writer(store)
-    writer.add(entry(), broken, entry())
-    writer.flush()
+    writing = writer.Writer(store)
+    writing.add(entry(), broken, entry())
+    writing.flush()
     assert report(service)["folds"] == 2
 
 

@@ -10,9 +10,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from ledger_support import entry
 
-from refold.store import ledger, ledger_reads, upkeep
-from refold.store.ledger import DAY, HOUR, SPANS, Limits
-from refold.store.ledger_reads import Scope
+from refold.store import ledger, upkeep
+from refold.store.ledger import DAY, HOUR, SPANS, Limits, reads
+from refold.store.ledger.reads import Scope
 
 pytestmark = pytest.mark.databases
 START = 650 * SPANS[-1]
@@ -33,7 +33,7 @@ def rows_in(store, table):
 
 
 def saved(store, **scope):
-    return sum(total.before - total.after for total in ledger_reads.totals(store.db, Scope(**scope)))
+    return sum(total.before - total.after for total in reads.totals(store.db, Scope(**scope)))
 
 
 def test_totals_since_any_moment_equal_a_sum_over_the_entries(store):
@@ -52,10 +52,10 @@ def test_totals_since_any_moment_equal_a_sum_over_the_entries(store):
             if moment >= since and None not in (before, after):
                 expected.update({(kind, "counted"): 1, (kind, "before"): before, (kind, "after"): after})
                 by_day[moment - moment % DAY] += before
-        for total in ledger_reads.totals(store.db, Scope(project, since=since)):
+        for total in reads.totals(store.db, Scope(project, since=since)):
             found.update({(total.kind, f): getattr(total, f) for f in ("entries", "counted", "before", "after")})
         assert found == expected
-        for start, _, before, _ in ledger_reads.timeline(store.db, Scope(project, since=since), DAY):
+        for start, _, before, _ in reads.timeline(store.db, Scope(project, since=since), DAY):
             by_day[start] -= before
         assert not any(by_day.values())
 
@@ -67,8 +67,8 @@ def test_projects_and_groups_are_kept_apart(store):
     ledger.append(store.db, [entry(project=p, group=g, before=n, original="c_1", view=p) for p, g, n in labels])
     assert [saved(store), saved(store, project="a"), saved(store, group="x")] == [111, 11, 101]
     assert saved(store, project="b", group="y") == 0
-    assert ledger_reads.groups(store.db, Scope("b")) == ["x"]
-    assert [fold.group for fold in ledger_reads.recent_folds(store.db, Scope("a"), 9)] == ["y", "x"]
+    assert reads.groups(store.db, Scope("b")) == ["x"]
+    assert [fold.group for fold in reads.recent_folds(store.db, Scope("a"), 9)] == ["y", "x"]
 
 
 def test_concurrent_writers_lose_nothing(store):
@@ -81,7 +81,7 @@ def test_concurrent_writers_lose_nothing(store):
     with ThreadPoolExecutor(6) as pool:
         list(pool.map(write, range(6)))
     assert (rows_in(store, "ledger"), saved(store)) == (720, 720 * 9)
-    assert {(run.began, run.ended) for run in ledger_reads.runs(store.db, Scope())} == {(START, START + 59)}
+    assert {(run.began, run.ended) for run in reads.runs(store.db, Scope())} == {(START, START + 59)}
 
 
 def test_old_entries_go_and_their_totals_stay(store):
@@ -115,24 +115,24 @@ def test_large_views_are_bounded_by_their_bytes(store):
     views = [os.urandom(200_000).hex() for _ in range(5)]
     for view in views:
         ledger.append(store.db, [entry(original="c_1", view=view)], Limits(view_bytes=600_000))
-    kept = ledger_reads.recent_folds(store.db, Scope(), 9)
-    assert [ledger_reads.fold_with_view(store.db, fold.seq)[1] for fold in kept] == [views[4], views[3]]
+    kept = reads.recent_folds(store.db, Scope(), 9)
+    assert [reads.fold_with_view(store.db, fold.seq)[1] for fold in kept] == [views[4], views[3]]
 
 
 @pytest.mark.parametrize("name", ["nul\0", "half \udc80\ud800", "x" * 5000, "'; DROP TABLE ledger; --", "100% ?"])
 def test_any_name_is_kept_and_found_again(store, name):
     ledger.append(store.db, [entry(project=name, group=name, agent=name, original="c_1", view="\udcff")])
     assert saved(store, project=name, group=name) == 9
-    (fold,) = ledger_reads.recent_folds(store.db, Scope(name), 9)
+    (fold,) = reads.recent_folds(store.db, Scope(name), 9)
     assert len(fold.project) <= 500
-    assert ledger_reads.fold_with_view(store.db, fold.seq)[1] == "\udcff"
+    assert reads.fold_with_view(store.db, fold.seq)[1] == "\udcff"
 
 
 def test_long_names_that_differ_are_kept_apart(store):
     one, other = (f"{'a' * 400}{middle}{'z' * 400}" for middle in "12")
     ledger.append(store.db, [entry(project=one), entry(project=other)])
     assert saved(store, project=one) == 9
-    assert [saved(store, project=name) for name in ledger_reads.projects(store.db)] == [9, 9]
+    assert [saved(store, project=name) for name in reads.projects(store.db)] == [9, 9]
 
 
 def test_a_view_goes_with_its_original(store):

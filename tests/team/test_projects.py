@@ -11,7 +11,8 @@ from support import FIXTURES, fixture, refold
 from team_support import call_body, replica, said, token_for
 from ways_support import eventually
 
-from refold.store import Expired, Full, Unknown, access, ledger, ledger_reads, originals, upkeep
+from refold.store import Expired, Full, Unknown, access, ledger, originals, upkeep
+from refold.store.ledger import reads
 
 pytestmark = [pytest.mark.anyio, pytest.mark.databases]
 RUN = fixture("test/pytest-failures")
@@ -47,7 +48,7 @@ async def test_replicas_share_a_project_and_another_project_sees_what_an_empty_s
         assert "stdio only" in one.call(ours, "compress_text", path=str(FIXTURES / "test/pytest-failures.txt"))
         assert "Unknown tool" in one.call(ours, "hook")
         assert not any(word in one.metrics() + two.metrics() for word in ("ours", "theirs", id))
-    assert {fold.project for fold in ledger_reads.recent_folds(store.db, ledger_reads.Scope(), 9)} == {"ours", "theirs"}
+    assert {fold.project for fold in reads.recent_folds(store.db, reads.Scope(), 9)} == {"ours", "theirs"}
 
 
 def test_the_same_bytes_live_and_expire_apart_in_each_project(store, monkeypatch):
@@ -65,7 +66,7 @@ def test_the_same_bytes_live_and_expire_apart_in_each_project(store, monkeypatch
     with pytest.raises(Unknown):
         third.get(id)
     assert theirs.get(id) == b"output"
-    assert [fold.project for fold in ledger_reads.recent_folds(store.db, ledger_reads.Scope(), 9)] == ["theirs"]
+    assert [fold.project for fold in reads.recent_folds(store.db, reads.Scope(), 9)] == ["theirs"]
 
 
 def test_neither_a_collision_nor_the_cap_betrays_another_project(store, monkeypatch):

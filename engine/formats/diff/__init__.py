@@ -8,7 +8,6 @@ from refold.engine import tokens, view
 from refold.engine.budget import cost
 from refold.engine.document import Bid, Document, Fold, Format, Reverted, Source
 from refold.engine.options import Kind, Level, Use
-
 from . import cutting, render
 from .parse import SAMPLE, File, Part, clean, next_file, parse
 from .pointer import select

@@ -4,7 +4,6 @@ from collections import Counter
 
 from refold.engine import tokens, view
 from refold.engine.budget import cost
-
 from .render import Piece, totals
 
 _LARGE_LINES = 400

@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterator
 
 from refold.engine import view
-
 from .parse import Hunk
 
 _MIN_LINES = 8  # fewer are shown as they are

@@ -4,7 +4,6 @@ import codecs
 import re
 
 from refold.engine.document import BadSlice
-
 from .parse import Between, File, clean, parse
 
 _NAMED = 20  # files named in an error

@@ -6,7 +6,6 @@ from itertools import groupby
 from typing import NamedTuple
 
 from refold.engine import view
-
 from . import endings, headers, lockfiles, origins
 from .parse import Between, File, Hunk, Part
 from .repeats import Repeats

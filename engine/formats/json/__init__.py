@@ -5,7 +5,6 @@ from collections.abc import Callable
 
 from refold.engine.document import BadSlice, Bid, Document, Format, Source
 from refold.engine.options import Use
-
 from ..table.cells import Value
 from ..table.columns import records_of
 from . import embedded, pointers

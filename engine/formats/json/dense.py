@@ -7,7 +7,6 @@ from operator import eq
 from refold.engine import tokens
 from refold.engine.document import Reverted
 from refold.engine.options import MAX_BYTES
-
 from .. import table
 from ..table.cells import DECODER, Value, compact
 from ..table.columns import records_of

@@ -7,7 +7,6 @@ from refold.engine import view
 from refold.engine.budget import most_that_fit
 from refold.engine.document import Fold, Source
 from refold.engine.options import Kind, Level
-
 from .. import lines
 from . import dense, surroundings
 from .parse import Parsed

@@ -10,7 +10,6 @@ from itertools import chain
 from operator import itemgetter
 
 from refold.engine import alarms
-
 from ..table.cells import KEY, MISSING, Below, Value
 from ..table.columns import shred
 from . import signals

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from itertools import groupby
 
 from refold.engine import terminal
-
 from ..table.cells import DECODER, RepeatedKey, Value
 
 _HEAD = 8192  # characters; the JSON must start within them

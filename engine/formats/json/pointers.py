@@ -6,7 +6,6 @@ from itertools import islice
 
 from refold.engine import view
 from refold.engine.document import BadSlice
-
 from ..table.cells import Path, Value, compact
 from ..table.columns import records_of
 from . import embedded

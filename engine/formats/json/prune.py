@@ -8,7 +8,6 @@ from refold.engine import view
 from refold.engine.document import Source
 from refold.engine.hints import authored
 from refold.engine.options import Level, gentlest
-
 from .. import diff, lines
 from ..table.cells import Path, Value
 from ..table.columns import records_of

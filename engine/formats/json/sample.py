@@ -4,7 +4,6 @@ from functools import cached_property
 from typing import Literal
 
 from refold.engine import tokens
-
 from ..table.cells import Path, Value
 from ..table.columns import Column, records_of, shred
 from . import dense

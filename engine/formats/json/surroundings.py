@@ -5,7 +5,6 @@ from collections import defaultdict
 from refold.engine import view
 from refold.engine.document import Source
 from refold.engine.options import Level
-
 from .. import lines
 from .parse import Parsed, Text
 

@@ -6,7 +6,6 @@ from collections.abc import Sequence
 from itertools import compress
 
 from refold.engine.options import Kind
-
 from . import blocks, ci, failures, findings, passing, rules
 from .findings import Finding
 from .flow import Flow

@@ -4,7 +4,6 @@ import re
 from dataclasses import dataclass
 
 from refold.engine.options import Kind
-
 from .roles import Role
 from .sheet import Sheet
 

@@ -3,7 +3,6 @@
 from bisect import bisect_left
 
 from refold.engine.options import Kind
-
 from . import rules
 from .picks import NEAR, Pick, distance
 from .plan import Plan, Rank

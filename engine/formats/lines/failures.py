@@ -5,7 +5,6 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from refold.engine.options import Kind
-
 from . import places, trim
 from .findings import Finding
 from .plan import Folded, Plan, Rank

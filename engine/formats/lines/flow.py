@@ -3,7 +3,6 @@
 from collections import Counter
 
 from refold.engine.options import Kind
-
 from . import context, oddities, places, rules, templates
 from .picks import NEAR, Pick, admit, distance
 from .plan import Folded, Plan, Rank

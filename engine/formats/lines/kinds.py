@@ -3,7 +3,6 @@
 import re
 
 from refold.engine.options import Kind
-
 from .roles import Role
 from .sheet import Sheet
 

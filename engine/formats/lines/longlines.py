@@ -4,7 +4,6 @@ from itertools import compress, count, islice
 from operator import ne
 
 from refold.engine import alarms, view
-
 from .plan import Rank
 
 # Characters. A verdict may list what was installed, and a message may hold the values.

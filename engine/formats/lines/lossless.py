@@ -2,7 +2,6 @@
 
 from refold.engine import view
 from refold.engine.document import Fold, Reverted
-
 from . import repeats
 
 

@@ -5,7 +5,6 @@ from functools import cached_property
 from refold.engine import terminal
 from refold.engine.document import Fold, Source
 from refold.engine.options import Kind, Level
-
 from . import aggressive, kinds, lossless, safe
 from .findings import Finding
 from .plan import Plan

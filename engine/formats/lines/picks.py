@@ -6,7 +6,6 @@ from collections import Counter
 from dataclasses import dataclass
 
 from refold.engine.options import Kind
-
 from .plan import Folded, Plan, Rank
 
 NEAR = 6  # lines from a failure

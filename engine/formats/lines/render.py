@@ -3,7 +3,6 @@
 from refold.engine import tokens, view
 from refold.engine.budget import cost, most_that_fit
 from refold.engine.document import Fold
-
 from . import longlines
 from .plan import ALWAYS_COUNTED, BY_ROLE, NOUNS, Folded, Plan, Rank
 from .roles import Role

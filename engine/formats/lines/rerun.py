@@ -8,7 +8,6 @@ from dataclasses import replace
 from refold.engine import view
 from refold.engine.document import Document, Fold, Source
 from refold.engine.options import Kind, Level
-
 from . import aggressive, places, rules
 from .findings import Finding
 from .output import Output

@@ -7,7 +7,6 @@ from itertools import compress
 from operator import not_
 
 from refold.engine import alarms
-
 from . import rules
 
 

@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterator
 
 from refold.engine.options import Kind
-
 from . import roles, rules, shapes
 from .roles import Role
 

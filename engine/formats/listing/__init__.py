@@ -7,7 +7,6 @@ from refold.engine import terminal
 from refold.engine.budget import cost
 from refold.engine.document import Bid, Document, Fold, Format, Source
 from refold.engine.options import Kind, Level, Use
-
 from . import cutting, dense, shapes
 from .shapes import SAMPLE, Shape
 

@@ -6,7 +6,6 @@ from itertools import accumulate
 
 from refold.engine import tokens, view
 from refold.engine.budget import cost, most_that_fit
-
 from . import dense, prefix, records
 from .shapes import Shape
 

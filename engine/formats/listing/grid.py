@@ -5,7 +5,6 @@ from dataclasses import dataclass, field
 from itertools import repeat
 
 from refold.engine.document import Reverted
-
 from .. import table
 
 _TRIAL = 300  # rows by which a long table's spelling is chosen

@@ -5,7 +5,6 @@ from dataclasses import dataclass, field
 from itertools import islice
 
 from refold.engine import tokens
-
 from .cells import KEY, MISSING, OPEN, Below, Mark, Path, Value, compact, write_any, write_column, write_name
 from .columns import RARE, Column, Frame, shred
 

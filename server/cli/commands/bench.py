@@ -16,7 +16,6 @@ from refold.engine.view import plural
 from refold.server import printing
 from refold.server.settings import Settings, UserError
 from refold.store import Store
-
 from .. import figures, flags, results
 
 _SUMMED = ("tokens_before", "tokens_after", "facts", "facts_kept", "lossless", "reverted")

@@ -18,7 +18,6 @@ from refold.server.settings import Settings, UserError
 from refold.store import Full
 from refold.store.board import HUMAN, Edit
 from refold.store.board.model import STATUSES
-
 from ..flags import add_settings_flags
 
 _POLL_SECONDS = 0.25

@@ -13,10 +13,8 @@ from refold.server.reports import comparison
 from refold.server.reports.savings import Report
 from refold.server.service import Service
 from refold.server.settings import WAYS, Settings, UserError
-from refold.store import ledger_reads
-from refold.store.ledger import USAGE_KINDS
-from refold.store.ledger_reads import Scope
-
+from refold.store.ledger import USAGE_KINDS, reads
+from refold.store.ledger.reads import Scope
 from .. import figures
 from ..figures import UNKNOWN, USAGE_TITLES
 
@@ -48,7 +46,7 @@ def run(args: Namespace, settings: Settings) -> int:
     for name in args.groups:
         found = comparison.measure(db, Scope(project, name), settings.project, args.prices) if name else None
         if found is None:
-            known = ledger_reads.groups(db, Scope(project))[:_GROUPS_TO_SUGGEST]
+            known = reads.groups(db, Scope(project))[:_GROUPS_TO_SUGGEST]
             advice = f"the latest groups are {', '.join(known)}" if known else "label a run with REFOLD_GROUP=NAME"
             raise UserError(one_line(f"nothing is recorded for the group {name!r}: {advice}"))
         groups.append(found)

@@ -9,7 +9,6 @@ from argparse import ArgumentParser, Namespace
 from refold.server.printing import complain
 from refold.server.service import Service
 from refold.server.settings import Settings, UserError
-
 from .. import flags, results
 
 

@@ -11,7 +11,6 @@ from threading import Thread
 
 from refold.server.service import Service
 from refold.server.settings import Settings
-
 from ..flags import add_settings_flags
 
 

@@ -9,7 +9,6 @@ from refold.server.printing import complain
 from refold.server.service import Service
 from refold.server.settings import Settings, UserError
 from refold.store import Missing, StoreError
-
 from ..flags import write_bytes
 
 

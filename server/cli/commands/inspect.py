@@ -9,7 +9,6 @@ from refold.server.service import Service
 from refold.server.settings import Settings
 from refold.store import Store, Unknown
 from refold.store.sqlite import Sqlite
-
 from .. import flags, results
 
 

@@ -7,7 +7,6 @@ URLs to export.
 from argparse import REMAINDER, ArgumentParser, Namespace
 
 from refold.server.settings import Settings
-
 from ..flags import add_settings_flags
 
 

@@ -8,7 +8,6 @@ from argparse import REMAINDER, ArgumentParser, Namespace
 from refold.engine.options import MIN_BUDGET
 from refold.server.settings import Settings, UserError
 from refold.server.ways.run.start import start
-
 from ..flags import add_settings_flags
 
 

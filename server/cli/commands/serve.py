@@ -5,7 +5,6 @@ from argparse import ArgumentParser, ArgumentTypeError, Namespace
 
 from refold.server.service import Service
 from refold.server.settings import PARSERS, Settings, UserError
-
 from ..flags import add_settings_flags
 
 PORT = 7365

@@ -13,9 +13,7 @@ from refold.server.reports import savings
 from refold.server.reports.savings import Report
 from refold.server.service import Service
 from refold.server.settings import Settings
-from refold.store import ledger_reads
-from refold.store.ledger import USAGE_KINDS
-
+from refold.store.ledger import USAGE_KINDS, reads
 from .. import figures
 from ..figures import figure, table
 
@@ -39,8 +37,8 @@ def configure(parser: ArgumentParser) -> None:
 
 def run(args: Namespace, settings: Settings) -> int:
     db = Service(settings).whole_ledger()
-    scope = ledger_reads.Scope(figures.chosen_project(args, settings, db), args.only_group, args.since)
-    totals = ledger_reads.totals(db, scope)
+    scope = reads.Scope(figures.chosen_project(args, settings, db), args.only_group, args.since)
+    totals = reads.totals(db, scope)
     since = None if args.since is None else figures.local_time(args.since)
     report = savings.report(totals) | {"project": scope.project, "group": scope.group, "since": since}
     if args.json:

@@ -10,7 +10,6 @@ from refold.server.service import Service
 from refold.server.settings import PARSERS, Settings, UserError
 from refold.store import access
 from refold.store.database import Database
-
 from .. import figures
 
 

@@ -8,7 +8,6 @@ import re
 from argparse import REMAINDER, ArgumentParser, Namespace
 
 from refold.server.settings import Settings, UserError
-
 from ..flags import add_settings_flags
 
 

@@ -8,7 +8,6 @@ from mcp.server.auth.provider import AccessToken
 
 from refold.store import Unreachable, access
 from refold.store.database import Database
-
 from .logs import event
 
 OWNER = "owner"  # the client id of this machine's own token, which no project confines

@@ -14,7 +14,6 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from refold.server import printing
 from refold.store import Unreachable
-
 from . import metrics
 from .logs import event
 

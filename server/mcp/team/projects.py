@@ -9,7 +9,6 @@ from mcp.server.auth.middleware.auth_context import get_access_token
 from refold.engine import Result
 from refold.server.service import Service
 from refold.server.settings import Way
-
 from . import metrics
 from .keys import OWNER
 

@@ -15,7 +15,6 @@ from starlette.routing import Route
 from refold.server import bearer, http
 from refold.server.settings import Settings, UserError
 from refold.store import Unreachable, access
-
 from .. import app, transports
 from . import limits, logs, metrics
 from .keys import Keys

@@ -11,11 +11,10 @@ from refold.engine.document import BadSlice
 from refold.engine.expand.slices import Slice, cut
 from refold.server import board as boards
 from refold.server.service import Service
-from refold.store import Missing, ledger_reads
+from refold.store import Missing
 from refold.store.database import Database
-from refold.store.ledger import DAY, HOUR, SPANS
-from refold.store.ledger_reads import Fold, Scope
-
+from refold.store.ledger import DAY, HOUR, SPANS, reads
+from refold.store.ledger.reads import Fold, Scope
 from .. import savings
 from ..savings import Report
 
@@ -35,17 +34,17 @@ def overview(service: Service, query: Query) -> Report:
     step, since = _period(db, Scope(query.get("project")), query.get("period", "7d"), now)
     scope = Scope(query.get("project"), since=since)
     bars = {start: {"start": start, "saved": 0, "expanded": 0} for start in range(since, now + 1, step)}
-    for start, action, before, after in ledger_reads.timeline(db, scope, step):
+    for start, action, before, after in reads.timeline(db, scope, step):
         if start in bars and action == "fold":
             bars[start]["saved"] += before - after
         elif start in bars and action == "expand":
             bars[start]["expanded"] += after
     return {
-        "savings": savings.report(ledger_reads.totals(db, scope)),
+        "savings": savings.report(reads.totals(db, scope)),
         "step_hours": step // HOUR,
         "bars": list(bars.values()),
-        "folds": [fold._asdict() for fold in ledger_reads.recent_folds(db, scope, _RECENT)],
-        "projects": ledger_reads.projects(db),
+        "folds": [fold._asdict() for fold in reads.recent_folds(db, scope, _RECENT)],
+        "projects": reads.projects(db),
     }
 
 
@@ -77,13 +76,13 @@ def board(service: Service, query: Query) -> Report:
     if (project := query.get("project")) and project != service.settings.project:
         service = copy(service)
         service.settings = replace(service.settings, project=project, board="")
-    return boards.snapshot(service) | {"projects": ledger_reads.projects(service.store.db)}
+    return boards.snapshot(service) | {"projects": reads.projects(service.store.db)}
 
 
 def _fold(service: Service, query: Query) -> tuple[Fold, str]:
     if not re.fullmatch(r"[0-9]{1,18}", query.get("seq", "")):
         raise BadQuestion("seq must be the number of a fold")
-    if found := ledger_reads.fold_with_view(service.store.db, int(query["seq"])):
+    if found := reads.fold_with_view(service.store.db, int(query["seq"])):
         return found
     raise Missing("this fold's view is not kept: only recent ones are, and only while their originals are")
 
@@ -95,7 +94,7 @@ def _period(db: Database, scope: Scope, name: str, now: int) -> tuple[int, int]:
         return step, now - now % step - (count - 1) * step
     if name != "all":
         raise BadQuestion(f"period must be {', '.join(_PERIODS)} or all")
-    first = ledger_reads.first_day(db, scope)
+    first = reads.first_day(db, scope)
     first = min(now if first is None else first, now - 6 * DAY)
     step = DAY if now - first < _MOST_BARS * DAY else SPANS[-1]
     return step, first - first % step

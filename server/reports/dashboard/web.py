@@ -13,7 +13,6 @@ from starlette.routing import Route
 from refold.server import http
 from refold.server.service import Service
 from refold.store import Missing, StoreError
-
 from . import data
 
 _TYPES = {".html": "text/html", ".css": "text/css", ".js": "text/javascript", ".svg": "image/svg+xml"}

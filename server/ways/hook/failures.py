@@ -14,7 +14,6 @@ def fold_in_place(command: str, status: int) -> None:
         return None
     from refold.engine.options import MAX_BYTES
     from refold.server import limits
-
     from ..calls import Call, terms_of
     from ..run.worker import open_service
     from . import saved

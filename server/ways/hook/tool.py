@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, Any
 
 from refold.server import limits
 from refold.server.service import Service
-
 from ..calls import Call, terms_of
 from . import saved
 

@@ -15,7 +15,6 @@ from starlette.types import Receive, Scope, Send
 from refold.engine.expand.slices import Slice
 from refold.server.service import Service
 from refold.store import Missing, StoreError
-
 from . import relay
 from .apis import SHAPES, Shape
 from .rewriter import CACHE_BREAK, Rewrite, Rewriter

@@ -6,7 +6,6 @@ from contextlib import closing
 
 from refold.server.reports.checks import Check
 from refold.server.settings import Settings
-
 from . import routing
 
 SIDE_EFFECTS = (

@@ -16,7 +16,6 @@ from refold.server import bearer, http
 from refold.server.printing import complain
 from refold.server.service import Service
 from refold.server.settings import Settings, UserError
-
 from ..process import cannot_start, shell_status, spawn
 from . import routing
 from .app import Proxy

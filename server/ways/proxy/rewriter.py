@@ -14,7 +14,6 @@ from refold.engine import Result
 from refold.server.service import Service
 from refold.store import StoreError
 from refold.store.memo import Edit, Edits, Memo
-
 from ..calls import Call, terms_of
 from . import envelopes, origins, spans, terse
 from .apis import Conversation, Shape, ToolResult

@@ -11,7 +11,6 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from refold.server.settings import Settings, UserError
-
 from ..hook.saved import claude_folder
 
 CAPABILITY_PREFIX = "refold-"  # tells our URLs from those of other gateways

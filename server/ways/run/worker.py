@@ -13,7 +13,6 @@ from refold.server import limits, settings
 from refold.server.service import Service
 from refold.store import StoreError, Unreachable
 from refold.store.location import fallback_home
-
 from ..calls import Call, terms_of
 
 _IDLE_BEFORE_LOADING = 0.03  # seconds; a command that has ended with little output never needs the vocabulary

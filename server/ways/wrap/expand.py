@@ -6,7 +6,6 @@ from concurrent.futures import Future
 from typing import TYPE_CHECKING
 
 from refold.server.service import Service
-
 from .results import Json
 
 if TYPE_CHECKING:

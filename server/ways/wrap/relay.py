@@ -8,7 +8,6 @@ from typing import Any
 
 from refold.server import limits
 from refold.server.service import Service
-
 from ..calls import Call
 from . import expand, results
 from .results import Json

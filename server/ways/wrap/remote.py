@@ -17,7 +17,6 @@ from pydantic import ValidationError
 
 from refold.server.service import Service
 from refold.server.settings import UserError
-
 from .relay import Relay
 
 log = logging.getLogger("refold")

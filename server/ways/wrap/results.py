@@ -6,7 +6,6 @@ from typing import Any
 
 from refold.engine import Result
 from refold.server.service import Service
-
 from ..calls import Call, terms_of
 
 Json = dict[str, Any]

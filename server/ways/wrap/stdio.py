@@ -7,7 +7,6 @@ from contextlib import suppress
 from typing import IO
 
 from refold.server.service import Service
-
 from ..process import mark_end, shell_status, spawn
 from .relay import Relay
 

@@ -10,8 +10,8 @@ from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any, Literal, NamedTuple
 
-from .database import Database, Transaction
-from .errors import Unreachable
+from ..database import Database, Transaction
+from ..errors import Unreachable
 
 Action = Literal["fold", "paste", "pass", "replay", "expand", "usage", "visit"]
 

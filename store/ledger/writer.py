@@ -6,10 +6,10 @@ import threading
 from collections.abc import Callable, Iterator
 from contextlib import closing
 
-from . import ledger
-from .errors import Unreachable
-from .ledger import Entry
-from .originals import Store
+from .. import ledger
+from ..errors import Unreachable
+from ..originals import Store
+from . import Entry
 
 log = logging.getLogger("refold")
 

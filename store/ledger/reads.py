@@ -3,8 +3,8 @@
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
-from .database import Database, Transaction
-from .ledger import DAY, SPANS, label, unpacked
+from ..database import Database, Transaction
+from . import DAY, SPANS, label, unpacked
 
 _SUM_OF_TOTALS = "SUM(entries), SUM(counted), SUM(tokens_before), SUM(tokens_after)"
 # Adding the two counts gives NULL unless both were measured.
