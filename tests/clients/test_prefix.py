@@ -162,12 +162,8 @@ def test_doctor_does_not_start_what_a_cloned_project_names(project):
 
 
 def test_doctor_starts_a_server_that_several_clients_share_once(init, monkeypatch):
-    started = []
-
-    async def round_trip(command, *_):
-        started.append(command)
-
-    monkeypatch.setattr(doctor, "_round_trip", round_trip)
+    started, start = [], doctor.trial.ServerProcess
+    monkeypatch.setattr(doctor.trial, "ServerProcess", lambda *a, **k: started.append(a) or start(*a, **k))
     for client in ("cursor", "vscode", "codex"):
         init(client)
     assert [check.ok for check in doctor.checks(settings.load())] == [True] * 3 and len(started) == 1

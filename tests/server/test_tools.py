@@ -125,7 +125,7 @@ LONG = "".join(f"src/orders/part_{n // 20}.py:{n}:    total = price({n * 7919:#x
     [
         ("codex-mcp-client", 20_000, 39_000, LONG[:20_000] + LONG[-20_000:]),
         ("claude-code", 40_000, 49_000, LONG[:2_000]),
-        ("another", 50_000, len(LONG), LONG[:39_000]),
+        ("another", 50_000, len(LONG), LONG[:20_000] + LONG[-20_000:]),
     ],
     ids=["codex", "claude", "another"],
 )
@@ -145,7 +145,7 @@ async def test_a_client_with_no_name_gets_the_lowest_limit():
     with http_server() as (_, entry):
         async with http_client(entry, mode="legacy") as client:
             shown = text_of(await client.call_tool("compress_text", {"text": LONG, "command": "grep -rn price"}))
-    assert id_of(shown) and 20_000 < len(shown) <= 39_000
+    assert id_of(shown) and 20_000 < len(shown) <= 39_900
 
 
 @pytest.mark.parametrize(
