@@ -1,6 +1,7 @@
 import os
 import tempfile
 from contextlib import closing
+from pathlib import Path
 
 import postgres_support
 import pytest
@@ -12,6 +13,7 @@ settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck)
 )
 settings.load_profile("seeded")
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # or each of hundreds of processes compiles refold again
 
 
 @pytest.fixture
@@ -24,7 +26,7 @@ def home(tmp_path_factory, monkeypatch):
     """Every test gets its own store, and none of the user's settings."""
     for name in [name for name in os.environ if name.startswith("REFOLD_")]:
         monkeypatch.delenv(name)
-    scratch = tmp_path_factory.mktemp("user")
+    scratch = Path(tempfile.mkdtemp(dir=tmp_path_factory.getbasetemp()))  # pytest's own lists the folder each time
     monkeypatch.setenv("REFOLD_HOME", str(scratch / "refold"))
     monkeypatch.setenv("XDG_CONFIG_HOME", str(scratch / "config"))
     (scratch / "tmp").mkdir()
