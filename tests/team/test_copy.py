@@ -29,7 +29,9 @@ def filled(home):
     for number in range(20):
         id = source.put(random.Random(number).randbytes(5000), kind="log")
     board = Board(source.db, "shöp")
-    board.post("ann", "a note? 100% 😀")
+    board.post("ann", "a note? 100% 😀", "bob")
+    execute(source, "INSERT INTO board_callers SELECT ?, id, ? FROM boards", "session", "bob")
+    execute(source, "INSERT INTO board_mail SELECT id, 0, ?, ?, ?, ? FROM boards", "bob", "ann", "new", "")
     board.add("ann", Edit("a task"))
     board.lock("ann", ["src/"])
     ledger.append(source.db, [entry(group="g", original=id, view="a view"), *[entry()] * 1100])
