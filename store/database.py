@@ -5,6 +5,7 @@ from contextlib import AbstractContextManager
 from typing import Any, Protocol
 
 from .clock import Instant
+from .patience import Contention
 
 
 class Rows(Protocol):
@@ -27,6 +28,8 @@ class Database(Protocol):
 
     Its `str` says where it is, with no password.
     """
+
+    contention: Contention
 
     def read(self) -> AbstractContextManager[Transaction]:
         """A consistent snapshot."""

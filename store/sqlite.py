@@ -13,11 +13,13 @@ from typing import Any, cast
 from . import clock, migrations
 from .database import Transaction
 from .errors import Corrupt, Unreachable
+from .patience import Contention
 
 FILE = "refold.db"
 
 _TYPES = {"blob": "BLOB", "serial": "INTEGER PRIMARY KEY AUTOINCREMENT"}
-_BUSY_SECONDS = 15
+_OLDEST = (3, 35, 0)  # the first with RETURNING
+_ROOM = 1 << 20  # bytes that a healthy store can still grow by
 _LOG_BYTES = 16 << 20  # the write-ahead log shrinks to this after a large write
 # Closing any descriptor of a file drops the whole process's locks on it, so nobody connects while we create it.
 _creating = threading.Lock()
@@ -32,6 +34,7 @@ class Sqlite:
         self.path = path
         self._log = Path(f"{path}-wal")
         self._idle: list[_Connection] = []
+        self.contention = Contention()
 
     def __str__(self) -> str:
         return str(self.path)
@@ -45,7 +48,9 @@ class Sqlite:
     @contextmanager
     def write(self, lock: str | None = None) -> Iterator[Transaction]:
         with self._connection() as connection, connection:
+            self.contention.waits()
             connection.execute("BEGIN IMMEDIATE")  # one writer at a time covers every named lock
+            self.contention.got_through()
             yield connection
 
     def instant(self, transaction: Transaction) -> clock.Instant:
@@ -64,6 +69,18 @@ class Sqlite:
             (finding,) = transaction.execute("PRAGMA quick_check(1)").fetchone()
         if finding != "ok":
             raise Corrupt(self, " ".join(finding.split()))
+
+    def check_room(self) -> None:
+        """Raises Unreachable if the files cannot grow. A small write proves nothing: it reuses the log's space."""
+        import tempfile
+
+        try:
+            with tempfile.TemporaryFile(dir=self.path.parent, buffering=0) as probe:
+                for _ in range(16):
+                    probe.write(os.urandom(_ROOM // 16))
+                os.fsync(probe.fileno())
+        except OSError as error:
+            raise Unreachable(f"the store at {self.path} has no room to grow: {error.strerror}") from error
 
     def compact(self) -> None:
         with self._connection() as connection:
@@ -91,6 +108,7 @@ class Sqlite:
                     raise
                 connection = self._connect_read_only()
             try:
+                connection.execute(f"PRAGMA busy_timeout = {self.contention.allowance() * 1000:.0f}")
                 yield connection
             finally:
                 if connection.file:
@@ -120,9 +138,14 @@ class Sqlite:
             return None
 
     def _open(self, query: str) -> _Connection:
-        address = f"{self.path.as_uri()}?{query}"
+        if sqlite3.sqlite_version_info < _OLDEST:
+            raise Unreachable(
+                f"the store needs SQLite {_OLDEST[0]}.{_OLDEST[1]} or later, and this Python has"
+                f" {sqlite3.sqlite_version}: install refold with another Python, or use PostgreSQL"
+            )
+        address, timeout = f"{self.path.as_uri()}?{query}", self.contention.allowance()
         return sqlite3.connect(
-            address, timeout=_BUSY_SECONDS, isolation_level=None, check_same_thread=False, factory=_Connection, uri=True
+            address, timeout=timeout, isolation_level=None, check_same_thread=False, factory=_Connection, uri=True
         )
 
     def _connect(self) -> _Connection:
@@ -135,7 +158,8 @@ class Sqlite:
             raise OSError(errno.EROFS, "it is read-only")
         connection = self._open("mode=rw")
         try:
-            _prepare(connection)
+            with self.contention.connecting():
+                _prepare(connection, self.contention.allowance())
         except BaseException as error:
             connection.close()
             if isinstance(error, UnicodeDecodeError):  # SQLite's message quotes the damage
@@ -150,8 +174,8 @@ class Sqlite:
         return self._open("mode=ro" if has_log else "immutable=1")
 
 
-def _prepare(connection: sqlite3.Connection) -> None:
-    _use_write_ahead_log(connection)
+def _prepare(connection: sqlite3.Connection, patience: float) -> None:
+    _use_write_ahead_log(connection, patience)
     connection.execute("PRAGMA synchronous = NORMAL")
     connection.execute(f"PRAGMA journal_size_limit = {_LOG_BYTES}")
     wanted = len(migrations.scripts())
@@ -162,9 +186,9 @@ def _prepare(connection: sqlite3.Connection) -> None:
             connection.execute(f"PRAGMA user_version = {wanted}")
 
 
-def _use_write_ahead_log(connection: sqlite3.Connection) -> None:
+def _use_write_ahead_log(connection: sqlite3.Connection, patience: float) -> None:
     # SQLite does not wait for this lock, and simultaneous first starts contend for it.
-    deadline = time.monotonic() + _BUSY_SECONDS
+    deadline = time.monotonic() + patience
     while True:
         try:
             connection.execute("PRAGMA journal_mode = WAL")

@@ -3,6 +3,7 @@
 import atexit
 import logging
 import threading
+import time
 from collections.abc import Callable, Iterator
 from contextlib import closing
 
@@ -48,9 +49,12 @@ class Writer:
                     self._complain(error)
 
     def flush(self) -> None:
-        """Wait a little for what was added to be committed."""
+        """Wait a little for what was added to be committed, but not behind a lock that is known to be held."""
         if written := self._written:
-            self._stuck = not written.wait(_PATIENCE)
+            deadline, contention = time.monotonic() + _PATIENCE, self._store.db.contention
+            while not (written.wait(0.02) or contention.is_stalled or time.monotonic() > deadline):
+                pass
+            self._stuck = not written.is_set()
 
     def settle(self) -> None:
         """As `flush`, unless the database is known to be stuck."""

@@ -13,16 +13,16 @@ from .. import migrations
 from ..clock import NO_UPTIME, Instant
 from ..database import Transaction
 from ..errors import Unreachable
+from ..patience import PATIENT, Contention
 
 if TYPE_CHECKING:
     from .connection import Session
     from .pool import Pool
 
-_PATIENCE = 15  # seconds that a writer waits for its lock
 _READ = "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY"
 # A writer that falls silent, such as a laptop that is shut, loses its lock before others stop waiting for it.
 _WRITE = (
-    f"BEGIN ISOLATION LEVEL READ COMMITTED; SET LOCAL lock_timeout = '{_PATIENCE}s';"
+    "BEGIN ISOLATION LEVEL READ COMMITTED; SET LOCAL lock_timeout = {:.0f};"
     " SET LOCAL idle_in_transaction_session_timeout = '10s'"
 )
 _REST = 0.5  # seconds after a failure to connect, in which calls fail without trying
@@ -36,6 +36,7 @@ class Postgres:
         self._failure, self._failed_at = "", 0.0
         self._turns: WeakValueDictionary[str, threading.Semaphore] = WeakValueDictionary()
         self._finding_turn = threading.Lock()
+        self.contention = Contention()
 
     def __str__(self) -> str:
         return re.sub(r"(?<=//)([^:@/]*):[^@/]*@", r"\1@", self._url.partition("?")[0])
@@ -45,7 +46,12 @@ class Postgres:
 
     @contextmanager
     def write(self, lock: str | None = None) -> Iterator[Transaction]:
-        with nullcontext() if lock is None else self._turn(lock), self._session(_writing(lock)) as session:
+        self.contention.waits()
+        with (
+            nullcontext() if lock is None else self._turn(lock),
+            self._session(_writing(lock, self.contention.allowance())) as session,
+        ):
+            self.contention.got_through()
             yield session
 
     def instant(self, transaction: Transaction) -> Instant:
@@ -84,7 +90,7 @@ class Postgres:
         """Threads queue here for a lock, so that they leave the pool's connections to others."""
         with self._finding_turn:
             turn = self._turns.setdefault(lock, threading.Semaphore())
-        if not turn.acquire(timeout=_PATIENCE):
+        if not turn.acquire(timeout=self.contention.allowance()):
             raise self._unreachable("too many writers are waiting")
         try:
             yield
@@ -120,7 +126,7 @@ class Postgres:
             except ImportError as error:
                 raise self._unreachable(f"install refold with its `postgres` extra ({error})") from None
             try:
-                self._pool = pool = Pool.prepared(self._url, _writing("migrations"))
+                self._pool = pool = Pool.prepared(self._url, _writing("migrations", PATIENT))
             except Pool.Error as error:
                 self._failure, self._failed_at = Pool.cause(error), time.monotonic()
                 raise self._unreachable(self._failure) from None
@@ -133,9 +139,10 @@ class Postgres:
         return Unreachable(f"the store at {self} is unreachable: {cause}")
 
 
-def _writing(lock: str | None) -> str:
+def _writing(lock: str | None, patience: float) -> str:
     """The lock is held until the commit is visible, so writers of one lock commit in the order that they took it."""
+    begin = _WRITE.format(patience * 1000)
     if lock is None:
-        return _WRITE
+        return begin
     key = int.from_bytes(hashlib.sha256(f"refold {lock}".encode(errors="surrogatepass")).digest()[:8]) >> 1
-    return f"{_WRITE}; SELECT pg_advisory_xact_lock({key})"
+    return f"{begin}; SELECT pg_advisory_xact_lock({key})"

@@ -25,6 +25,10 @@ class Connection(psycopg.Connection[tuple[Any, ...]]):
     def connect(cls, conninfo: str = "", **options: Any) -> Self:
         connection = super().connect(conninfo, autocommit=True, cursor_factory=psycopg.RawCursor)
         connection._conninfo = conninfo
+        # A pooler such as PgBouncer greets with a process id of its own, and may give each transaction to another
+        # server session, which would lack this one's prepared statements.
+        if connection.execute("SELECT pg_backend_pid()").fetchone() != (connection.info.backend_pid,):
+            connection.prepare_threshold = None
         return connection
 
     def wait(self, gen: PQGen[RV], *arguments: Any, **options: Any) -> RV:

@@ -8,7 +8,7 @@ from proxy_support import id_in, ledger, messages, results_of, test_run
 
 from refold.server.ways.proxy import rewriter
 from refold.store import Store, Unreachable, upkeep
-from refold.store.memo import Edit, Memo
+from refold.store.memo import LIVE, Edit, Memo
 
 pytestmark = pytest.mark.databases
 A, B, C = map(test_run, "abc")
@@ -21,6 +21,11 @@ def reasons(store):
 def pass_time(store, seconds):
     with store.db.write() as transaction:
         transaction.execute("UPDATE store_state SET clock = clock + ?", (seconds * 1000,))
+
+
+def signed(request):
+    request["messages"][1]["content"].insert(0, {"type": "thinking", "thinking": "", "signature": "c2ln"})
+    return request
 
 
 def unreachable(*_, **__):
@@ -54,9 +59,9 @@ def test_an_upgrade_that_folds_differently_changes_nothing(start, monkeypatch):
 def test_keys_are_stable_across_releases(rewrite, store):
     rewrite(messages("x" * 100, is_error=True))
     with store.db.read() as transaction:
-        assert transaction.execute("SELECT digest FROM memo").fetchall() == [
-            ("e740ac953cb5e8de852c3807c76eb078dbc40d498c2206a9139794ce576fa89c",)
-        ]
+        assert ("e740ac953cb5e8de852c3807c76eb078dbc40d498c2206a9139794ce576fa89c",) in transaction.execute(
+            "SELECT digest FROM memo"
+        ).fetchall()
 
 
 def test_markers_blocks_escapes_reminders_and_tools_may_change(rewrite):
@@ -93,8 +98,31 @@ def test_a_replay_renews_the_original_and_the_memo(start, store):
         pass_time(store, 600)
         assert results_of(start(ttl=1000)(messages(A, "ok")))[0] == view
     assert store.get(id_in(view), renew=False) == A.encode()
-    pass_time(store, 1100)
-    assert results_of(start(ttl=1000)(messages(A, "ok")))[0] == A
+
+
+def test_a_view_outlives_a_short_ttl_and_brings_its_original_back(start, store, caplog):
+    (view,) = results_of(start(ttl=1000)(messages(A)))
+    pass_time(store, 86_400)
+    upkeep.prune(store.db)
+    assert results_of(start(ttl=1000)(signed(messages(A, "ok"))))[0] == view
+    assert store.get(id_in(view)) == A.encode() and not caplog.text
+    pass_time(store, LIVE + 86_400)
+    assert results_of(start(ttl=1000)(signed(messages(A, "ok"))))[0] == A
+    assert "may lose its earlier reasoning" in caplog.text
+
+
+@pytest.mark.parametrize("began_terse", [False, True])
+@pytest.mark.parametrize("later", [{"terse": False}, {"terse": True}, {"terse": True, "off": "proxy"}])
+def test_a_conversation_stays_as_terse_as_it_began(start, began_terse, later):
+    system = json.loads(start(terse=began_terse)(messages())).get("system")
+    assert bool(system) == began_terse
+    assert json.loads(start(**later)(signed(messages("ok")))).get("system") == system
+    assert ("system" in json.loads(start(terse=not began_terse)(messages()))) != began_terse  # a new one, opened alike
+    assert json.loads(start(**later)(signed(messages("ok", "ok")))).get("system") == system
+
+
+def test_reasoning_that_was_signed_elsewhere_gets_no_terse_sentence(start):
+    assert "system" not in json.loads(start(terse=True)(signed(messages("ok"))))
 
 
 def test_past_the_work_limit_the_rest_stays_and_earlier_views_are_replayed(rewrite, store, monkeypatch):
@@ -107,13 +135,12 @@ def test_past_the_work_limit_the_rest_stays_and_earlier_views_are_replayed(rewri
     assert rewrite(request) == sent
 
 
-def test_switched_off_nothing_changes_and_a_lost_view_is_a_cache_break(start, store):
-    start()(messages(A))
+def test_switched_off_earlier_views_stay_and_nothing_new_is_folded(start, store):
+    (view,) = results_of(start()(messages(A)))
     request = messages(A, B)
-    assert start(off="proxy", terse=True)(request) == json.dumps(request).encode()
-    assert reasons(store) == ["off", "cache-break"]
-    assert ledger(store, "replay") == []
-    assert results_of(start()(request))[1] == B
+    assert results_of(start(off="proxy")(request)) == [view, B]
+    assert reasons(store) == ["off"]
+    assert results_of(start()(request)) == [view, B]
 
 
 def test_an_outage_of_the_store(start, store, monkeypatch):
@@ -137,19 +164,26 @@ def test_a_view_that_cannot_be_remembered_is_not_sent(rewrite, store, monkeypatc
     assert ledger(store, "fold") == []
 
 
-def test_an_error_of_ours_forwards_the_original_and_logs_none_of_it(rewrite, store, monkeypatch, caplog):
+def test_an_error_of_ours_costs_no_earlier_view_and_logs_no_output(rewrite, store, monkeypatch, caplog):
+    (view,) = results_of(rewrite(messages(A)))
     monkeypatch.setattr(rewriter.envelopes, "payloads", lambda output, _: {}[output])
-    assert results_of(rewrite(messages(A))) == [A]
-    assert reasons(store) == ["cache-break"]
+    assert results_of(rewrite(messages(A, B))) == [view, B]
+    assert reasons(store) == ["error"]
     assert "KeyError" in caplog.text and "PASSED" not in caplog.text
 
 
-def test_views_do_not_outlive_a_purge(rewrite, store):
-    rewrite(messages(A))
+def test_a_live_conversation_carries_on_through_a_purge(start, store):
+    running = start()
+    (view,) = results_of(running(messages(A)))
     upkeep.purge(store.db)
-    rewrite(messages(A, B))
-    assert results_of(rewrite(messages(A, B)))[0] == A
-    assert reasons(store) == ["cache-break"]
+    assert results_of(running(messages(A, B)))[0] == results_of(start()(messages(A, B)))[0] == view
+    assert store.get(id_in(view)) == A.encode()
+
+
+def test_a_memo_full_of_live_entries_takes_no_new_view(rewrite):
+    rewrite.rewriter._memo.max_bytes = 1
+    (view,) = results_of(rewrite(messages(A)))
+    assert results_of(rewrite(messages(A, B))) == [view, B] != [A, B]
 
 
 def test_replay_needs_no_room_in_memory(rewrite, monkeypatch):
@@ -174,16 +208,18 @@ def test_racing_proxies_agree(start):
 
 def test_the_memo_is_bounded_and_drops_the_longest_unused(home, store):
     edits = (Edit(0, 9, "x" * 1000 + "\0é", "c_1", "log", 9, 3),)
-    memo = Memo(Store(home, ttl=1000, db=store.db), max_bytes=2600)
+    memo = Memo(Store(home, ttl=2 * LIVE, db=store.db), max_bytes=2600)
     store.put(b"starts the clock", kind="log")
     for key in "abc":
         assert memo.remember({key: edits}) == {key: edits}
         pass_time(store, 10)
     assert memo.remember({"a": ()}) == {"a": edits}
+    assert memo.prune() == 0 and memo.is_full
+    pass_time(store, LIVE + 86_400)
     assert memo.renew(["a", "z"]) == {"a"}
     assert memo.prune() == 1
     assert memo.recall("abc").keys() == {"a", "c"}
-    pass_time(store, 1100)
+    pass_time(store, 3 * LIVE)
     assert memo.recall("abc") == {} and memo.prune() == 2
 
 

@@ -253,7 +253,7 @@ def test_credentials_and_prompts_are_neither_logged_nor_stored(folder, tmp_path,
         client.post(f"{proxy.anthropic}/v1/messages?key={SECRET}", content=json.dumps(request)[:-1], headers=headers)
     assert len(upstream.requests) == 2 and (tmp_path / "refold.db").exists()
     assert not any(SECRET.encode() in file.read_bytes() for file in tmp_path.rglob("*") if file.is_file())
-    assert (tmp_path / "stderr").read_text() == (folder / "stderr").read_text() == ""
+    assert "could not be read" in (tmp_path / "stderr").read_text() and SECRET not in (folder / "stderr").read_text()
 
 
 def test_an_upstream_that_is_down_is_named(tmp_path, client):
@@ -264,3 +264,9 @@ def test_an_upstream_that_is_down_is_named(tmp_path, client):
             response = client.post(f"{proxy.openai}/responses", json={})
     assert response.status_code in (502, 504)
     assert f"cannot connect to the upstream {address}" in response.json()["error"]["message"]
+
+
+def test_a_client_that_leaves_out_the_version_is_routed_and_folded(proxy, upstream, client):
+    client.post(f"{proxy.anthropic}/messages?beta=true", json=messages(test_run("opencode")))
+    (request,) = upstream.requests
+    assert request.path.endswith("/v1/messages?beta=true") and b"[refold test" in request.body

@@ -54,6 +54,8 @@ def _store(store: Store) -> Iterator[Check]:
     with store.db.write(lock=state.LOCK) as transaction:
         usage = state.load(store.db, transaction)
         state.save(transaction, usage)
+    if isinstance(store.db, Sqlite):
+        store.db.check_room()
     store.db.verify()
     yield Check("store", True, f"{store.db} is sound and can be written")
     filled = f"{plural(usage.originals, 'original')}, {printing.size(usage.bytes)} of {printing.size(store.max_bytes)}"

@@ -8,6 +8,11 @@ from .spans import Text
 
 Json = dict[str, Any]
 
+_SIGNATURES = (
+    *("signature", "thought_signature", "encrypted_content", "extra_content"),
+    *("reasoning_details", "reasoning_opaque", "reasoning_items", "thinking_blocks"),
+)
+
 
 class ToolUse(NamedTuple):
     name: str
@@ -31,11 +36,25 @@ class Conversation:
     results: list[ToolResult] = field(default_factory=list)
     answered: int = 0  # how many of the results the model has seen; the rest are the newest
     system: Text | None = None  # the last string of the system prompt
+    opening: list[Text] = field(default_factory=list)  # what the user said before the model first spoke
+    mark: str | None = None  # something of the model's first turn, which tells conversations with one opening apart
+    signed: bool = False  # it holds reasoning that is bound to what was sent before it
     _calls: dict[str, ToolUse | None] = field(default_factory=dict)
     _open: set[str] = field(default_factory=set)
 
-    def model_spoke(self) -> None:
+    def user_spoke(self, content: Any) -> None:
+        if self.mark is None:
+            self.opening += _texts(content)
+
+    def model_spoke(self, turn: Json) -> None:
         self.answered = len(self.results)
+        parts = [turn, *objects(turn.get("content")), *objects(turn.get("tool_calls"))]
+        if self.mark is None:
+            ids = (part.get("call_id") or part.get("id") or part.get("encrypted_content") for part in reversed(parts))
+            self.mark = str(
+                next(filter(None, ids), None) or "".join(text.value for text in _texts(turn.get("content")))
+            )
+        self.signed = self.signed or any(map(_is_signed, parts))
 
     def called(self, id: Any, name: Any, input: Any, item: Json) -> None:
         if not isinstance(id, str):
@@ -65,7 +84,9 @@ def _read_messages(request: Json) -> Conversation:
     for message in objects(request.get("messages")):
         role = message.get("role")
         if role == "assistant":
-            conversation.model_spoke()
+            conversation.model_spoke(message)
+        elif role == "user":
+            conversation.user_spoke(message.get("content"))
         for block in objects(message.get("content")):
             if role == "assistant" and block.get("type") == "tool_use":
                 conversation.called(block.get("id"), block.get("name"), block.get("input"), block)
@@ -80,12 +101,14 @@ def _read_chat(request: Json) -> Conversation:
     conversation = Conversation(objects(request.get("tools")), system=_opening_instructions(messages))
     for message in messages:
         if message.get("role") == "assistant":
-            conversation.model_spoke()
+            conversation.model_spoke(message)
             for call in objects(message.get("tool_calls")):
                 tool = object_at(call, "function") or object_at(call, "custom")
                 conversation.called(call.get("id"), tool.get("name"), tool.get("arguments", tool.get("input")), call)
         elif message.get("role") == "tool":
             conversation.returned(message.get("tool_call_id"), message.get("content"))
+        elif message.get("role") == "user":
+            conversation.user_spoke(message.get("content"))
     return conversation
 
 
@@ -96,7 +119,9 @@ def _read_responses(request: Json) -> Conversation:
     for item in items:
         kind, id = str(item.get("type")), item.get("call_id")
         if kind.endswith("_call") or kind == "reasoning" or item.get("role") == "assistant":
-            conversation.model_spoke()
+            conversation.model_spoke(item)
+        elif item.get("role") == "user":
+            conversation.user_spoke(item.get("content"))
         if kind in ("function_call", "custom_tool_call"):
             conversation.called(id, item.get("name"), item.get("arguments", item.get("input")), item)
         elif kind in ("shell_call", "local_shell_call"):
@@ -112,6 +137,11 @@ def _read_responses(request: Json) -> Conversation:
         elif kind in ("additional_tools", "tool_search_output"):
             conversation.tools += objects(item.get("tools"))
     return conversation
+
+
+def _is_signed(part: Json) -> bool:
+    """Gateways carry each provider's signed reasoning in Chat Completions too, under names of their own."""
+    return part.get("type") in ("thinking", "redacted_thinking", "reasoning") or any(map(part.get, _SIGNATURES))
 
 
 def _is_direct(call: Json) -> bool:

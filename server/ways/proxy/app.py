@@ -17,7 +17,7 @@ from refold.server.service import Service
 from refold.store import Missing, StoreError
 from . import relay
 from .apis import SHAPES, Shape
-from .rewriter import CACHE_BREAK, Rewrite, Rewriter
+from .rewriter import Rewrite, Rewriter
 from .routing import PREFIXES, Upstreams
 from .usage import UsageReader
 
@@ -65,8 +65,12 @@ class Proxy:
         self, provider: str, path: str, scope: Scope, upload: relay.Upload, send: Send
     ) -> Response | None:
         headers, query = Headers(scope=scope), scope["query_string"].decode("latin-1")
+        base = self._upstreams.base_url(provider, headers)
+        if provider == "anthropic" and path.split("/")[1:2] in (["messages"], ["models"]):
+            # OpenCode and other users of the AI SDK take the base URL to include the version.
+            base, path = base.removesuffix("/v1"), f"/v1{path}"
         try:
-            url = httpx2.URL(self._upstreams.base_url(provider, headers) + path + (query and f"?{query}"))
+            url = httpx2.URL(base + path + (query and f"?{query}"))
         except httpx2.InvalidURL:
             return relay.error(400, "the path is not a valid URL")
         shape = SHAPES.get((provider, path.rstrip("/"))) if scope["method"] == "POST" else None
@@ -105,7 +109,7 @@ class Proxy:
         fits = int(headers.get("content-length", 0)) <= MAX_BODY_BYTES
         if is_plain and fits and (body := await upload.read(MAX_BODY_BYTES)) is not None:
             return await run_sync(self._rewriter.rewrite, body, shape, agent)
-        self._rewriter.note(CACHE_BREAK if self._service.is_on("proxy") else "off", agent)
+        self._rewriter.lost("a request is compressed or too large, and cannot be read", agent)
         return None
 
     def _expand(self, id: str, query: QueryParams) -> Response:

@@ -14,10 +14,12 @@ from refold.engine import Result
 from refold.server.service import Service
 from refold.store import StoreError
 from refold.store.memo import Edit, Edits, Memo
+from refold.store.patience import hurried
 from ..calls import Call, terms_of
 from . import envelopes, origins, spans, terse
 from .apis import Conversation, Shape, ToolResult
 from .origins import Origin
+from .terse import TerseChoice
 
 log = logging.getLogger("refold")
 
@@ -26,6 +28,10 @@ CACHE_BREAK = "cache-break"
 _SHORTEST = 100  # bytes; no view of this is smaller, so it needs no memo
 _RECENT_BYTES = 16 << 20
 _PRUNE_SECONDS = 600
+_LOST = (
+    "%s. If this conversation has been through refold before, its earlier views now go as originals: the model may"
+    " lose its earlier reasoning, or the provider may refuse the request. If so, compact it or start anew."
+)
 
 # A result as the client wrote it: call id, error state, and the length and hash of its bytes. The hash is
 # Python's own, because hashlib lets go of the interpreter for each result and must then queue for it.
@@ -47,15 +53,18 @@ class Sent(NamedTuple):
 @dataclass
 class Rewrite:
     body: bytes
-    sent: list[Sent] = field(default_factory=list)
+    sent: dict[int, Sent] = field(default_factory=dict)  # by the result's place in the conversation
     replayed: list[Edit] = field(default_factory=list)
+    conversation: Conversation | None = None
 
 
 class Rewriter:
     """Safe to share between threads."""
 
     def __init__(self, service: Service, *, terse: bool = False) -> None:
-        self._service, self._terse, self._memo = service, terse, Memo(service.store)
+        self._service, self._memo = service, Memo(service.store)
+        self._terse = TerseChoice(self._memo, wanted=terse and service.is_on("proxy"))
+        self._warned: set[tuple[str, str | None]] = set()
         # Spares a replay all decoding and all queries, and carries it through an outage of the store.
         self._recent: OrderedDict[Spelling, Sent] = OrderedDict()
         self._recent_bytes, self._lock, self._next_prune = 0, threading.Lock(), 0.0
@@ -63,24 +72,22 @@ class Rewriter:
     def rewrite(self, body: bytes, shape: Shape, agent: str | None = None) -> Rewrite:
         """Never raises: whatever goes wrong, the original goes upstream."""
         try:
-            rewrite = self._rewrite(body, shape, agent)
+            with hurried():
+                return self._rewrite(body, shape, agent)
         except Exception as error:
-            # The message might quote the body.
-            log.log(
-                logging.INFO if isinstance(error, ValueError) else logging.WARNING,
-                "request forwarded unchanged: %s",
-                type(error).__name__,
-            )
-            self.note(CACHE_BREAK, agent)
+            # The error's own message might quote the body.
+            self.lost(f"a request could not be read ({type(error).__name__})", agent)
             return Rewrite(body)
-        if self._service.is_on("proxy"):
-            return rewrite
-        if rewrite.replayed:
-            self.note(CACHE_BREAK, agent)
-        return Rewrite(body)
 
     def note(self, reason: str, agent: str | None) -> None:
         self._service.record("proxy", reason=reason, agent=agent)
+
+    def lost(self, cause: str, agent: str | None) -> None:
+        """Records that originals may be going where views went before, and tells the user once."""
+        self.note(CACHE_BREAK, agent)
+        if (cause, agent) not in self._warned:
+            self._warned.add((cause, agent))
+            log.warning(_LOST, cause)
 
     def settle(self, rewrite: Rewrite, agent: str | None, *, is_turn: bool) -> None:
         """The bookkeeping that a request need not wait for."""
@@ -88,15 +95,24 @@ class Rewriter:
             edits = [edit for edit in rewrite.replayed if edit.kind == kind]
             before, after = sum(edit.before for edit in edits), sum(edit.after for edit in edits)
             self._service.record("proxy", kind=kind, before=before, after=after, agent=agent, replay=True)
-        with suppress(StoreError):
-            if ids := {edit.id for edit in rewrite.replayed}:
-                self._service.store.renew(*sorted(ids))
-            keys = {sent.key for sent in rewrite.sent}
-            if keys and (gone := keys - self._memo.renew(keys)):
-                self._forget(gone, agent)
+        with suppress(StoreError), hurried():
+            if rewrite.conversation:
+                self._renew(rewrite.conversation, rewrite.sent)
             if time.monotonic() >= self._next_prune:
                 self._next_prune = time.monotonic() + _PRUNE_SECONDS
                 self._memo.prune()
+
+    def _renew(self, conversation: Conversation, sent: dict[int, Sent]) -> None:
+        """Keeps what the request relies on, and puts back what an expiry, a purge or an outage has taken."""
+        edits = {how.key: how.edits for how in sent.values()}
+        if gone := edits.keys() - self._memo.renew([*edits, self._terse.key_of(conversation)]):
+            self._memo.remember({key: edits[key] for key in gone})
+        ids = {edit.id for how in sent.values() for edit in how.edits}
+        if ids and (missing := ids - self._service.store.renew(*sorted(ids))):
+            for index, how in sent.items():
+                if any(edit.id in missing for edit in how.edits):
+                    output = envelopes.without_reminders(conversation.results[index].text.encoded())
+                    self._store_originals(output, _origin(conversation, index), how.edits)
 
     def _rewrite(self, body: bytes, shape: Shape, agent: str | None) -> Rewrite:
         request, texts = spans.parse(body)
@@ -121,12 +137,13 @@ class Rewriter:
             self._keep({spellings[index]: how for index, how in settled.items()})
             sent |= settled
 
-        patches = terse.patches(body, shape, conversation.system) if self._terse else []
+        is_terse = self._terse.holds_for(conversation, is_ours=any(how.edits for how in sent.values()))
+        patches = terse.patches(body, shape, conversation.system) if is_terse else []
         for index, how in sent.items():
             offset = results[index].text.start
             patches += [(offset + start, offset + end, replacement) for start, end, replacement in how.patches]
         replayed = [edit for how in sent.values() if how.key not in first for edit in how.edits]
-        return Rewrite(spans.splice(body, patches), list(sent.values()), replayed)
+        return Rewrite(spans.splice(body, patches), sent, replayed, conversation)
 
     def _decide(
         self, conversation: Conversation, unseen: list[int], agent: str | None
@@ -138,11 +155,15 @@ class Rewriter:
         try:
             known = self._memo.recall(set(keys.values()))
         except StoreError as error:
-            log.warning("tool results forwarded unchanged: %s", error)
-            self.note(CACHE_BREAK if unseen[0] < conversation.answered else "error", agent)
+            if unseen[0] < conversation.answered:
+                self.lost(str(error), agent)
+            else:
+                self._failed(error, agent)
             # An old result may have a view that can be replayed once the store is back.
             return {index: Sent(keys[index], (), []) for index in unseen if index >= conversation.answered}, set()
 
+        if conversation.signed and any(keys[index] not in known for index in unseen if index < conversation.answered):
+            self.lost("the store has no record of some earlier results", agent)
         can_expand = origins.offers_expand(conversation.tools)
         decided: dict[str, Edits] = {}
         folds: list[tuple[str, Result, str | None]] = []
@@ -155,29 +176,34 @@ class Rewriter:
             decided[key] = ()
             if index < conversation.answered:
                 continue
-            if not (origin := _origin(conversation, index)):
-                self.note("protected" if self._service.is_on("proxy") else "off", agent)
-                continue
-            if len(outputs[index]) > room:
-                self.note("work-limit", agent)
-                continue
-            room -= len(outputs[index])
-            for result, edit in self._fold(outputs[index], results[index], origin, can_expand):
-                folds.append((key, result, origin.call.command))
-                decided[key] += (edit,) if edit else ()
+            try:
+                if not (origin := _origin(conversation, index)):
+                    self.note("protected" if self._service.is_on("proxy") else "off", agent)
+                elif len(outputs[index]) > room or self._memo.is_full:
+                    self.note("work-limit", agent)
+                else:
+                    room -= len(outputs[index])
+                    made = list(self._fold(outputs[index], results[index], origin, can_expand))
+                    folds += [(key, result, origin.call.command) for result, _ in made]
+                    decided[key] = tuple(edit for _, edit in made if edit)
+            except Exception as error:  # it must cost no earlier view
+                self._failed(type(error).__name__, agent)
 
         try:
             known |= self._memo.remember(decided) if decided else {}
         except StoreError as error:
             # A view that is not remembered could not be replayed.
-            log.warning("tool results forwarded unchanged: %s", error)
-            self.note("error", agent)
+            self._failed(error, agent)
             known |= dict.fromkeys(decided, ())
         first = {key for key, edits in decided.items() if known[key] == edits}
         for key, result, command in folds:
             if key in first:
                 self._service.record_fold(result, "proxy", command=command, agent=agent)
         return {index: _spelled(results[index], key, known[key]) for index, key in keys.items()}, first
+
+    def _failed(self, cause: object, agent: str | None) -> None:
+        log.warning("new tool results forwarded unchanged: %s", cause)
+        self.note("error", agent)
 
     def _fold(
         self, output: bytes, result: ToolResult, origin: Origin, can_expand: bool
@@ -200,7 +226,7 @@ class Rewriter:
                 yield fold, Edit(payload.start, payload.end, view, fold.id, fold.kind, *counts)
 
     def _store_originals(self, output: bytes, origin: Origin | None, edits: Edits) -> None:
-        """The memo may have these views from another project, whose copies this one's tokens cannot expand."""
+        """For views from the memo, whose originals may be gone, or another project's."""
         kinds = {edit.start: edit.kind for edit in edits}
         with suppress(StoreError):
             for payload in envelopes.payloads(output, origin) if origin else ():
@@ -223,16 +249,6 @@ class Rewriter:
                 self._recent_bytes += settled[spelling].size
             while self._recent_bytes > _RECENT_BYTES:
                 self._recent_bytes -= self._recent.popitem(last=False)[1].size
-
-    def _forget(self, keys: set[str], agent: str | None) -> None:
-        """The store no longer has these, as after a purge, so their views must not outlive their originals."""
-        with self._lock:
-            gone = [self._recent.pop(spelling) for spelling, sent in list(self._recent.items()) if sent.key in keys]
-            self._recent_bytes -= sum(sent.size for sent in gone)
-        if any(sent.edits for sent in gone):
-            self.note(CACHE_BREAK, agent)
-        # What went unchanged during an outage must still go unchanged after a restart.
-        self._memo.remember({sent.key: () for sent in gone})
 
 
 def _key(result: ToolResult, content: bytes) -> str:

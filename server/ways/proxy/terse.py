@@ -1,12 +1,52 @@
 """`--terse`: one constant sentence at the end of the system prompt."""
 
+import hashlib
 import json
+from contextlib import suppress
 
-from .apis import Shape
+from refold.store import StoreError
+from refold.store.memo import Memo
+from .apis import Conversation, Shape
 from .spans import Patch, Text, escape, member
 
 # Changing it would break the cache of every conversation that outlives an upgrade.
 SENTENCE = "Be brief: leave out preambles, restatements and closing summaries that the task does not need."
+_MOST_KNOWN = 10_000  # conversations
+
+
+class TerseChoice:
+    """Whether a conversation gets the sentence. Its first request decides, since a system prompt must not change."""
+
+    def __init__(self, memo: Memo, *, wanted: bool) -> None:
+        self._memo, self._wanted = memo, wanted
+        self._known: dict[str, bool] = {}
+
+    def key_of(self, conversation: Conversation) -> str:
+        return _key(conversation, conversation.mark)
+
+    def holds_for(self, conversation: Conversation, *, is_ours: bool) -> bool:
+        """`is_ours` says that the conversation has been through the proxy."""
+        opening, key = _key(conversation, None), self.key_of(conversation)
+        if conversation.mark is not None and key in self._known:
+            return self._known[key]
+        if len(self._known) > _MOST_KNOWN:
+            self._known.clear()
+        # With no record, signed reasoning that was made elsewhere was made without the sentence.
+        choice = self._wanted and (is_ours or not conversation.signed)
+        with suppress(StoreError):
+            if conversation.mark is not None:
+                choice = self._known.get(opening, choice)
+                noted = self._memo.notes([opening, key])
+                choice = noted.get(key, noted.get(opening, choice))
+            self._known[key] = choice
+            self._memo.note({key: choice}, replace=True)
+        return choice
+
+
+def _key(conversation: Conversation, mark: str | None) -> str:
+    """Keys outlive upgrades: never change this."""
+    parts = ["terse", mark, *(text.value for text in conversation.opening)]
+    return hashlib.sha256(json.dumps(parts).encode()).hexdigest()
 
 
 def patches(body: bytes, shape: Shape, system: Text | None) -> list[Patch]:
