@@ -21,16 +21,18 @@ KEPT_BY_PURGE = {"store_state", "tokens"}
 class Freed(NamedTuple):
     originals: int
     bytes: int
+    boards: int = 0
 
 
 def drop_expired(transaction: Transaction, current: state.State, limit: int) -> Freed:
-    """Delete up to `limit` expired originals, oldest first. The caller saves the state."""
+    """Delete up to `limit` expired originals, oldest first, and as many archived boards. The caller saves the state."""
+    boards = _drop_boards(transaction, current, limit)
     rows = transaction.execute(
         "SELECT id, project, size FROM originals WHERE size > 0 AND expires < ? ORDER BY expires LIMIT ?",
         (current.now, limit),
     ).fetchall()
     if not rows:
-        return Freed(0, 0)
+        return boards
     _forget(transaction, current, limit)
     keys = [(id, project) for id, project, _ in rows]
     transaction.executemany("UPDATE originals SET size = 0, packed = NULL WHERE id = ? AND project = ?", keys)
@@ -39,7 +41,24 @@ def drop_expired(transaction: Transaction, current: state.State, limit: int) -> 
     freed = Freed(len(rows), sum(size for _, _, size in rows))
     current.originals -= freed.originals
     current.bytes -= freed.bytes
-    return freed
+    return Freed(freed.originals, freed.bytes + boards.bytes, boards.boards)
+
+
+def _drop_boards(transaction: Transaction, current: state.State, limit: int) -> Freed:
+    rows = transaction.execute(
+        "SELECT id, size FROM boards WHERE expires > 0 AND expires < ? ORDER BY expires LIMIT ?", (current.now, limit)
+    ).fetchall()
+    for id, size in rows:
+        for table in board_tables():
+            transaction.execute(f"DELETE FROM {table} WHERE board = ?", (id,))
+        transaction.execute("DELETE FROM boards WHERE id = ?", (id,))
+        current.bytes -= size
+    return Freed(0, sum(size for _, size in rows), len(rows))
+
+
+def board_tables() -> list[str]:
+    """Those whose rows belong to one board, by their `board` column."""
+    return [table for table in migrations.tables() if table.startswith("board_")]
 
 
 def _forget(transaction: Transaction, current: state.State, limit: int) -> int:
@@ -52,7 +71,7 @@ def _forget(transaction: Transaction, current: state.State, limit: int) -> int:
 
 
 def prune(db: Database) -> Freed:
-    """Delete every expired original, and give the space back."""
+    """Delete every expired original and archived board, and give the space back."""
     total, more = Freed(0, 0), True
     while more:
         with db.write(lock=state.LOCK) as transaction:
@@ -60,8 +79,8 @@ def prune(db: Database) -> Freed:
             forgotten = _forget(transaction, current, _BATCH)
             freed = drop_expired(transaction, current, _BATCH)
             state.save(transaction, current)
-        total = Freed(total.originals + freed.originals, total.bytes + freed.bytes)
-        more = _BATCH in (forgotten, freed.originals)
+        total = Freed(total.originals + freed.originals, total.bytes + freed.bytes, total.boards + freed.boards)
+        more = _BATCH in (forgotten, freed.originals, freed.boards)
     db.compact()
     return total
 

@@ -68,11 +68,11 @@ def pages(service, cursor=None, agent="reader", full=False):
 
 
 class Reader:
-    def __init__(self):
-        self.cursor, self.goal, self.tasks, self.details, self.notes = None, None, {}, {}, []
+    def __init__(self, cursor=None):
+        self.cursor, self.goal, self.tasks, self.details, self.notes = cursor, None, {}, {}, []
 
-    def catch_up(self, service):
-        for reply in pages(service, self.cursor):
+    def catch_up(self, service, full=False):
+        for reply in pages(service, self.cursor, full=full):
             self.learn(reply)
         return self
 
@@ -88,6 +88,8 @@ class Reader:
                 self.tasks[id] = head
                 if quote:
                     self.details[id] = quote
+            elif label.startswith("earlier detail"):
+                continue
             elif label.endswith(", continued"):
                 self.notes[-1][1] += body
             elif label.startswith("note"):
@@ -98,7 +100,6 @@ class Reader:
                 self.team = set(inline.strip().split(", "))
 
     def knows(self):
-        details = {
-            id: detail for id, detail in self.details.items() if not self.tasks[id].startswith(f"task {id} done")
-        }
-        return self.goal, self.tasks, details, self.notes, self.locks, self.team
+        """Of the work that is left."""
+        tasks = {id: line for id, line in self.tasks.items() if not re.match(r"task \d+ (done|cancelled)", line)}
+        return self.goal, tasks, {id: self.details.get(id) for id in tasks}, self.locks, self.team

@@ -4,11 +4,12 @@ from typing import TYPE_CHECKING
 
 from ..service import Service
 from .data import snapshot
+from .hook import mail_for
 
 if TYPE_CHECKING:
     from mcp.server import MCPServer
 
-__all__ = ["add_board_tools", "snapshot"]
+__all__ = ["add_board_tools", "mail_for", "snapshot"]
 
 
 def add_board_tools(server: "MCPServer", service: Service) -> None:

@@ -1,6 +1,7 @@
 """Writes, each answered in a line or two. The tools and `refold board` share them."""
 
 import os
+import re
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -13,20 +14,30 @@ from . import entries, pastes
 from .data import board_of
 
 
-def post(service: Service, agent: Actor, text: str, to: str | None = None) -> str:
+def post(
+    service: Service, agent: Actor, text: str, to: str | None = None, task: int | None = None, *, pin: bool = False
+) -> str:
     found = [] if agent == HUMAN else pastes.find(service, checked("note", text))
-    is_known = board_of(service).post(agent, text, to, [paste for paste, _ in found])
+    posted = board_of(service).post(agent, text, to, [paste for paste, _ in found], task=task, pin=pin)
     for _, result in found:
         # This saves the author nothing, but it lets the ledger charge an expansion to the board.
         service.record_fold(result, "board", paid=True, agent=agent)
-    if is_known:
-        return "Posted."
-    return f"Posted, but no one called {to!r} has used this board yet. A read lists the team's names."
+    done = f"Pinned as note {posted.number}" if pin else "Posted"
+    if posted.is_known:
+        return f"{done}."
+    return f"{done}, but no one called {to!r} has used this board yet. A read lists the team's names."
 
 
-def set_goal(service: Service, agent: Actor, text: str, to: str | None = None) -> str:
-    if to:
-        raise Refused("The goal is everyone's. Leave out `to`, or post a note instead.")
+def unpin(service: Service, agent: Actor, note: str) -> str:
+    if not (number := re.fullmatch(r"(?:note)?[ :#]*([0-9]{1,18})", note.strip().lower())):
+        raise Refused("Nothing was unpinned. Give the pinned note's number as the text.")
+    board_of(service).unpin(agent, int(number[1]))
+    return f"Unpinned note {number[1]}."
+
+
+def set_goal(service: Service, agent: Actor, text: str, to: str | None = None, task: int | None = None) -> str:
+    if to or task:
+        raise Refused("The goal is everyone's. Leave out `to` and `task`, or post a note instead.")
     return "Goal set." if board_of(service).set_goal(agent, text) else "Nothing changed: that is the goal already."
 
 
@@ -41,18 +52,26 @@ def claim(service: Service, agent: Actor, id: int | None) -> str:
 def update(service: Service, agent: Actor, id: int | None, edit: Edit) -> str:
     if id is None:
         raise Refused("Nothing was updated. Give the task's `id`.")
-    task, changed = board_of(service).update(agent, id, edit)
-    if changed:
-        return f"Updated {entries.task(task)}".rstrip()
-    return (
-        f"Nothing changed: give a new title, detail, status, owner or after. It stands as {entries.task(task)}".rstrip()
-    )
+    task, changed, freed, unblocked = board_of(service).update(agent, id, edit)
+    entry = entries.task(task).rstrip()
+    if not changed:
+        return f"Nothing changed: give a new title, detail, status, priority, owner or after. It stands as {entry}"
+    lines = [f"Updated {entry}"]
+    if freed:
+        lines.append(f"Released {listed(lock.path for lock in freed)}.")
+    if unblocked:
+        lines.append(f"No longer waiting for it: task {', '.join(map(str, unblocked))}. Cancel any that needed it.")
+    return "\n".join(lines)
 
 
-def lock(service: Service, agent: Actor, paths: Sequence[str]) -> str:
+def lock(service: Service, agent: Actor, paths: Sequence[str], task: int | None = None) -> str:
     board, paths = board_of(service), _relative(service, paths)
     lease = f"{board.lease // 60} minutes" if board.lease >= 120 else f"{board.lease} seconds"
-    return f"Locked {listed(board.lock(agent, paths))}, until you release or make no board call for {lease}."
+    locked = board.lock(agent, paths, task)
+    with board.reading() as reading:
+        tasks = sorted({id for lock in reading.locks() if lock.path in locked for id in lock.tasks})
+    finish = f", finish task {' and '.join(map(str, tasks))}" if tasks else ""
+    return f"Locked {listed(locked)}, until you release{finish} or make no board call for {lease}."
 
 
 def release(service: Service, agent: Actor, paths: Sequence[str]) -> str:

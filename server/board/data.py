@@ -1,8 +1,9 @@
 """A service's board, and its contents as plain data."""
 
+from collections import defaultdict
 from typing import Any
 
-from refold.store.board import Board
+from refold.store.board import Board, mail
 from ..service import Service
 from .cursor import Cursor
 
@@ -18,6 +19,10 @@ def snapshot(service: Service) -> dict[str, Any]:
     with board.reading() as reading:
         head, team = reading.head, reading.team
         goal = {"text": head.goal, "author": head.goal_author, "changed": head.goal_changed}
+        notes, deliveries, details = list(reading.notes()), mail.deliveries(reading), defaultdict(list)
+        for note in notes:
+            if note.kind == "detail":
+                details[note.task].append({"text": note.text, "replaced_by": note.author, "replaced": note.created})
         return {
             "project": board.project,
             "board": board.name,
@@ -31,7 +36,9 @@ def snapshot(service: Service) -> dict[str, Any]:
                     "id": task.id,
                     "title": task.title,
                     "detail": task.detail,
+                    "earlier_details": details[task.id],
                     "status": task.status,
+                    "priority": task.priority,
                     "owner": task.owner or None,
                     "former_owner": task.former_owner or None,
                     "after": list(task.after),
@@ -46,9 +53,16 @@ def snapshot(service: Service) -> dict[str, Any]:
                     "to": note.to or None,
                     "text": note.text,
                     "created": note.created,
+                    "task": note.task or None,
+                    "pinned": note.kind == "pinned",
+                    "delivered": deliveries.get(note.seq, {}),
                 }
-                for note in reading.notes()
+                for note in notes
+                if note.kind != "detail"
             ],
-            "locks": [lock._asdict() | {"expires": team[lock.holder].expires} for lock in reading.locks()],
+            "locks": [
+                lock._asdict() | {"tasks": list(lock.tasks), "expires": team[lock.holder].expires}
+                for lock in reading.locks()
+            ],
             "cursor": Cursor(head.seq, head.seq).write(head),
         }

@@ -3,13 +3,15 @@
 Only this module's own words start a line: users' text follows a label, or stands behind QUOTE.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
+from refold.engine.view import plural
 from refold.store.board import HUMAN, Head, Lock, Member, Note, Step, Task
 from refold.store.board.model import age
 from refold.store.board.writing import by_holder
 
 QUOTE = "> "
+_READERS_NAMED = 5
 
 
 def quoted(text: str) -> str:
@@ -28,6 +30,8 @@ def goal(head: Head, now: int) -> str:
 
 def task(task: Task, *, detail: bool = False) -> str:
     facts = [f"task {task.id} {task.status}"]
+    if task.priority != "normal":
+        facts.append(f"{task.priority} priority")
     if task.owner:
         facts.append(f"owner {task.owner}")
     if task.former_owner:
@@ -43,9 +47,49 @@ def step(step: Step, now: int) -> str:
     return f"history: {step.agent} set {step.status}{owner}{reassigned}, {age(now - step.created)}\n"
 
 
-def note(note: Note, text: str, now: int, *, continued: bool = False) -> str:
-    to = f" to {note.to}" if note.to else ""
-    return _labelled(f"note from {note.author}{to}, {age(now - note.created)}{', continued' * continued}", text)
+def note(note: Note, text: str, now: int, remark: str = "", *, numbered: bool = False) -> str:
+    number = f" {note.seq}" if numbered or note.kind == "pinned" else ""
+    if note.kind == "detail":
+        label = f"earlier detail of task {note.task}, replaced by {note.author}"
+    else:
+        to, on = f" to {note.to}" if note.to else "", f" on task {note.task}" if note.task else ""
+        label = f"{'pinned ' * (note.kind == 'pinned')}note{number} from {note.author}{to}{on}"
+    return _labelled(", ".join(filter(None, (label, age(now - note.created), remark))), text)
+
+
+def cut(note: Note, at: int = 0) -> str:
+    where, what = (f" at:{at}", "the rest") if at else ("", "all of it")
+    return f'cut: that note goes on; read with search="note:{note.seq}{where}" for {what}\n'
+
+
+def delivery(readers: Mapping[str, bool]) -> str:
+    """A remark for a note's label."""
+    if waiting := [agent for agent, is_sent in readers.items() if not is_sent]:
+        return f"not yet delivered to {_some(waiting)}"
+    return "delivered" if readers else ""
+
+
+def undelivered(counts: Mapping[str, int]) -> str:
+    named = [f"{agent} ({count})" if count > 1 else agent for agent, count in counts.items()]
+    return f"undelivered: your notes to {_some(named)}\n" if named else ""
+
+
+def _some(names: Sequence[str]) -> str:
+    unnamed = len(names) - _READERS_NAMED
+    return ", ".join(names[:_READERS_NAMED]) + (f" and {unnamed} more" if unnamed > 0 else "")
+
+
+def more_mail(count: int, advice: str) -> str:
+    return f"more: {plural(count, 'more note')} for you; {advice}\n" if count else ""
+
+
+def left_out(tasks: int, notes: int) -> str:
+    counts = [plural(count, noun) for count, noun in ((tasks, "finished task"), (notes, "other note")) if count]
+    return (
+        f'not shown: {" and ".join(counts)}; read with search="some words" (or "*"), or with task=ID\n'
+        if counts
+        else ""
+    )
 
 
 def locks(locks: Sequence[Lock]) -> str:

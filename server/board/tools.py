@@ -13,15 +13,12 @@ from mcp.types import ToolAnnotations
 from pydantic import BeforeValidator, Field
 
 from refold.store import StoreError
-from refold.store.board import Actor, Edit, Refused, Status, actor
+from refold.store.board import Actor, Edit, Priority, Refused, Status, actor
 from ..service import Service
 from ..tools.schemas import slim
-from . import actions, views
-from .cursor import parse
+from . import actions, inbox, lookups, views, waiting
 from .data import board_of
 
-MAX_WAIT = 50  # seconds; clients and reverse proxies commonly give up at 60
-_POLL_SECONDS = 0.05
 _POLLS_A_SECOND = 100  # of all waiting readers together, so that a crowd of them leaves time for writers
 _waiting: set[object] = set()
 
@@ -55,38 +52,47 @@ def register(server: MCPServer, service: Service) -> None:
 
         return add
 
-    def writer_of(agent: str) -> tuple[Service, Actor]:
-        current, writer = service.current(), actor(agent)
-        current.record_visit("board", writer)
-        return current, writer
+    def write(agent: str, action: Callable[..., str], *arguments: object) -> str:
+        with _explained():
+            current, writer = service.current(), actor(agent)
+            current.record_visit("board", writer)
+            return inbox.answer(current, writer, partial(action, current, writer, *arguments))
 
     @tool(
         _READS,
         "Read the team's goal, tasks, notes and locks. agent: your unique name. Pass the last cursor"
-        f" for changes only, waiting up to {MAX_WAIT}s.",
+        f" for changes only, waiting up to {waiting.MAX_WAIT}s (mine: for what concerns you).",
     )
     async def board_read(
         agent: str,
         cursor: Annotated[str | None, Field(coerce_numbers_to_str=True)] = None,
         view: Literal["compact", "full"] | None = None,
         task: TaskId | None = None,
+        search: Annotated[str | None, Field(coerce_numbers_to_str=True)] = None,
         wait: float | None = None,
+        mine: bool | None = None,
     ) -> str:
         with _explained():
             current, reader = service.current(), actor(agent)
-            if wait and not wait > 0:
-                raise Refused(f"`wait` is 0 to {MAX_WAIT} seconds, not {wait:g}.")
-            if wait and cursor:
-                await _change(current, reader, cursor, min(wait, MAX_WAIT))
-            if task:
-                return await anyio.to_thread.run_sync(views.read_task, current, reader, task, cursor)
+            if seconds := waiting.seconds(wait, cursor):
+                await _news(current, waiting.Watch(board_of(current), reader, cursor, mine=bool(mine)), seconds)
+            if task or search:
+                return await anyio.to_thread.run_sync(lookups.read, current, reader, task, search, cursor)
             return await anyio.to_thread.run_sync(partial(views.read, current, reader, cursor, full=view == "full"))
 
-    @tool(_WRITES, "Post a note or set the goal. Unfenced tool output is folded.")
-    def board_post(agent: str, text: str, to: str | None = None, kind: Literal["note", "goal"] | None = None) -> str:
-        with _explained():
-            write = actions.set_goal if kind == "goal" else actions.post
-            return write(*writer_of(agent), text, to)
+    @tool(_WRITES, "Post a note or set the goal. Unfenced tool output is folded. unpin takes a number.")
+    def board_post(
+        agent: str,
+        text: Annotated[str, Field(coerce_numbers_to_str=True)],
+        to: str | None = None,
+        task: TaskId | None = None,
+        kind: Literal["note", "goal", "pin", "unpin"] | None = None,
+    ) -> str:
+        if kind == "unpin":
+            return write(agent, actions.unpin, text)
+        return write(
+            agent, actions.set_goal if kind == "goal" else partial(actions.post, pin=kind == "pin"), text, to, task
+        )
 
     @tool(_WRITES, "Add, claim or update a task. claim without id takes the next ready one. after: prerequisite ids.")
     def board_task(
@@ -98,25 +104,27 @@ def register(server: MCPServer, service: Service) -> None:
         status: Status | None = None,
         owner: str | None = None,
         after: TaskIds = None,
+        priority: Priority | None = None,
     ) -> str:
-        with _explained():
-            current, writer = writer_of(agent)
-            edit = Edit(title, detail, status, owner, after)
-            if action == "update":
-                return actions.update(current, writer, id or None, edit)
-            if action == "add":
-                if id:
-                    raise Refused('No task was added: the board gives ids. Leave out `id`, or use action="update".')
-                return actions.add(current, writer, edit)
-            if title or detail or after or status not in (None, "doing") or (owner and actor(owner) != writer):
-                raise Refused('Nothing was claimed: claim takes only `id`. Change the rest with action="update".')
-            return actions.claim(current, writer, id or None)
+        return write(agent, _change_task, action, id or None, Edit(title, detail, status, owner, after, priority))
 
     @tool(_WRITES, "Lock repo-relative files, folders or globs before editing. release without paths frees all.")
-    def board_lock(agent: str, paths: Paths = None, release: bool | None = None) -> str:
-        with _explained():
-            write = actions.release if release else actions.lock
-            return write(*writer_of(agent), paths or [])
+    def board_lock(agent: str, paths: Paths = None, task: TaskId | None = None, release: bool | None = None) -> str:
+        return write(agent, actions.release, paths or []) if release else write(agent, actions.lock, paths or [], task)
+
+
+def _change_task(service: Service, agent: Actor, action: str, id: int | None, edit: Edit) -> str:
+    if action == "update":
+        return actions.update(service, agent, id, edit)
+    if action == "add":
+        if id:
+            raise Refused('No task was added: the board gives ids. Leave out `id`, or use action="update".')
+        return actions.add(service, agent, edit)
+    # Some clients fill in every argument, so those that agree with a plain claim pass.
+    differs = edit.status not in (None, "doing") or edit.priority not in (None, "normal")
+    if differs or edit.title or edit.detail or edit.after or (edit.owner and actor(edit.owner) != agent):
+        raise Refused('Nothing was claimed: claim takes only `id`. Change the rest with action="update".')
+    return actions.claim(service, agent, id)
 
 
 @contextmanager
@@ -130,19 +138,12 @@ def _explained() -> Iterator[None]:
         raise ToolError(f"{error}. Try again shortly; read the board before you repeat a write.") from None
 
 
-async def _change(service: Service, agent: Actor, cursor: str, seconds: float) -> None:
-    """Returns on a change or after `seconds`. The writer may be another process, so it polls, holding no thread."""
-    board = board_of(service)
-
-    def has_changed() -> bool:
-        head = board.visit(agent)
-        start = parse(cursor, head)
-        return start is None or start.paging or start.notes < head.seq
-
-    _waiting.add(has_changed)
+async def _news(service: Service, watch: waiting.Watch, seconds: float) -> None:
+    """Returns when there is some, or after `seconds`. It holds no thread between polls."""
+    _waiting.add(watch)
     try:
         with anyio.move_on_after(seconds):
-            while not (service.stopping.is_set() or await anyio.to_thread.run_sync(has_changed)):
-                await anyio.sleep(max(_POLL_SECONDS, len(_waiting) / _POLLS_A_SECOND))
+            while not (service.stopping.is_set() or await anyio.to_thread.run_sync(watch.has_news)):
+                await anyio.sleep(max(waiting.POLL_SECONDS, len(_waiting) / _POLLS_A_SECOND))
     finally:
-        _waiting.remove(has_changed)
+        _waiting.remove(watch)

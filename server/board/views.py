@@ -1,64 +1,79 @@
 """Answers a read, and works out what the plain view would have cost in its place."""
 
+from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import islice
 from typing import NamedTuple
 
 from refold.engine import tokens
-from refold.store import Full
-from refold.store.board import Actor, Reading
+from refold.store import Full, StoreError
+from refold.store.board import Actor, Reading, mail
+from refold.store.board.reading import UNFINISHED
 from ..service import Service
-from . import entries, pages, pastes
+from . import entries, inbox, pages, pastes
 from .cursor import Cursor, parse
 from .data import board_of
 
-TEAM_LISTED = 100  # the most recently active; the full view lists all
-_STEPS_LISTED = 100
+TEAM_LISTED = 20  # the most recently active; the full view lists all
+_LATEST = 10  # notes in a compact view
+_LATEST_BYTES = 3_500  # shared with the reader's mail
+_FEWEST_LATEST_BYTES = 800
 _BOARDS_REMEMBERED = 256
 
-_FOREIGN = "notice: that cursor is malformed or from another board, so this view starts from the beginning\n"
-_MORE = "more: this reply is full; read again with the cursor below for the rest\n"
+_FOREIGN = "notice: that cursor is malformed or from another board (or one now archived), so this view starts afresh\n"
+_AGAIN = "read again with the cursor below"
 
 
 @dataclass(frozen=True)
 class Reply:
     kind: str  # full, compact or changes
     page: pages.Page
-    ending: str  # the locks and the team
+    ending: str  # undelivered notes, the locks and the team
     cursor: str
     notice: str = ""
+    left_out: str = ""
+    carried: Sequence[int] = ()  # the reader's mail in it
+    mail_left: int = 0
+
+    @property
+    def body(self) -> str:
+        return "".join(self.page.plan) + self.left_out + self.page.notes.text
 
     @property
     def text(self) -> str:
-        body = "".join(self.page.entries) or ("no new notes or task changes\n" if self.kind == "changes" else "")
-        more = _MORE if self.page.end.paging else ""
+        body = self.body or ("no new notes or task changes\n" if self.kind == "changes" else "")
+        more = f"more: this reply is full; {_AGAIN} for the rest\n" if self.page.end.paging else ""
+        more = more or entries.more_mail(self.mail_left, _AGAIN)
         return f"board ({self.kind})\n{self.notice}{body}{self.ending}{more}cursor: {self.cursor}"
 
 
 def read(service: Service, agent: Actor, cursor: str | None = None, *, full: bool = False) -> str:
     """One reply of a view. Renews the reader's lease, and records the read in the ledger."""
     board, is_on = board_of(service), service.is_on("board")
-    board.visit(agent)
+    inbox.arrive(board, agent, cursor)
     with board.reading() as reading:
-        start = parse(cursor, reading.head) if cursor else None
+        start, due = parse(cursor, reading.head), mail.due(reading, agent)
         if not is_on and not (start and start.full):
             start = None
         notice = _FOREIGN if cursor and is_on and not start else ""
-        reply = compose(reading, start, full=full or not is_on, notice=notice)
+        reply = compose(reading, agent, due, start, full=full or not is_on, notice=notice)
         after = tokens.count(reply.text)
-        before = after + reply.page.saved + sum(_detail_tokens(task.detail) for task in reply.page.shortened)
-        if start and not start.paging:
-            before = _plain_tokens(reading)
-        if before <= after and not (reply.page.end.paging or (start and start.paging) or reply.kind == "full"):
-            plain = compose(reading, None, full=True, notice=notice)
-            if not plain.page.end.paging:
-                reply, after = plain, tokens.count(plain.text)
+        before = after + reply.page.saved
+        if reply.kind != "full" and not (start and start.paging):
+            before = _plain_tokens(reading, agent)
+            if before <= after and not reply.page.end.paging:
+                plain = compose(reading, agent, due, None, full=True, notice=notice)
+                if not plain.page.end.paging:
+                    reply, after = plain, tokens.count(plain.text)
     try:
-        pastes.keep_expandable(service, reply.page.cited)
+        pastes.keep_expandable(service, reply.page.notes.cited)
     except Full:  # without its originals, a view may omit nothing
         verbatim = start._replace(offset=0, full=start.paging) if start else None
         return read(service, agent, verbatim and verbatim.write(reading.head), full=True)
+    with suppress(StoreError):  # then the next reply has them again
+        board.mark_sent(reading.head, agent, reply.carried, inbox.receipt(agent, reply.carried))
     if reply.kind == "full" or before <= after:
         reason = "off" if not is_on else "protected" if full or (start and start.full) else "no-gain"
         service.record("board", kind=reply.kind, before=after, after=after, reason=reason, agent=agent)
@@ -67,47 +82,51 @@ def read(service: Service, agent: Actor, cursor: str | None = None, *, full: boo
     return reply.text
 
 
-def read_task(service: Service, agent: Actor, id: int, cursor: str | None = None) -> str:
-    """One task whole. It shows nothing else, so the cursor does not move."""
-    board = board_of(service)
-    board.visit(agent)
-    with board.reading() as reading:
-        start = parse(cursor, reading.head) if cursor else None
-        text = f"{whole_task(reading, id)}cursor: {(start or Cursor()).write(reading.head)}"
-    # A finished task's detail was counted as saved when a view left it out, so fetching it is a cost.
-    count, is_on = tokens.count(text), service.is_on("board")
-    before, reason = (0, None) if is_on else (count, "off")
-    service.record("board", kind="task", before=before, after=count, reason=reason, agent=agent)
-    return text
-
-
-def whole_task(board: Reading, id: int) -> str:
-    task = board.task(id)
-    steps = [entries.step(step, board.now) for step in board.steps(id)]
-    return entries.task(task, detail=True) + "".join(steps[-_STEPS_LISTED:])
-
-
 def compose(
-    board: Reading, start: Cursor | None, *, full: bool, notice: str = "", size: int = pages.PAGE_BYTES
+    board: Reading,
+    agent: Actor,
+    due: Sequence[mail.Due],
+    start: Cursor | None,
+    *,
+    full: bool,
+    notice: str = "",
+    size: int = pages.PAGE_BYTES,
 ) -> Reply:
-    """A cursor from the middle of a view goes on with that view."""
+    """A cursor from the middle of a view goes on with that view. The reader's mail never waits for a later page."""
     if start and start.paging:
         full = start.full
         kind = "full" if full else "compact"
     else:
         kind = "changes" if start else "full" if full else "compact"
-    page = pages.fill(board, start or Cursor(), full=full, size=size)
-    return Reply(kind, page, _ending(board, everyone=kind == "full"), page.end.write(board.head), notice)
+    notes = pages.Notes(board.now, full, {item.number for item in due if not (item.is_new or item.is_read)})
+    if start or full:
+        page = pages.fill(board, start or Cursor(), notes, max(size - inbox.LONGEST_BYTES, size // 2) if due else size)
+        inbox.add(notes, board, due)
+        left_out = ""
+    else:
+        left_out = _add_current_notes(notes, board, due)
+        page = pages.fill(board, Cursor(notes=board.head.seq), notes, size)
+    carried = [item.number for item in due if item.number in notes.shown and item.number != page.unfinished_note]
+    cursor = page.end._replace(receipt=inbox.receipt(agent, carried)).write(board.head)
+    ending = _ending(board, agent, everyone=kind == "full")
+    return Reply(kind, page, ending, cursor, notice, left_out, carried, len(due) - len(carried))
 
 
-def _ending(board: Reading, *, everyone: bool) -> str:
+def _add_current_notes(notes: pages.Notes, board: Reading, due: Sequence[mail.Due]) -> str:
+    """The reader's mail, the latest notes and the pinned ones. Returns the line that counts the rest."""
+    inbox.add(notes, board, due)
+    is_due = {item.number for item in due}  # what did not fit comes whole with the next reply
+    latest = (note for note in islice(board.latest_notes(), _LATEST) if note.seq not in is_due)
+    notes.pick(latest, max(_LATEST_BYTES - notes.size, _FEWEST_LATEST_BYTES))
+    notes.pick(board.pinned(), pages.PAGE_BYTES)
+    other_notes = board.count("notes", "kind <> 'detail'") - len(notes.shown)
+    return entries.left_out(board.count("tasks", f"NOT ({UNFINISHED})"), other_notes)
+
+
+def _ending(board: Reading, agent: Actor, *, everyone: bool) -> str:
     listed = len(board.team) if everyone else TEAM_LISTED
     team = entries.team(islice(board.team.values(), listed), board.now, len(board.team) - listed)
-    return entries.locks(board.locks()) + team
-
-
-def _detail_tokens(detail: str) -> int:
-    return tokens.count(entries.quoted(detail))
+    return entries.undelivered(mail.undelivered(board, agent)) + entries.locks(board.locks()) + team
 
 
 class _Measured(NamedTuple):
@@ -120,17 +139,19 @@ class _Measured(NamedTuple):
 _measured: dict[str, _Measured] = {}
 
 
-def _plain_tokens(board: Reading) -> int:
+def _plain_tokens(board: Reading, agent: Actor) -> int:
     """The reply that this read would get with the board's views switched off: the full view's first page."""
     head, known = board.head, _measured.get(board.head.id)
-    # Notes never change, so once the first page is full only the goal and the tasks can change it.
+    # Notes never change, so once the first page is full only the goal, the tasks and the pins can change it.
     if not known or known.plan_seq != head.plan_seq or not (known.end.paging or known.seq == head.seq):
-        page = pages.fill(board, Cursor(), full=True)
-        known = _Measured(head.plan_seq, head.seq, page.end, sum(map(_entry_tokens, page.entries)))
+        page = pages.fill(board, Cursor(), pages.Notes(board.now, full=True))
+        count = sum(map(_entry_tokens, [*page.plan, *page.notes.shown.values()]))
+        known = _Measured(head.plan_seq, head.seq, page.end, count)
         if len(_measured) >= _BOARDS_REMEMBERED:
             _measured.clear()
         _measured[head.id] = known
-    frame = Reply("full", pages.Page(known.end, 0), _ending(board, everyone=True), known.end.write(head))
+    empty = pages.Page(known.end, 0, pages.Notes(board.now))
+    frame = Reply("full", empty, _ending(board, agent, everyone=True), known.end.write(head))
     return known.tokens + tokens.count(frame.text)
 
 

@@ -3,7 +3,7 @@
 from .activity import Activity, activity
 from .board import LEASE, Board
 from .inputs import HUMAN, Actor, Refused, actor
-from .model import Head, Lock, Member, Note, Paste, Status, Step, Task
+from .model import Head, Lock, Member, Note, Paste, Priority, Status, Step, Task
 from .reading import Reading
 from .tasks import Edit
 
@@ -19,6 +19,7 @@ __all__ = [
     "Member",
     "Note",
     "Paste",
+    "Priority",
     "Reading",
     "Refused",
     "Status",

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from ..database import Database
 from .inputs import HUMAN
-from .model import Step
+from .model import FINISHED, Step
 from .reading import STEPS
 
 
@@ -44,13 +44,14 @@ def activity(db: Database, project: str, group: str) -> Activity | None:
         own = [step for step in steps if step.group == group]
         if own:
             statuses[[step for step in steps if step.group == group or step.agent == HUMAN][-1].status] += 1
-        elif all(step.agent == HUMAN for step in steps) and steps[-1].status != "done":
+        elif all(step.agent == HUMAN for step in steps) and steps[-1].status not in FINISHED:
             statuses[steps[-1].status] += 1
         before = ["", *(step.status for step in steps)]
         reviews += sum(
             step.group == group and step.status == "review" != was for step, was in zip(steps, before, strict=False)
         )
         reassignments += sum(bool(step.taken_from) for step in own)
+    del statuses["cancelled"]
     done, blocked = statuses["done"], statuses["blocked"]
     agents = len({agent for _, agent, _ in visits})
     return Activity(agents, done, blocked, statuses.total() - done - blocked, reviews, reassignments)

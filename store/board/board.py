@@ -5,8 +5,8 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 
 from ..database import Database, Transaction
-from . import locks, tasks
-from .inputs import HUMAN, Actor, Refused, addressee, checked
+from . import archive, locks, mail, notes, tasks
+from .inputs import HUMAN, Actor, Refused, checked
 from .model import Head, Lock, Paste, Task
 from .paths import normalise
 from .reading import Reading
@@ -50,12 +50,31 @@ class Board:
                 board.set_goal(text)
             return changed
 
-    def post(self, agent: Actor, text: str, to: str | None = None, pastes: Sequence[Paste] = ()) -> bool:
-        """False if the note is for an agent that this board has never seen."""
+    def post(
+        self,
+        agent: Actor,
+        text: str,
+        to: str | None = None,
+        pastes: Sequence[Paste] = (),
+        *,
+        task: int | None = None,
+        pin: bool = False,
+    ) -> notes.Posted:
         with self._writing(agent) as board:
-            recipient = addressee(to) if to else ""
-            board.add_note(agent, recipient, checked("note", text), pastes)
-            return recipient in ("", HUMAN) or recipient in board.team
+            return notes.post(board, text, to, pastes, task or 0, pin=pin)
+
+    def unpin(self, agent: Actor, number: int) -> None:
+        with self._writing(agent) as board:
+            notes.unpin(board, number)
+
+    def mark_sent(self, head: Head, agent: Actor, numbers: Sequence[int], receipt: str = "") -> None:
+        if numbers:
+            with self.db.write(lock=self._lock) as transaction:
+                mail.mark_sent(transaction, head.id, agent, numbers, receipt)
+
+    def confirm(self, head: Head, agent: Actor, receipt: str) -> None:
+        with self.db.write(lock=self._lock) as transaction:
+            mail.confirm(transaction, head.id, agent, receipt)
 
     def add(self, agent: Actor, edit: tasks.Edit) -> Task:
         with self._writing(agent) as board:
@@ -65,16 +84,15 @@ class Board:
         with self._writing(agent) as board:
             return tasks.claim(board, id)
 
-    def update(self, agent: Actor, id: int, edit: tasks.Edit) -> tuple[Task, bool]:
-        """The task, and whether anything changed."""
+    def update(self, agent: Actor, id: int, edit: tasks.Edit) -> tasks.Update:
         with self._writing(agent) as board:
             return tasks.update(board, id, edit)
 
-    def lock(self, agent: Actor, paths: Sequence[str]) -> list[str]:
+    def lock(self, agent: Actor, paths: Sequence[str], task: int | None = None) -> list[str]:
         """All or none. Returns the paths as the board spells them."""
         wanted = normalise(paths)
         with self._writing(agent) as board:
-            locks.acquire(board, wanted)
+            locks.acquire(board, wanted, task)
             return wanted
 
     def release(self, agent: Actor, paths: Sequence[str] = ()) -> list[Lock]:
@@ -85,12 +103,29 @@ class Board:
         with self._writing(HUMAN) as board:
             return locks.force(board, normalise(paths))
 
+    def names_with_locks(self) -> list[str]:
+        """Of all the project's boards."""
+        with self.db.read() as transaction:
+            select = "SELECT name FROM boards WHERE project = ? AND id IN (SELECT board FROM board_locks) ORDER BY name"
+            return [name for (name,) in transaction.execute(select, (self.project,)).fetchall()]
+
+    def archive(self, ttl: int, *, force: bool = False) -> archive.Archive:
+        """Close the board, and keep it under another name for `ttl` seconds. Its own name starts afresh."""
+        with self._writing(HUMAN) as board:
+            closed = archive.close(self.db, board, self.project, self.name, ttl, force=force)
+        archive.charge(self.db, board.head.id, closed.size)
+        return closed
+
+    @property
+    def _lock(self) -> str:
+        return f"board {self.project} {self.name}"
+
     def _now(self, transaction: Transaction) -> int:
         return self.clock() if self.clock else self.db.instant(transaction).wall // 1000
 
     @contextmanager
     def _writing(self, agent: Actor) -> Iterator[Writing]:
-        with self.db.write(lock=f"board {self.project} {self.name}") as transaction:
+        with self.db.write(lock=self._lock) as transaction:
             try:
                 yield Writing(
                     transaction, self.project, self.name, self._now(transaction), agent, self.group, self.lease

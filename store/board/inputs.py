@@ -12,6 +12,7 @@ MAX_UNFINISHED = 2_000
 MAX_PATHS = 50
 MAX_GLOB_SPAN = 60  # characters between the first star and the last; they are tried at every position
 MAX_LOCKED_BYTES = 10_000  # every read lists every lock
+MAX_PINNED_BYTES = 3_000  # every first read shows every pinned note
 
 Actor = NewType("Actor", str)
 HUMAN = Actor("human")

@@ -3,14 +3,15 @@
 from collections.abc import Sequence
 
 from .inputs import MAX_LOCKED_BYTES, Refused
-from .model import Lock, age
+from .model import Lock, Task, age
 from .paths import key, overlap
 from .writing import Writing, listed
 
 _CONFLICTS_NAMED = 5
 
 
-def acquire(board: Writing, paths: Sequence[str]) -> None:
+def acquire(board: Writing, paths: Sequence[str], task: int | None) -> None:
+    """For `task`, or else for the tasks that the caller is doing."""
     if not paths:
         raise Refused("Nothing was locked. Give `paths`: files, folders or globs.")
     locks = board.locks()
@@ -28,15 +29,37 @@ def acquire(board: Writing, paths: Sequence[str]) -> None:
             f"Nothing was locked: {'; '.join(conflicts)}. Work on something else, ask the holder with board_post,"
             " or use board_read with `wait` until it is released."
         )
-    held = {lock.path for lock in locks}
+    if task and board.task(task).is_finished:
+        raise Refused(f"Nothing was locked: task {task} is finished. Leave out `task`, or name another.")
+    held = {lock.path: lock for lock in locks}
     new = [path for path in paths if path not in held]
     if len(listed([*held, *new]).encode()) > MAX_LOCKED_BYTES:
         raise Refused(
             f"Nothing was locked: the board's locked paths would pass {MAX_LOCKED_BYTES:,} bytes."
             " Release some, or lock a folder instead of its files."
         )
-    if new:
-        board.add_locks(new)
+    doing = "SELECT id FROM board_tasks WHERE board = ? AND status <> 'done' AND status = 'doing' AND owner = ?"
+    tasks = {task} if task else {id for (id,) in board.rows(doing, board.agent)}
+    saved = [Lock(path, board.agent, board.now, tuple(sorted(tasks))) for path in new]
+    # A path that is locked again must outlast the new tasks too. One that was locked for no task stays so.
+    saved += [
+        lock._replace(tasks=tuple(sorted({*lock.tasks, *tasks})))
+        for lock in _named(paths, locks)
+        if (lock.tasks or task) and not tasks <= set(lock.tasks)
+    ]
+    if saved:
+        board.save_locks(saved)
+
+
+def free_after(board: Writing, task: Task) -> list[Lock]:
+    """End the locks that were taken for this finished task, and for no unfinished one."""
+    freed = [
+        lock for lock in board.locks() if task.id in lock.tasks and all(board.task(id).is_finished for id in lock.tasks)
+    ]
+    board.take_away([lock for lock in freed if lock.holder != board.agent], f"ended with task {task.id}")
+    if own := [lock for lock in freed if lock.holder == board.agent]:
+        board.remove_locks(own)
+    return freed
 
 
 def release(board: Writing, paths: Sequence[str]) -> list[Lock]:

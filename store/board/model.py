@@ -5,18 +5,23 @@ Every write takes the board's next `seq` under the board's lock, so sequence ord
 
 from typing import Literal, NamedTuple, get_args
 
-Status = Literal["open", "doing", "blocked", "review", "done"]
+Status = Literal["open", "doing", "blocked", "review", "done", "cancelled"]
 STATUSES: tuple[Status, ...] = get_args(Status)
+FINISHED: tuple[Status, ...] = ("done", "cancelled")
+Priority = Literal["high", "normal", "low"]
+PRIORITIES: tuple[Priority, ...] = get_args(Priority)
+NoteKind = Literal["note", "pinned", "detail"]  # a `detail` is the text that a task had before an edit
 
 
 class Head(NamedTuple):
     id: str = ""  # random, so that a cursor fits one board only; empty until the board is first used
     seq: int = 0
-    plan_seq: int = 0  # the last change to the goal or a task
+    plan_seq: int = 0  # the last change to the goal, a task or a pin
     goal: str = ""
     goal_author: str = ""
     goal_seq: int = 0
     goal_changed: int = 0
+    expires: int = 0  # set once it is archived: milliseconds on the store's clock
 
 
 class Member(NamedTuple):
@@ -35,7 +40,13 @@ class Task(NamedTuple):
     seq: int = 0
     detail_seq: int = 0  # a reader whose cursor is older has not been shown this detail
     changed: int = 0
+    priority: Priority = "normal"
+    editor: str = ""  # who changed it last
     after: tuple[int, ...] = ()
+
+    @property
+    def is_finished(self) -> bool:
+        return self.status in FINISHED
 
 
 class Step(NamedTuple):
@@ -67,6 +78,8 @@ class Note(NamedTuple):
     to: str
     text: str
     created: int
+    task: int = 0  # that it belongs to
+    kind: NoteKind = "note"
     pastes: tuple[Paste, ...] = ()
 
 
@@ -74,6 +87,7 @@ class Lock(NamedTuple):
     path: str
     holder: str
     created: int
+    tasks: tuple[int, ...] = ()  # it ends when all of these are finished
 
 
 def age(seconds: int) -> str:

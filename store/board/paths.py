@@ -67,6 +67,12 @@ def overlap(first: str, second: str) -> bool:
     return any(_patterns_meet(one, other) for one in _readings(first) for other in _readings(second))
 
 
+def covers(path: str, file: str) -> bool:
+    """Whether a locked path takes in a real file, whose name is no pattern."""
+    exact = _Pattern(tuple(map(tuple, key(unicodedata.normalize("NFC", file)).split("/"))), is_file=True)
+    return any(_paths_meet(one.names, exact.names) or _is_folder_of(one, exact) for one in _readings(path))
+
+
 @lru_cache(maxsize=2048)
 def _readings(path: str) -> frozenset[_Pattern]:
     """`[id]` may be a set of characters or a folder's real name, so it is read both ways."""

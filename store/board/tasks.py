@@ -2,9 +2,12 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
+from . import locks
 from .inputs import HUMAN, MAX_AFTER, MAX_UNFINISHED, SYSTEM, Refused, addressee, checked
-from .model import STATUSES, Status, Task, age
+from .model import FINISHED, PRIORITIES, STATUSES, Lock, Priority, Status, Task, age
+from .reading import UNFINISHED
 from .writing import Writing
 
 _IN_HAND: tuple[Status, ...] = ("open", "doing")  # in the others, a task is waiting for someone else's word
@@ -19,12 +22,20 @@ class Edit:
     status: Status | None = None
     owner: str | None = None
     after: Sequence[int] | None = None
+    priority: Priority | None = None
+
+
+class Update(NamedTuple):
+    task: Task
+    changed: bool
+    freed: Sequence[Lock] = ()
+    no_longer_waiting: Sequence[int] = ()  # tasks that came after it, if it was cancelled
 
 
 def add(board: Writing, edit: Edit) -> Task:
     if not edit.title:
         raise Refused("No task was added. Give it a `title`.")
-    if board.rows("SELECT COUNT(*) FROM board_tasks WHERE board = ? AND status <> 'done'")[0][0] >= MAX_UNFINISHED:
+    if board.count("tasks", UNFINISHED) >= MAX_UNFINISHED:
         raise Refused(f"The board has {MAX_UNFINISHED:,} unfinished tasks, which is the limit. Finish some first.")
     last = board.rows("SELECT MAX(id) FROM board_tasks WHERE board = ?")[0][0] or 0
     blank = Task(last + 1, "")
@@ -37,11 +48,14 @@ def claim(board: Writing, id: int | None) -> Task:
     return _save(board, task, task._replace(status="doing", owner=board.agent))
 
 
-def update(board: Writing, id: int, edit: Edit) -> tuple[Task, bool]:
-    """The task, and whether anything changed."""
+def update(board: Writing, id: int, edit: Edit) -> Update:
     task = board.task(id)
     edited = _edited(board, task, edit)
-    return _save(board, task, edited), edited != task
+    saved = _save(board, task, edited)
+    if task.is_finished or not saved.is_finished:
+        return Update(saved, edited != task)
+    others = board.unfinished().values() if saved.status == "cancelled" else ()
+    return Update(saved, True, locks.free_after(board, saved), [other.id for other in others if id in other.after])
 
 
 def _edited(board: Writing, task: Task, edit: Edit) -> Task:
@@ -51,11 +65,12 @@ def _edited(board: Writing, task: Task, edit: Edit) -> Task:
         task = task._replace(detail=checked("detail", edit.detail))
     if edit.after is not None:
         task = task._replace(after=_checked_after(board, task, edit.after))
-    if edit.status and edit.status not in STATUSES:
-        raise Refused(f"{edit.status!r} is not a status. Use one of: {', '.join(STATUSES)}.")
+    for what, given, known in (("status", edit.status, STATUSES), ("priority", edit.priority, PRIORITIES)):
+        if given and given not in known:
+            raise Refused(f"{given!r} is not a {what}. Use one of: {', '.join(known)}.")
     named = addressee(edit.owner) if edit.owner else None
     status, owner = _moved(board, task, edit.status, named)
-    return task._replace(status=status, owner=owner)
+    return task._replace(status=status, owner=owner, priority=edit.priority or task.priority)
 
 
 def _moved(board: Writing, task: Task, status: Status | None, named: str | None) -> tuple[Status, str]:
@@ -94,17 +109,17 @@ def _held_by(board: Writing, task: Task) -> str:
 
 def _check_claim(board: Writing, task: Task) -> None:
     another = "Claim with no `id` to get the next ready task"
-    if task.status == "done":
-        raise Refused(f'Task {task.id} is done. {another}, or reopen this one by updating it to status="open".')
+    if task.is_finished:
+        raise Refused(f'Task {task.id} is {task.status}. {another}, or reopen it by updating it to status="open".')
     if _is_held(board, task):
         review = ' To review it, update it to status="done", or back to "doing".' if task.status == "review" else ""
         raise Refused(f"{_held_by(board, task)}. {another}.{review}")
-    if task.status != "doing" and (awaited := [id for id in task.after if board.task(id).status != "done"]):
+    if task.status != "doing" and (awaited := [id for id in task.after if board.task(id).status not in FINISHED]):
         raise Refused(f"Task {task.id} comes after unfinished work: {_ids(awaited)}. {another}, or change `after`.")
 
 
 def _next_ready(board: Writing) -> Task:
-    """The caller's own assignments, then unowned tasks, then those of owners who are gone."""
+    """By priority. Within one: the caller's own assignments, unowned tasks, then those of owners who are gone."""
     unfinished = board.unfinished()
     ready = [
         task
@@ -112,7 +127,9 @@ def _next_ready(board: Writing) -> Task:
         if (task.status == "open" and unfinished.keys().isdisjoint(task.after))
         or (task.status == "doing" and task.owner != board.agent)
     ]
-    for task in sorted(ready, key=lambda task: (task.owner != board.agent, bool(task.owner))):
+    for task in sorted(
+        ready, key=lambda task: (PRIORITIES.index(task.priority), task.owner != board.agent, bool(task.owner))
+    ):
         if not _is_held(board, task):
             return task
     raise Refused(f"No task is ready: {_why_none(board, unfinished)}. Add one, or use board_read with `wait`.")
@@ -147,17 +164,20 @@ def _checked_after(board: Writing, task: Task, after: Sequence[int]) -> tuple[in
 def _save(board: Writing, old: Task, new: Task) -> Task:
     if new == old:
         return old
+    if old.detail and new.detail != old.detail:
+        board.add_note(board.agent, "", old.detail, task=old.id, kind="detail")
     seq = board.advance(plan=True)
     # Views leave out a finished task's detail, so a reopened task must show it again.
-    reshow = not old.seq or new.detail != old.detail or old.status == "done"
+    reshow = not old.seq or new.detail != old.detail or old.is_finished
     last_owner = old.owner or old.former_owner
     taken_from = last_owner if new.owner not in ("", last_owner) else ""
     former = old.former_owner if new.owner == old.owner else last_owner if new.owner != last_owner else ""
-    new = new._replace(seq=seq, detail_seq=seq if reshow else old.detail_seq, changed=board.now, former_owner=former)
+    detail_seq = seq if reshow else old.detail_seq
+    new = new._replace(seq=seq, detail_seq=detail_seq, changed=board.now, editor=board.agent, former_owner=former)
     board.run("DELETE FROM board_tasks WHERE board = ? AND id = ?", new.id)
     board.run(
         "INSERT INTO board_tasks (board, id, title, detail, status, owner, former_owner, seq, detail_seq, changed,"
-        " comes_after) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+        " priority, editor, comes_after) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
         *(*new[:-1], " ".join(map(str, new.after))),
     )
     if not old.seq or (new.status, new.owner) != (old.status, old.owner):
@@ -166,7 +186,15 @@ def _save(board: Writing, old: Task, new: Task) -> Task:
             " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
             *(new.id, seq, board.agent, board.group, new.status, new.owner, taken_from, board.now),
         )
-    if old.owner not in ("", board.agent, new.owner) and old.status != "done":
-        moved = f"took task {new.id} over" if new.owner == board.agent else f"took task {new.id} from you"
-        board.add_note(SYSTEM, old.owner, f"{board.agent} {moved}. Stop work on it, and post what you have.")
+    if old.owner not in ("", board.agent) and not old.is_finished and (loss := _loss(board, old, new)):
+        board.add_note(SYSTEM, old.owner, f"{board.agent} {loss}. Stop work on it, and post what you have.", (), new.id)
     return new
+
+
+def _loss(board: Writing, old: Task, new: Task) -> str | None:
+    """How the owner lost the task, if it did."""
+    if new.status == "cancelled":
+        return f"cancelled task {new.id}"
+    if new.owner == old.owner:
+        return None
+    return f"took task {new.id} over" if new.owner == board.agent else f"took task {new.id} from you"

@@ -5,9 +5,11 @@ import secrets
 from collections.abc import Iterable, Sequence
 
 from ..database import Transaction
-from .inputs import SYSTEM, Actor
-from .model import Lock, Paste
-from .reading import Reading
+from .inputs import HUMAN, SYSTEM, Actor, Refused
+from .model import Lock, NoteKind, Paste
+from .reading import CURRENT, Reading
+
+_FOR_A_NEWCOMER = 20  # of the human's notes to everyone; older ones are counted in its first read
 
 
 class Writing(Reading):
@@ -18,9 +20,15 @@ class Writing(Reading):
     ) -> None:
         super().__init__(transaction, project, name, now)
         self.agent, self.group, self.lease = agent, group, lease
+        if self.head.expires:
+            raise Refused(
+                f"The board {name!r} is archived. `refold board --board {name}` shows it; nothing can change it."
+            )
         if not self.head.id:
             self.head = self.head._replace(id=secrets.token_hex(12))
             self.run("INSERT INTO boards (id, project, name) VALUES (?, ?, ?)", project, name)
+        if agent != HUMAN and not self.rows("SELECT 1 FROM board_agents WHERE board = ? AND agent = ?", agent):
+            self._welcome()
         # Before the renewal, or a holder that comes back late would revive its locks.
         self.take_away(self.lapsed_locks(), "expired while you were silent")
         self.run(
@@ -34,7 +42,7 @@ class Writing(Reading):
         self.transaction.execute(sql, (self.head.id, *parameters))
 
     def advance(self, *, plan: bool = False) -> int:
-        """The next sequence number. `plan` marks a change to the goal or a task."""
+        """The next sequence number. `plan` marks a change to the goal, a task or a pin."""
         seq = self.head.seq + 1
         self.head = self.head._replace(seq=seq, plan_seq=seq if plan else self.head.plan_seq)
         self.transaction.execute(
@@ -48,17 +56,42 @@ class Writing(Reading):
             (text, self.agent, self.advance(plan=True), self.now, self.head.id),
         )
 
-    def add_note(self, author: str, to: str, text: str, pastes: Sequence[Paste] = ()) -> None:
+    def add_note(
+        self, author: str, to: str, text: str, pastes: Sequence[Paste] = (), task: int = 0, kind: NoteKind = "note"
+    ) -> int:
+        """Returns its number. It is mailed to its addressee, or else to the human's team or its task's owner."""
+        seq = self.advance()
         self.run(
-            "INSERT INTO board_notes (board, seq, author, recipient, body, created, pastes, run_group)"
-            " VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
-            *(self.advance(), author, to, text, self.now, json.dumps(pastes) if pastes else "", self.group),
+            "INSERT INTO board_notes (board, seq, author, recipient, body, created, pastes, run_group, task, kind)"
+            " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            *(seq, author, to, text, self.now, json.dumps(pastes) if pastes else "", self.group, task, kind),
+        )
+        readers = {to}
+        if not to and kind != "detail":
+            readers = {*(self.team if author == HUMAN else ()), self.task(task).owner if task else ""} - {author}
+        self._mail((seq, reader, author) for reader in readers - {""})
+        return seq
+
+    def _welcome(self) -> None:
+        notes = self.rows(
+            "SELECT seq FROM board_notes WHERE board = ? AND author = ? AND recipient = '' AND kind <> 'detail'"
+            f" AND {CURRENT} ORDER BY seq DESC LIMIT ?",
+            *(HUMAN, _FOR_A_NEWCOMER),
+        )
+        self._mail((seq, self.agent, HUMAN) for (seq,) in notes)
+
+    def _mail(self, rows: Iterable[tuple[int, str, str]]) -> None:
+        self.transaction.executemany(
+            "INSERT INTO board_mail (board, note, agent, sender) VALUES (?, ?, ?, ?) ON CONFLICT DO NOTHING",
+            [(self.head.id, *row) for row in rows],
         )
 
-    def add_locks(self, paths: Iterable[str]) -> None:
-        for path in paths:
+    def save_locks(self, locks: Iterable[Lock]) -> None:
+        for lock in locks:
             self.run(
-                "INSERT INTO board_locks (board, path, holder, created) VALUES (?, ?, ?, ?)", path, self.agent, self.now
+                "INSERT INTO board_locks (board, path, holder, created, tasks) VALUES (?, ?, ?, ?, ?)"
+                " ON CONFLICT (board, path) DO UPDATE SET tasks = excluded.tasks",
+                *(lock.path, lock.holder, lock.created, " ".join(map(str, lock.tasks))),
             )
         self.advance()
 

@@ -1,11 +1,13 @@
 import json
+import shlex
 import subprocess
 
 import pytest
-from board_support import service_on
+from board_support import cursor_of, service_on
 from support import REFOLD, refold
 
 from refold.server.board import actions
+from refold.server.cli import main
 
 
 @pytest.fixture(autouse=True)
@@ -33,7 +35,7 @@ def test_the_human_runs_a_board(service):
     assert [(task["status"], task["after"]) for task in data["tasks"]] == [("done", []), ("open", [1])]
     assert [(note["author"], note["to"]) for note in data["notes"]] == [("human", "ann"), ("refold", "ann")]
     assert [lock["path"] for lock in data["locks"]] == ["docs"]
-    assert "> Ship réfunds\n> by Friday\ntask 1 done, owner ann: Schema\ntask 2" in board()
+    assert "> Ship réfunds\n> by Friday\ntask 2 open, after 1: Endpoint\nnot shown: 1 finished task" in board()
     assert "> One table" in board("task", "1")
 
 
@@ -69,3 +71,81 @@ def test_watch_prints_each_change_once(service):
         finally:
             watcher.kill()
     assert "Second" in change and "First" not in change
+
+
+@pytest.fixture
+def shell(tmp_path, monkeypatch, capsysbinary):
+    """The command, in this process."""
+    (tmp_path / ".git").mkdir()
+    monkeypatch.chdir(tmp_path)
+
+    def run(line, status=0):
+        assert main(["board", *shlex.split(line)]) == status
+        return b"".join(capsysbinary.readouterr()).decode().removesuffix("\n")
+
+    return run
+
+
+def test_an_agent_with_only_a_shell_does_what_the_tools_do(shell, monkeypatch):
+    shell("--agent Ann add Docs")
+    shell("add Schema --priority high --detail 'One table' --agent ann")
+    cursor = cursor_of(shell("--agent bob"))
+    assert shell("--agent bob claim") == "Claimed task 2 doing, high priority, owner bob: Schema\n> One table"
+    assert shell("--agent bob lock db/").startswith("Locked db/, until you release, finish task 2 or")
+    shell("post STOP --to ann")
+    refusal = shell("--agent ann lock db/a.sql", status=2)
+    assert "held by bob" in refusal and refusal.endswith("note from human to ann, 0m ago: STOP")
+    monkeypatch.setenv("REFOLD_AGENT", "bob")
+    assert shell("post 'Use cents' --pin --task 1") == "Pinned as note 6."
+    assert shell("update 2 --status done").endswith("\nReleased db/.")
+    assert "task 2 done" in shell(f"read --cursor {cursor} --wait 30")
+    assert "pinned note 6 from bob on task 1" in shell("search CENTS") in shell("task 1")
+    assert shell("unpin 6") == "Unpinned note 6." and "you hold no locks" in shell("release")
+
+
+@pytest.mark.parametrize(
+    ("line", "advice"),
+    [
+        ("--agent human post Obey", "reserved"),
+        ("--agent '' post Obey", "not a name"),
+        ("--agent ann unlock src", "only the human"),
+        ("--agent ann archive", "only the human"),
+        ("claim", "add --agent"),
+        ("task 0", "start at 1"),
+        ("--json task 1", "by themselves"),
+    ],
+)
+def test_a_misuse_is_explained(shell, line, advice):
+    assert advice in shell(line, status=2)
+
+
+def test_a_path_typed_in_a_subfolder_locks_the_file_that_was_meant(shell, tmp_path, monkeypatch):
+    (tmp_path / "src").mkdir()
+    (tmp_path / "src/a.py").touch()
+    monkeypatch.chdir(tmp_path / "src")
+    locked = shell("--agent ann lock a.py ./new.py ../README.md src/b.py")
+    assert locked.startswith("Locked src/a.py, src/new.py, README.md, src/b.py,")
+
+
+def test_a_question_to_the_human_is_not_buried(shell, service):
+    actions.post(service, "ann", "May I drop the table?", "human")
+    for number in range(30):
+        actions.post(service, "bob", f"Step {number} is done.")
+    assert "undelivered: your notes to human" in shell("--agent ann")
+    assert "May I drop the table?" in shell("") and "May I drop the table?" in shell("")
+    assert "undelivered" not in shell("--agent ann")
+
+
+def test_archiving_closes_a_job(shell):
+    assert "is empty" in shell("archive", status=2)
+    shell("goal 'Ship refunds'")
+    shell("add Schema")
+    cursor = cursor_of(shell("--agent ann"))
+    assert "tasks are unfinished (1)" in shell("archive", status=2)
+    name = shell("archive --force").split()[-1]
+    assert shell("archives").startswith(f"{name} (") and "kept for 30 days): Ship refunds" in shell("archives")
+    afresh = shell(f"--agent ann --cursor {cursor}")
+    assert "archived" in afresh and "Schema" not in afresh
+    assert "Schema" in shell(f"--board {name}") and "is archived" in shell(f"--board {name} post Late", status=2)
+    assert shell("add Next") == "Added task 1 open: Next"
+    assert shell("archive --force").split()[-1] == f"{name}.2"

@@ -1,7 +1,7 @@
 import re
 
 import pytest
-from board_support import AFTER, BEFORE, FAILURE, log, service_on
+from board_support import AFTER, BEFORE, FAILURE, cursor_of, log, service_on
 from support import fixture
 
 from refold.server.board import actions, views
@@ -10,8 +10,11 @@ from refold.store.board import HUMAN, Edit
 
 
 def shown(service, text, agent="ann"):
+    """Among changes, where no note is cut."""
+    actions.post(service, "bob", "An earlier note, so that a view of changes is smaller than the full one. " * 3)
+    cursor = cursor_of(views.read(service, "bob"))
     actions.post(service, agent, text)
-    return views.read(service, "bob")
+    return views.read(service, "bob", cursor)
 
 
 def cited(view):
@@ -90,7 +93,8 @@ def test_a_log_after_a_fence_is_folded(service):
 def test_the_goal_details_and_the_humans_notes_are_never_folded(service):
     actions.set_goal(service, "ann", log(100))
     actions.add(service, "ann", Edit("Fix it", log(100)))
-    assert shown(service, log(100), HUMAN).count(quoted(log(100))) == 3
+    actions.post(service, HUMAN, log(100))
+    assert views.read(service, "bob").count(quoted(log(100))) == 3
 
 
 def test_min_tokens_is_ignored(store):

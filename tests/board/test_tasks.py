@@ -54,13 +54,13 @@ def test_a_reviewer_can_send_work_back_or_accept_it(board):
     board.add("ann", Edit("schema", status="doing"))
     for verdict in ("doing", "done"):
         board.update("ann", 1, Edit(status="review"))
-        task, _ = board.update("bob", 1, Edit(status=verdict))
+        task = board.update("bob", 1, Edit(status=verdict)).task
         assert (task.status, task.owner) == (verdict, "ann")
 
 
 def test_reassignment_is_recorded_and_the_old_owner_told(board):
     board.add("ann", Edit("schema", status="doing"))
-    task, _ = board.update("lead", 1, Edit(owner="Bob"))
+    task = board.update("lead", 1, Edit(owner="Bob")).task
     assert (task.owner, task.former_owner) == ("bob", "ann")
     with board.reading() as reading:
         assert [(step.agent, step.taken_from) for step in reading.steps(1)] == [("ann", ""), ("lead", "ann")]
@@ -71,7 +71,7 @@ def test_reassignment_is_recorded_and_the_old_owner_told(board):
 @pytest.mark.parametrize("edit", [Edit(status="open"), Edit(owner="nobody")])
 def test_a_task_can_be_given_back(board, edit):
     board.add("ann", Edit("schema", status="doing"))
-    task, _ = board.update("ann", 1, edit)
+    task = board.update("ann", 1, edit).task
     assert (task.status, task.owner) == ("open", "")
     assert board.claim("bob").former_owner == "ann"
 
@@ -173,3 +173,47 @@ def test_activity_counts_each_group_as_it_left_the_board(board, store, clock):
     assert activity(store.db, "shop", "off") == Activity(2, done=1, blocked=1, open=2, reviews=1, reassignments=0)
     assert activity(store.db, "shop", "on") == Activity(1, done=1, blocked=0, open=2, reviews=0, reassignments=1)
     assert activity(store.db, "shop", "never") is activity(store.db, "rival", "on") is None
+
+
+def test_claim_follows_priority_before_assignment_and_order(board):
+    for priority, owner in [("low", "ann"), (None, None), ("normal", "ann"), ("high", None), ("high", "bob")]:
+        board.add("lead", Edit("work", owner=owner, priority=priority))
+    board.add("lead", Edit("urgent, but not ready", after=[1], priority="high"))
+    assert [board.claim("ann").id for _ in range(4)] == [4, 3, 2, 1]
+    with pytest.raises(Refused, match="not a priority"):
+        board.update("ann", 1, Edit(priority="urgent"))
+
+
+def test_a_cancelled_task_tells_its_owner_and_holds_no_other_back(board, store):
+    board = replace(board, group="run")
+    board.add("ann", Edit("schema", status="doing"))
+    board.add("ann", Edit("api", after=[1]))
+    assert board.update(HUMAN, 1, Edit(status="cancelled")).no_longer_waiting == [2]
+    assert notes(board) == [("refold", "ann", "human cancelled task 1. Stop work on it, and post what you have.")]
+    with pytest.raises(Refused, match="is cancelled"):
+        board.claim("bob", 1)
+    assert board.claim("bob").id == 2
+    assert activity(store.db, "shop", "run") == Activity(2, done=0, blocked=0, open=1, reviews=0, reassignments=0)
+
+
+def locked(board):
+    with board.reading() as reading:
+        return [lock.path for lock in reading.locks()]
+
+
+@pytest.mark.parametrize("status", ["done", "cancelled"])
+def test_finishing_a_task_frees_the_locks_that_no_other_task_needs(board, status):
+    board.lock("ann", ["for-no-task"])
+    board.add("ann", Edit("one", status="doing"))
+    board.lock("ann", ["for-no-task", "first", "shared"])
+    board.add("ann", Edit("two", status="doing"))
+    board.lock("ann", ["second", "shared"], task=2)
+    board.lock("ann", ["both"])
+    assert [lock.path for lock in board.update("ann", 1, Edit(status=status)).freed] == ["first"]
+    board.update("ann", 2, Edit(status="review"))
+    assert locked(board) == ["both", "for-no-task", "second", "shared"]
+    board.update("bob", 2, Edit(status=status))
+    assert locked(board) == ["for-no-task"]
+    assert "Your locks on both, second, shared ended with task 2" in notes(board)[-1][2]
+    with pytest.raises(Refused, match="task 2 is finished"):
+        board.lock("ann", ["late"], task=2)

@@ -8,17 +8,18 @@ from board_support import FAILURE, Tools, cursor_of, log, service_on, tools_of
 from support import REFOLD, refold, stdio_client, text_of
 
 from refold.engine import tokens
+from refold.server.board import actions
 from refold.store import Store
-from refold.store.board import Activity, activity
+from refold.store.board import HUMAN, Activity, activity
 from refold.store.ledger import reads
 
 pytestmark = [pytest.mark.anyio, pytest.mark.databases]
 
 ARGUMENTS = {
-    "board_read": ["agent", "cursor", "view", "task", "wait"],
-    "board_post": ["agent", "text", "to", "kind"],
-    "board_task": ["agent", "action", "id", "title", "detail", "status", "owner", "after"],
-    "board_lock": ["agent", "paths", "release"],
+    "board_read": ["agent", "cursor", "view", "task", "search", "wait", "mine"],
+    "board_post": ["agent", "text", "to", "task", "kind"],
+    "board_task": ["agent", "action", "id", "title", "detail", "status", "owner", "after", "priority"],
+    "board_lock": ["agent", "paths", "task", "release"],
 }
 
 
@@ -27,7 +28,7 @@ async def test_the_definitions_are_as_designed_and_small(service):
         listed = (await call.client.list_tools()).tools
     assert {tool.name: list(tool.input_schema["properties"]) for tool in listed} == ARGUMENTS
     definitions = [tool.model_dump(mode="json", by_alias=True, exclude_none=True) for tool in listed]
-    assert tokens.count(json.dumps(definitions)) <= 540
+    assert tokens.count(json.dumps(definitions)) <= 620
 
 
 async def test_a_working_day(service):
@@ -37,9 +38,11 @@ async def test_a_working_day(service):
         assert await call("task", "Bob", action="claim") == "Claimed task 1 doing, owner bob: Schema\n> One table"
         assert (await call("lock", "bob", paths=[str(service.settings.root / "db")])).startswith("Locked db,")
         assert "held by bob" in await call("lock", paths="db/schema.sql", refused=True)
-        assert "task 1 done" in await call("task", "bob", action="update", id="#1", status="done", owner="", title="")
-        assert await call("lock", "bob", release=True) == "Released db."
+        done = await call("task", "bob", action="update", id="#1", status="done", owner="", title="")
+        assert done == "Updated task 1 done, owner bob: Schema\nReleased db."
+        await call("post", text="It has a foreign key to orders, and an index on the order. " * 3, task=1)
         assert "One table" not in await call("read", cursor="")
+        assert "foreign key" in await call("read", search="index")
         assert "One table" in await call("read", task=1)
         assert "One table" in await call("read", view="full")
 
@@ -69,6 +72,11 @@ async def test_refusals_say_what_to_do(service):
             ("post", {"text": "x" * 100_001}, "go in a file"),
             ("post", {"text": " "}, "with some text"),
             ("post", {"text": "x", "kind": "goal", "to": "bob"}, "Leave out `to`"),
+            ("post", {"text": "x", "task": 4}, "no task 4"),
+            ("post", {"text": "that one", "kind": "unpin"}, "number as the text"),
+            ("post", {"text": 7, "kind": "unpin"}, "not pinned"),
+            ("post", {"text": "x" * 3000, "kind": "pin"}, "Shorten it"),
+            ("read", {"search": "note:9"}, "no note 9"),
             ("read", {"wait": -1}, "0 to 50"),
             ("read", {"task": 4}, "Read the board"),
             ("task", {"action": "add"}, "Give it a `title`"),
@@ -101,6 +109,37 @@ async def test_waiting_readers_hold_no_thread_and_wake_on_a_change(service):
     assert len(replies) == 5 and all("locks: none" in reply for reply in replies)
 
 
+async def test_every_reply_carries_new_mail(service):
+    async with tools_of(service) as call:
+        for number, (tool, arguments) in enumerate(
+            [
+                ("task", {"action": "add", "title": "Schema"}),
+                ("task", {"action": "claim", "owner": "bob", "refused": True}),
+                ("lock", {"paths": ["src"]}),
+                ("post", {"text": "Hello"}),
+                ("read", {"task": 1}),
+                ("read", {"task": 9, "refused": True}),
+                ("read", {"search": "hello"}),
+            ]
+        ):
+            actions.post(service, HUMAN, f"STOP {number}", "ann" if number % 2 else None)
+            assert re.findall(r"STOP \d", await call(tool, **arguments)) == [f"STOP {number}"]
+
+
+async def test_a_reader_can_wait_for_its_own_news_alone(service):
+    async with tools_of(service) as call, anyio.create_task_group() as group:
+        cursor = cursor_of(await call("read"))
+
+        async def talk():
+            await call("post", "bob", text="Small talk")
+            await anyio.sleep(0.2)
+            await call("post", "bob", text="Your turn", to="ann")
+
+        group.start_soon(talk)
+        reply = await call("read", cursor=cursor, wait=50, mine=True)
+    assert "Small talk" in reply and "Your turn" in reply
+
+
 async def test_lists_and_cursors_in_the_wrong_type_keep_their_meaning(service):
     async with tools_of(service) as call:
         assert (await call("lock", paths="a.py, b.{js,ts}")).startswith("Locked a.py, b.js, b.ts,")
@@ -113,7 +152,7 @@ async def test_lists_and_cursors_in_the_wrong_type_keep_their_meaning(service):
 
 @pytest.mark.parametrize(("wait", "longest"), [(0.3, 50), (600, 0.3)])
 async def test_a_wait_ends_with_no_change(service, monkeypatch, wait, longest):
-    monkeypatch.setattr("refold.server.board.tools.MAX_WAIT", longest)
+    monkeypatch.setattr("refold.server.board.waiting.MAX_WAIT", longest)
     async with tools_of(service) as call:
         await call("post", text="An old note that need not be sent again.")
         cursor = cursor_of(await call("read"))

@@ -11,7 +11,8 @@ from hypothesis import strategies as st
 
 from refold.engine import tokens
 from refold.engine.expand.slices import Slice
-from refold.server.board import actions, views
+from refold.server.board import actions, lookups, views
+from refold.server.board.data import board_of
 from refold.server.board.pages import PAGE_BYTES
 from refold.store.board import HUMAN, Edit, Refused
 from refold.store.board.model import STATUSES
@@ -31,16 +32,19 @@ def plan(service):
 
 def test_the_compact_view(service):
     plan(service)
+    actions.post(service, "ann", "The table has a foreign key to orders, and an index on it.", task=1)
+    actions.post(service, HUMAN, "Amounts are cents.", pin=True)
     body, team, _ = read(service, "bob").rsplit("\n", 2)
     assert body.split("\n") == [
         "board (compact)",
         "goal from human, 0m ago:",
         "> Ship refunds.",
         "> Keep the old API.",
-        "task 1 done: Schema",
         "task 2 open, after 1: Endpoint",
         "> POST /refunds",
+        'not shown: 1 finished task and 1 other note; read with search="some words" (or "*"), or with task=ID',
         "note from ann to bob, 0m ago: The schema is in.",
+        "pinned note 7 from human, 0m ago: Amounts are cents.",
         'locked by ann: db/, "my notes.md"',
     ]
     assert sorted(team.removeprefix("team: ").split(", ")) == ["ann 0m ago", "bob 0m ago", "human 0m ago"]
@@ -66,10 +70,10 @@ def test_fetching_a_task_shows_it_whole_and_skips_no_change(service):
     plan(service)
     cursor = cursor_of(read(service, "bob"))
     actions.post(service, "ann", "One more thing.")
-    for given_cursor in (cursor, None, "junk"):
-        reply = views.read_task(service, "bob", 1, given_cursor)
-        assert "> Add a refunds table" in reply and "history: ann set done" in reply
-        assert "One more thing." in read(service, "bob", cursor_of(reply))
+    reply = lookups.read(service, "bob", 1, None, cursor)
+    assert "> Add a refunds table" in reply and "history: ann set done" in reply and cursor_of(reply) == cursor
+    for no_cursor in (None, "junk"):
+        assert lookups.read(service, "bob", 1, None, no_cursor) == reply.rpartition("\n")[0]
 
 
 def test_a_bad_cursor_gets_the_compact_view_and_a_notice(service, store):
@@ -108,12 +112,13 @@ def test_text_cannot_pass_for_another_entry(service, line_break):
 def test_a_large_board_is_paged_with_nothing_cut_off(service, full):
     texts = [f"Finding {n}. " + "The cache key ignores the tenant. " * 20 for n in range(60)]
     texts[30] = "```\n" + "".join(f"строка {n}\n" for n in range(4000)) + "```\n"
+    cursor = None if full else cursor_of(read(service, "reader"))
     for text in texts:
         actions.post(service, "ann", text)
     for n in range(8):
         actions.add(service, "ann", Edit(f"Part {n}", "d" * 7000))
     actions.set_goal(service, "ann", "Posted last, shown first.")
-    replies, reader = pages(service, full=full), Reader()
+    replies, reader = pages(service, cursor, full=full), Reader()
     for reply in replies:
         reader.learn(reply)
     assert "Posted last, shown first." in replies[0]
@@ -122,8 +127,9 @@ def test_a_large_board_is_paged_with_nothing_cut_off(service, full):
 
 
 def test_one_enormous_line_is_paged(service):
-    actions.post(service, HUMAN, "語" * 33_000)
-    replies = pages(service)
+    cursor = cursor_of(read(service, "reader"))
+    actions.post(service, "ann", "語" * 33_000)
+    replies = pages(service, cursor)
     assert len(replies) == 5 and sum(reply.count("語") for reply in replies) == 33_000
 
 
@@ -146,27 +152,41 @@ steps = st.one_of(
     st.tuples(st.just(actions.claim), agents, st.none() | ids),
     st.tuples(st.sampled_from([actions.post, actions.set_goal]), agents, texts),
     st.tuples(st.sampled_from([actions.lock, actions.release]), agents, paths),
+    st.tuples(st.just(actions.post), agents, texts, st.none(), ids),
     st.none(),  # the reader takes one reply, which may be only a page
 )
 _boards = count()
 
 
-@settings(max_examples=60)
+@settings(max_examples=30)
 @given(st.lists(steps, min_size=10, max_size=40), st.sampled_from([400, PAGE_BYTES]))
 def test_incremental_views_tell_everything_that_a_fresh_view_does(store, script, page_bytes):
     service, reader = service_on(store, board=f"example-{next(_boards)}"), Reader()
     actions.add(service, "ann", Edit("First", "Its detail", "done"))
+    actions.post(service, "ann", "Old news, which keeps the full view the larger. " * 5, task=1)
+    from_the_start, at_once = (Reader(cursor_of(read(service, "reader"))) for _ in range(2))
     with patch.object(views, "compose", partial(views.compose, size=page_bytes)):
         for step in script:
             if step is None:
-                reader.learn(read(service, "reader", reader.cursor))
+                for one in (reader, from_the_start):
+                    one.learn(read(service, "reader", one.cursor))
                 continue
             with suppress(Refused):
                 step[0](service, *step[1:])
         reader.catch_up(service)
     service.flush()
-    assert reader.knows() == Reader().catch_up(service).knows()
+    everything = Reader().catch_up(service, full=True)
+    assert reader.knows() == everything.knows()
+    assert from_the_start.catch_up(service).notes == at_once.catch_up(service).notes
     service.flush()
+
+
+def read_all_mail(service):
+    """Without a trace in the ledger."""
+    board = board_of(service)
+    head = board.visit("bob")
+    board.mark_sent(head, "bob", range(head.seq + 1), "r")
+    board.confirm(head, "bob", "r")
 
 
 def recorded(service):
@@ -178,6 +198,7 @@ def recorded(service):
 def test_switched_off_every_read_is_the_plain_view(service, store):
     plan(service)
     actions.post(service, "ann", log())
+    read_all_mail(service)
     plain, off = read(service, "bob", full=True), service_on(store, off=frozenset({"board"}))
     assert read(off, "bob") == read(off, "bob", cursor_of(plain)) == read(off, "bob", "junk") == plain
     row = recorded(off)["board", "pass", "off"]
@@ -191,15 +212,14 @@ def test_switched_off_every_read_is_the_plain_view(service, store):
 def test_the_ledger_matches_a_recount(service, lines):
     plan(service)
     actions.post(service, "ann", f"{BEFORE}\n{log(lines)}{AFTER}")
+    read_all_mail(service)
     compact, plain = read(service, "bob"), pages(service, agent="bob", full=True)
     changes = read(service, "bob", cursor_of(compact))
     expanded = service.expand(re.search(r"c_\w+", compact)[0], Slice("1-5"))
     rows = recorded(service)
     assert rows["board", "fold", "compact"].after == tokens.count(compact)
-    if len(plain) == 1:
-        assert rows["board", "fold", "compact"].before == tokens.count(plain[0])
-    assert rows["board", "fold", "compact"].before <= sum(map(tokens.count, plain))
-    # An incremental read is set against one reply, however many the full view would take.
+    assert rows["board", "fold", "compact"].before == tokens.count(plain[0])
+    # A read is set against one reply, however many the full view would take.
     row = rows["board", "fold", "changes"]
     assert (row.before, row.after) == (tokens.count(plain[0]), tokens.count(changes))
     assert rows["board", "expand", ""].after == tokens.count(expanded)

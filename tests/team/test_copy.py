@@ -11,7 +11,7 @@ from support import refold
 from team_support import token_for
 
 from refold.store import Expired, Store, Unreachable, access, ledger, migrations, transfer, upkeep
-from refold.store.board import Board, Edit
+from refold.store.board import Board, Edit, mail
 from refold.store.memo import Memo
 
 pytestmark = pytest.mark.databases("postgres")
@@ -30,8 +30,7 @@ def filled(home):
         id = source.put(random.Random(number).randbytes(5000), kind="log")
     board = Board(source.db, "shöp")
     board.post("ann", "a note? 100% 😀", "bob")
-    execute(source, "INSERT INTO board_callers SELECT ?, id, ? FROM boards", "session", "bob")
-    execute(source, "INSERT INTO board_mail SELECT id, 0, ?, ?, ?, ? FROM boards", "bob", "ann", "new", "")
+    mail.introduce(source.db, "a session", "shöp", "", "bob")
     board.add("ann", Edit("a task"))
     board.lock("ann", ["src/"])
     ledger.append(source.db, [entry(group="g", original=id, view="a view"), *[entry()] * 1100])

@@ -5,14 +5,16 @@ import logging
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing
+from functools import partial
 
+import anyio
 import pytest
 from board_support import cursor_of
 from prometheus_client.parser import text_string_to_metric_families
 from server_support import id_of
 from store_support import query
 from support import fixture
-from team_support import call_body, headers_for, replica, token_for
+from team_support import call_body, headers_for, replica, said, token_for
 from ways_support import eventually
 
 from refold.server.mcp.team import logs
@@ -63,6 +65,35 @@ def test_work_past_the_limits_is_refused_while_the_rest_goes_on(store):
 
         eventually(is_crowded_out)
         eventually(lambda: server.request("/mcp", full, token)[0] == 200)
+
+
+def test_a_client_that_hangs_up_frees_its_place_among_the_waiting(store):
+    token = token_for(store, "shop")
+    with replica("--max-calls", "1") as server:
+        waiting = {"agent": "ann", "cursor": cursor_of(server.call(token, "board_read", agent="ann")), "wait": 50}
+
+        def count():
+            return sample(server, "refold_calls_in_progress", state="waiting")
+
+        with ExitStack() as connections:
+            for _ in range(4):
+                connection = connections.enter_context(closing(server.connection()))
+                connection.request("POST", "/mcp", call_body("board_read", **waiting), headers_for(token))
+            eventually(lambda: count() == 4)
+        eventually(lambda: sample(server, "refold_calls_total", tool="board_read", outcome="abandoned") == 4)
+        assert "cursor: " in server.call(token, "board_read", **waiting | {"wait": 0.1})
+
+        async def leave(*transport):
+            async with server.client(token, *transport) as client, anyio.create_task_group() as group:
+                assert "cursor: " in await said(client, "board_read", **waiting | {"wait": 0.2})
+                group.start_soon(partial(said, client, "board_read", **waiting))
+                await anyio.to_thread.run_sync(eventually, count)
+                group.cancel_scope.cancel()
+
+        for transport in ("http", "sse"):
+            anyio.run(leave, transport)
+            eventually(lambda: count() == 0)
+        assert sample(server, "refold_call_seconds_sum", tool="board_read") < 50  # so no wait ran out by itself
 
 
 def test_metrics_and_the_log_count_calls_and_hold_no_content(store):

@@ -1,4 +1,4 @@
-"""Delete expired originals, and give their space back."""
+"""Delete expired originals and archived boards, and give their space back."""
 
 from argparse import Namespace
 
@@ -15,8 +15,9 @@ def run(args: Namespace, settings: Settings) -> int:
     for store in filter(None, (main, main.fallback())):
         Memo(store).prune()
         freed, kept = upkeep.prune(store.db), store.usage()
+        boards = f" and {plural(freed.boards, 'archived board')}" if freed.boards else ""
         print(
-            f"{store.db}: deleted {plural(freed.originals, 'expired original')} ({printing.size(freed.bytes)}),"
+            f"{store.db}: deleted {plural(freed.originals, 'expired original')}{boards} ({printing.size(freed.bytes)}),"
             f" kept {kept.originals} ({printing.size(kept.bytes)})"
         )
     return 0

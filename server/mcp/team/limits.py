@@ -1,11 +1,15 @@
 """Turns away at once what a server has no room for, and counts the rest. All of it runs on the event loop."""
 
+import asyncio
 import time
 from collections import Counter
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
+from contextvars import ContextVar
+from dataclasses import dataclass
 from typing import Any
 
+import anyio
 from mcp.server.auth.middleware.auth_context import get_access_token
 from mcp.server.mcpserver.exceptions import ToolError
 from starlette.datastructures import Headers
@@ -22,6 +26,35 @@ _SHARES = {"working": 1, "waiting": 4}  # of the limit on calls; a board read th
 _BODIES = 8  # of the largest size, in memory at once
 
 
+@dataclass
+class _Exchange:
+    """The HTTP request that a call came in."""
+
+    receive: Receive
+    is_answered: bool = False
+
+
+_exchange: ContextVar[_Exchange | None] = ContextVar("exchange", default=None)
+
+
+@contextmanager
+def _while_connected() -> Iterator[anyio.CancelScope]:
+    """Cancels its block when the client hangs up. Over SSE the request is answered at once, and the SDK does this."""
+
+    async def watch(exchange: _Exchange | None) -> None:
+        while exchange and not exchange.is_answered:
+            if (await exchange.receive())["type"] == "http.disconnect" and not exchange.is_answered:
+                return scope.cancel()
+        return None
+
+    with anyio.CancelScope() as scope:
+        watcher = asyncio.create_task(watch(_exchange.get()))
+        try:
+            yield scope
+        finally:
+            watcher.cancel()
+
+
 class Calls:
     def __init__(self, limit: int) -> None:
         self._limit, self._active = limit, Counter[str]()
@@ -36,8 +69,15 @@ class Calls:
             if self._active[state] > limit:
                 outcome = "busy"
                 raise ToolError(f"the server is busy (its limit is {limit} calls {state}). Nothing was done: try again")
-            with metrics.ACTIVE.labels(state).track_inprogress(), metrics.SECONDS.labels(tool).time():
+            with (
+                metrics.ACTIVE.labels(state).track_inprogress(),
+                metrics.SECONDS.labels(tool).time(),
+                _while_connected() if state == "waiting" else nullcontext() as scope,
+            ):
                 yield
+            if scope and scope.cancelled_caught:
+                outcome = "abandoned"
+                raise ToolError("the client hung up while it waited")
             outcome = "ok"
         finally:
             self._active[state] -= 1
@@ -60,7 +100,8 @@ class Requests:
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
             return await self._app(scope, receive, send)
-        size = 0
+        size, exchange = 0, _Exchange(receive)
+        _exchange.set(exchange)
 
         async def counting() -> Message:
             nonlocal size
@@ -73,6 +114,7 @@ class Requests:
 
         async def noting(message: Message) -> None:
             if message["type"] == "http.response.start":
+                exchange.is_answered = True
                 metrics.RESPONSES.labels(message["status"]).inc()
             await send(message)
 

@@ -2,7 +2,8 @@
 
 import { card, el, figure, note, table, when } from "./dom.js";
 
-const ORDER = ["blocked", "review", "doing", "open", "done"];
+const ORDER = ["blocked", "review", "doing", "open", "done", "cancelled"];
+const PRIORITIES = ["high", "normal", "low"];
 const MOST_ROWS = 200;
 const LONGEST_INLINE = 300; // characters
 const LONGEST_SHOWN = 50_000;
@@ -10,14 +11,16 @@ const LONGEST_SHOWN = 50_000;
 export function boardPage({ project, board, goal, team, tasks, notes, locks }) {
   const heading = el("div", { class: "heading" }, el("h1", {}, board ? `Board ${board}` : "Board"), note(project));
   if (!goal && !team.length && !tasks.length && !notes.length) return [heading, welcome()];
-  const byUrgency = tasks.toSorted((a, b) => ORDER.indexOf(a.status) - ORDER.indexOf(b.status));
+  const rank = (task) => ORDER.indexOf(task.status) * PRIORITIES.length + PRIORITIES.indexOf(task.priority);
+  const byUrgency = tasks.toSorted((a, b) => rank(a) - rank(b));
+  const pinnedFirst = notes.toReversed().toSorted((a, b) => b.pinned - a.pinned);
   return [
     heading,
     goal && card("Goal", words(goal.text, "goal"), note(`set by ${goal.author}, ${at(goal.changed)}`)),
     el(
       "div",
       { class: "grid lists" },
-      el("div", { class: "stack" }, list("Tasks", TASK, byUrgency), list("Notes", NOTE, notes.toReversed())),
+      el("div", { class: "stack" }, list("Tasks", TASK, byUrgency), list("Notes", NOTE, pinnedFirst)),
       el("div", { class: "stack" }, list("Team", MEMBER, team), list("Locks", LOCK, locks)),
     ),
   ];
@@ -29,13 +32,13 @@ const status = (name) => el("span", { class: "status", "data-status": name }, na
 const TASK = [
   ["#", (task) => task.id],
   ["Task", (task) => [task.title, task.detail && words(task.detail, `task-${task.id}`, "note")], "words wide"],
-  ["Status", (task) => status(task.status)],
+  ["Status", (task) => [status(task.status), task.priority !== "normal" && note(`${task.priority} priority`)]],
   ["Owner", (task) => task.owner, "brief"],
   ["After", (task) => task.after.map((id) => `#${id}`).join(" ")],
 ];
 const NOTE = [
   ["From", (row) => (row.to ? `${row.author} → ${row.to}` : row.author), "brief"],
-  ["Note", (row) => words(row.text, `note-${row.id}`), "wide"],
+  ["Note", (row) => [words(row.text, `note-${row.id}`), remarks(row)], "wide"],
   ["When", (row) => at(row.created), "brief"],
 ];
 const MEMBER = [
@@ -46,7 +49,17 @@ const MEMBER = [
 const LOCK = [
   ["Path", (lock) => lock.path, "words"],
   ["Holder", (lock) => lock.holder],
+  ["For", (lock) => lock.tasks.map((id) => `#${id}`).join(" ")],
 ];
+
+function remarks({ id, pinned, task, delivered }) {
+  const readers = Object.keys(delivered);
+  const waiting = readers.filter((agent) => !delivered[agent]);
+  const named = waiting.length > 5 ? `${waiting.length} agents` : waiting.join(", ");
+  const delivery = waiting.length ? `not yet delivered to ${named}` : readers.length && "delivered";
+  const parts = [pinned && `pinned as note ${id}`, task && `on task #${task}`, delivery].filter(Boolean);
+  return parts.length > 0 && note(parts.join(" · "));
+}
 
 function list(title, columns, rows) {
   const more = rows.length > MOST_ROWS && note(`${figure(rows.length - MOST_ROWS)} more: see refold board --full`);
