@@ -104,7 +104,8 @@ def test_min_tokens_is_ignored(store):
 
 
 def test_reads_do_not_call_the_engine(service, monkeypatch):
-    first = shown(service, log())
+    actions.post(service, "ann", log())
+    first = views.read(service, "bob")
     monkeypatch.setattr("refold.engine.pipeline.fold", None)
     assert views.read(service, "bob") == first
 
