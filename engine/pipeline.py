@@ -1,15 +1,16 @@
 """The one way through the engine: gates, a format, the budget, the store."""
 
 import logging
-from dataclasses import replace
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 from importlib import import_module
 from itertools import chain
 from typing import Any, Protocol
 
 from . import budget, terminal, tokens, view
-from .document import Authored, Reverted, Source
-from .hints import commands, policy
-from .options import MAX_BYTES, MAX_LINES, Options, gentlest
+from .document import Authored, Document, Fold, Reverted, Source
+from .hints import commands, policy, programs, secrets
+from .options import MAX_BYTES, MAX_LINES, Kind, Level, Options, gentlest
 from .result import Reason, Result
 
 log = logging.getLogger("refold")
@@ -29,6 +30,22 @@ class Originals(Protocol):
 class _Gate(Exception):
     def __init__(self, reason: Reason, detail: str, kind: str = "text", count: int | None = None) -> None:
         self.reason, self.detail, self.kind, self.count = reason, detail, kind, count
+
+
+@dataclass
+class _Masked:
+    """A document that was read from a masked text. Its view says so, and cannot claim to omit nothing."""
+
+    document: Document
+    note: str
+
+    @property
+    def kind(self) -> Kind:
+        return self.document.kind
+
+    def fold(self, level: Level, budget: int | None) -> Fold:
+        fold = self.document.fold(level, budget and max(budget - tokens.count(self.note), 1))
+        return replace(fold, body=fold.body + self.note, omitted=True)
 
 
 def warm() -> None:
@@ -63,12 +80,15 @@ def fold(text: str, store: Originals | None, options: Options) -> Result:
 def _compress(text: str, store: Originals | None, options: Options) -> Result:
     size = _admit(text, options)
     hint = commands.classify(options.command)
+    if hint.prints_secrets:
+        raise _Gate("secret", "the command prints secrets, which are never stored")
     use = options.use or hint.use
-    if policy.is_left_alone(use, options):
+    if policy.is_left_alone(replace(hint, use=use), text, options):
         raise _Gate("code", "these are a file's contents", "code")
     if store is None:
-        uncut = replace(options, budget=None, max_chars=None, max_bytes=None, max_lines=None)
-        options = replace(uncut, ceiling=gentlest(options.ceiling, "lossless"))
+        options = replace(options, ceiling=gentlest(options.ceiling, "lossless"), mask=False)
+    if options.ceiling == "lossless":  # a cut would omit something too
+        options = _uncut(options)
 
     floor = options.min_tokens if options.budget is None else min(options.min_tokens, options.budget + 1)
     if size < max(floor, 1):
@@ -80,27 +100,45 @@ def _compress(text: str, store: Originals | None, options: Options) -> Result:
     if terminal.ends_lines_with_cr(text):
         raise _Gate("binary", "its lines end with a carriage return alone: convert them to line feeds", count=before)
 
+    if policy.is_dump_of_secrets(text):
+        raise _Gate("secret", "it is a dump of secrets, which are never stored", count=before)
+    kept = secrets.mask(text) if options.mask else text
+    if kept != text and options.ceiling == "lossless":
+        raise _Gate("secret", "it holds a credential, which a team's store must not", count=before)
+
     from .formats import lines, registry  # their patterns take a tenth of a second to compile
 
-    source = Source(text, use, options.kind or hint.kind, options.exit_code, options.command, options.keep)
+    source = Source(kept, use, options.kind or hint.kind, options.exit_code, options.command, options.keep)
     try:
         document = registry.read(source, forced=options.kind is not None)
     except Authored as what:
         raise _Gate("code", str(what), "code", before) from None
-    kind, level = document.kind, policy.level_for(use, document.kind, options)
+    kind, level = document.kind, policy.level_for(use, document.kind, kept, options)
+    if not policy.may_cut(use, kind, kept, options):
+        options = _uncut(options)
     if options.since and store is not None:
         document = lines.against(document, options.since, store.get)
-    id = None if store is None else store.identify(_bytes(text))
+    id = None if store is None else store.identify(_bytes(kept))
     # Line output can be cut to any size, so it is the last resort.
-    body, shown, after = budget.fit(chain([document], map(lines.read, [source])), level, options, text, before, id)
-    del document  # it may be several times the size of the text
+    documents: Iterator[Document] = chain([document], map(lines.read, [source]))
+    if kept != text:
+        note = view.masked(max(kept.count(secrets.MASK) - text.count(secrets.MASK), 1))
+        documents = (_Masked(each, f"{note}\n") for each in documents)
+    body, shown, after = budget.fit(documents, level, options, kept, before, id)
+    del document, documents  # they may be several times the size of the text
     if after >= before:
         raise _Gate("no-gain", "the view would not be smaller", kind, before)
+    if not body.omitted and terminal.lost_escapes(kept, shown, is_search=hint.name in programs.SEARCHERS):
+        raise _Gate("binary", "its escape sequences are content, which the view would lose", kind, before)
     if store is not None:
-        store.put(_bytes(text), kind=kind)
+        store.put(_bytes(kept), kind=kind)
     detail = f"{kind} content at level {level}; the command's use is {use}"
     counted = (before, after)
     return Result(shown, kind, level, id, None, detail, body.omitted, body.lossless, body.reverted, counted)
+
+
+def _uncut(options: Options) -> Options:
+    return replace(options, budget=None, max_chars=None, max_bytes=None, max_lines=None)
 
 
 def _admit(text: str, options: Options) -> int:

@@ -7,7 +7,7 @@ from typing import Literal
 from . import tokens
 from .options import Level
 
-Reason = Literal["short", "protected", "already", "code", "binary", "too-large", "no-gain", "error"]
+Reason = Literal["short", "protected", "already", "code", "binary", "secret", "too-large", "no-gain", "error"]
 
 
 @dataclass(frozen=True)

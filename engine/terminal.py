@@ -1,19 +1,58 @@
 """What a terminal would have shown: no colour codes, no overdrawn text, no byte order mark."""
 
 import re
+from collections import Counter
+from itertools import pairwise
 
 from . import alarms
 
 ESCAPE = re.compile(r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(?:\x07|\x1b\\)|[()][0-9A-Z]|[78=>cDEM])")
 _TO_FIRST_COLUMN = re.compile(r"\x1b\[[01]?G")
-_PROGRESS = re.compile(r"\d ?%|\(\d+\)|\d ?\w{0,3} ?/ ?\d|[━█▓▒░⠀-⣿]|[#=]{3}|\.\.\. ?$|^\s*[-\\|/](?: |$)| [-\\|/]\s*$")
-_NO_DIGITS = str.maketrans("", "", "0123456789")
+_LINK = re.compile(r"\x1b\]8;[^;\x07\x1b]*;(http[^\x07\x1b]+)")
+# The colours of grep, then those of ripgrep and git grep: around a hit's place, and around its match.
+_GREP_COLOUR = re.compile(r"\x1b\[[\d;]*m\x1b\[K")
+_ON, _OFF = r"(?:\x1b\[[\d;]*m){1,3}", r"\x1b\[0?m"
+_PLACE_COLOUR = re.compile(rf"(?m)^{_ON}[^\x1b\n]*+{_OFF}(?:[:=-]?{_ON}(?:\d+|[:=-]){_OFF}){{0,5}}")
+_MATCH_COLOUR = re.compile(rf"(?:\x1b\[0m\x1b\[1m\x1b\[31m|\x1b\[1;31m)([^\x1b\n]*+){_OFF}")
+
+# What only a progress display draws: a bar, a spinner, curl's clocks.
+_DRAWN = re.compile(
+    r"[━█▓▒░⠀-⣿]|[\[|][#=]*[#=>][ .-]*[\]|]|#{5}|\d%\| |^\s*[-\\|/](?: \D|\s*$)|[a-z.] [-\\|/]\s*$"
+    r"|^\W*[A-Za-z]+ing(?: ?\.\.\.| \d+%) *$|--:--|(?: +\d+:\d\d:\d\d){3}"
+)
+# What measures progress if it rises: a share, a count of a total, a size, a count of things done.
+_AMOUNT = r"(?<![\d.])(\d{1,12}(?:\.\d+)?)"
+_MEASURE = re.compile(
+    rf"{_AMOUNT} ?(?:%|\w{{0,3}} ?/ ?\d+(?![\d/])|[kKMG]i?B\b)"
+    rf"|(?:ing|rogress|rocessed|ompleted|oaded)\b[a-zA-Z :.(]{{0,30}}?(\d{{1,12}}(?:\.\d+)?)\D*$"
+)
+_WORD = re.compile(r"\b[^\W\d]\w{3,}")
+_BACKSPACES = re.compile(r"([^\x08]*+)(\x08*)")
+_RISING = 0.8  # the share of steps that must not fall; a display starts again with each file
+_FEW_FRAMES = 3  # more are rows, and a space would not show where each ends
 
 
 def strip_escapes(text: str) -> str:
     """Without colour codes and a leading byte order mark. Line numbers do not move."""
     text = text.removeprefix("\ufeff")
     return ESCAPE.sub("", text) if "\x1b" in text else text
+
+
+def strip_search_colours(text: str) -> str:
+    """Without the colours that a search added. Any other escape sequence is part of a matched line."""
+    text = text.removeprefix("\ufeff")
+    if _GREP_COLOUR.search(text, 0, 1000):
+        return _GREP_COLOUR.sub("", text)
+    if _PLACE_COLOUR.match(text):
+        return _MATCH_COLOUR.sub(r"\1", _PLACE_COLOUR.sub(lambda place: strip_escapes(place[0]), text))
+    return text
+
+
+def lost_escapes(text: str, shown: str, *, is_search: bool) -> bool:
+    """Whether a view lacks escape sequences that say something: a link's address, or part of a matched line."""
+    if "\x1b" not in text or "\x1b" in shown:
+        return False
+    return _LINK.search(text) is not None or (is_search and "\x1b" in strip_search_colours(text))
 
 
 def resolve(text: str) -> str:
@@ -29,36 +68,66 @@ def resolve(text: str) -> str:
     return text
 
 
-def _last_drawn(line: str) -> str:
-    """The last frame, after any earlier one that was a message rather than progress."""
-    *earlier, last = [frame for frame in map(_backspaced, line.split("\r")) if frame.strip()] or [""]
-    following = [*earlier[1:], last]
-    kept = (frame for frame, later in zip(earlier, following, strict=False) if not _is_redrawn(frame, later))
-    return " ".join([*dict.fromkeys(kept), last])
-
-
-def _is_redrawn(frame: str, later: str) -> bool:
-    if alarms.is_raised(frame[:200]) and not alarms.is_raised(later[:200]):
-        return False
-    but_last_word = frame.rstrip().rpartition(" ")[0]
-    if frame.strip() in later or (len(but_last_word) > 12 and later.startswith(but_last_word)):
-        return True
-    return _PROGRESS.search(frame, 0, 400) is not None or frame.translate(_NO_DIGITS) == later.translate(_NO_DIGITS)
-
-
 def ends_lines_with_cr(text: str) -> bool:
     """Many different lines, with no line feed to number them by."""
     if "\r" not in text or text.find("\n", 0, len(text) - 1) >= 0:
         return False
-    frames = re.findall(r"[^\r]+", re.sub(r"[^\w\r]|\d", "", text[:20_000]))
-    return len(set(frames)) > 10 or (len(frames) > 10 and not _PROGRESS.search(text, 0, 400))
+    return len(_lasting(strip_escapes(text[:20_000]))) > 10
+
+
+def _last_drawn(line: str) -> str:
+    frames = _lasting(line)
+    return (" " if len(frames) <= _FEW_FRAMES else " ␍ ").join(frames)
+
+
+def _lasting(line: str) -> list[str]:
+    """The last frame, after each earlier one that was a message or a row rather than progress."""
+    frames = [frame for frame in map(_backspaced, line.split("\r")) if frame.strip()]
+    if len(frames) < 2:
+        return frames
+    measures = list(map(_measure, frames))
+    steps = [b[1] - a[1] for a, b in pairwise(measures) if a and b and a[0] == b[0]]
+    rises = any(steps) and sum(step >= 0 for step in steps) >= _RISING * len(steps)
+    subjects = Counter(measure[0] for measure in measures if measure)
+    kept = [
+        frame
+        for (frame, later), measure in zip(pairwise(frames), measures, strict=False)
+        if not _is_redrawn(frame, later, is_progress=bool(rises and measure and subjects[measure[0]] > 1))
+    ]
+    return [*kept, frames[-1]]
+
+
+def _measure(frame: str) -> tuple[str, float] | None:
+    """What a frame measures, in its words, and how far that has come. Other words make it another row."""
+    frame = frame[:400].lstrip(" ([")
+    subject = " ".join(_WORD.findall(frame))
+    found = _MEASURE.search(frame) if subject else _MEASURE.match(frame)
+    return found and (subject, float(found[1] or found[2]))
+
+
+def _is_redrawn(frame: str, later: str, *, is_progress: bool) -> bool:
+    if _WORD.search(frame) and set(frame.split()) <= set(later.split()):
+        return True  # the later frame says it all again
+    if not is_progress and not _DRAWN.search(frame, 0, 400):
+        return False
+    return not alarms.is_raised(frame[:200]) or alarms.is_raised(later[:200])
 
 
 def _backspaced(frame: str) -> str:
+    """Backspaces erase a spinner, a measure or an overstruck letter. Other text stays, before a space."""
     if "\b" not in frame:
         return frame
     kept: list[str] = []
-    for part in frame.split("\b")[:-1]:
-        kept.extend(part)
-        del kept[-1:]
-    return "".join(kept) + frame.rpartition("\b")[2]
+    for typed, backspaces in _BACKSPACES.findall(frame):
+        kept.extend(typed)
+        start = max(len(kept) - len(backspaces), 0)
+        erased = "".join(kept[start : start + 400])
+        if (
+            len(erased) > 1
+            and any(map(str.isalnum, erased))
+            and not (_DRAWN.search(erased) or _MEASURE.match(erased.lstrip(" ([")))
+        ):
+            kept.append(" ")
+        else:
+            del kept[start:]
+    return "".join(kept)

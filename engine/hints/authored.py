@@ -72,6 +72,14 @@ def shows_no_output(source: Source) -> bool:
     return written >= 0.1 * lines or variety > 0.6
 
 
+def windows(text: str, size: int) -> list[str]:
+    """The start, the middle and the end, of `size` characters each. A short text is one window."""
+    if len(text) <= 3 * size:
+        return [text]
+    middle = len(text) // 2
+    return [text[:size], *(part.partition("\n")[2] for part in (text[middle : middle + size], text[-size:]))]
+
+
 def _ends_like_output(text: str) -> bool:
     last = terminal.resolve(text[-1000:]).split("\n")[1:]
     return any((form := _FORM.match(line, 0, 200)) and form.lastgroup == "output" for line in reversed(last))
@@ -79,17 +87,9 @@ def _ends_like_output(text: str) -> bool:
 
 def _survey(text: str) -> tuple[Counter[str], float]:
     """How many sampled lines have each form, and what share of them start differently."""
-    if len(text) > 3 * _WINDOW:
-        middle = len(text) // 2
-        parts = [
-            text[:_WINDOW],
-            *(part.partition("\n")[2] for part in (text[middle : middle + _WINDOW], text[-_WINDOW:])),
-        ]
-    else:
-        parts = [text]
     forms: Counter[str] = Counter()
     starts = set()
-    for number, part in enumerate(parts):
+    for number, part in enumerate(windows(text, _WINDOW)):
         lines = [line[:200].rstrip() for line in _LINE_NUMBER.sub("", terminal.resolve(part)).split("\n")]
         marks = [index for index, line in enumerate(lines) if _FENCE.match(line)]
         # A later part may start inside a fence, so there it only counts as one.

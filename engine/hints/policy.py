@@ -1,23 +1,40 @@
 """The `auto` level: how hard to fold, given what the text is for and what it holds."""
 
 from ..options import Kind, Level, Options, Use, gentlest
+from . import authored, printed, secrets
+from .commands import Hint
+from .printed import Printed
 
 
-def is_left_alone(use: Use, options: Options) -> bool:
-    """A file that is being read. Where nobody asked, that is any file that isn't named like a log."""
-    return options.kind is None and (use is Use.READ or (use is Use.FILE and not options.asked))
+def is_left_alone(hint: Hint, text: str, options: Options) -> bool:
+    """A file that is being read. Where nobody asked, that is any file that isn't a log by both name and content."""
+    if options.kind is not None or options.asked:
+        return options.kind is None and hint.use is Use.READ
+    return hint.use in (Use.READ, Use.FILE) or (hint.reads_log and printed.judge(text) is Printed.UNLIKELY)
 
 
-def level_for(use: Use, kind: Kind, options: Options) -> Level:
-    level = _automatic(use, kind, options) if options.level == "auto" else options.level
+def is_dump_of_secrets(text: str) -> bool:
+    """A log with a credential on every line is still a log."""
+    return secrets.is_dump("\n".join(authored.windows(text, 4000))) and printed.judge(text) is Printed.UNLIKELY
+
+
+def level_for(use: Use, kind: Kind, text: str, options: Options) -> Level:
+    level = _automatic(use, kind, text, options) if options.level == "auto" else options.level
     return gentlest(level, options.ceiling)
 
 
-def _automatic(use: Use, kind: Kind, options: Options) -> Level:
+def may_cut(use: Use, kind: Kind, text: str, options: Options) -> bool:
+    """Whether to meet a client's limit. Lines of no known kind may be a file's, which its client handles as ever."""
+    is_explained = use is not Use.UNKNOWN or options.exit_code or kind in ("json", "listing", "diff")
+    return bool(options.asked or options.budget or is_explained or printed.judge(text))
+
+
+def _automatic(use: Use, kind: Kind, text: str, options: Options) -> Level:
     if kind == "listing" or use is Use.ITEMS:
         return "lossless"
     if use in (Use.DATA, Use.DIFF) and not options.kind:
         return "aggressive" if kind in ("json", "diff") else "lossless"
-    if use is Use.UNKNOWN and not options.asked:
-        return "safe"
-    return "aggressive"
+    if use is not Use.UNKNOWN or options.asked or options.exit_code:
+        return "aggressive"
+    levels: dict[Printed, Level] = {Printed.UNLIKELY: "lossless", Printed.LIKELY: "safe", Printed.SURELY: "aggressive"}
+    return "lossless" if kind in ("json", "diff") else levels[printed.judge(text)]

@@ -49,14 +49,18 @@ _PROGRAMS: dict[tuple[Use, Kind | None], str] = {
     (Use.DIFF, None): "diff git:diff,show,format-patch,range-diff,stash/show gh:pr/diff hg:diff svn:diff",
     (Use.ITEMS, None): """
         grep egrep fgrep zgrep rg ag ack find fd ls dir tree tar unzip zipinfo du df wc ps lsof
-        sort uniq cut column env printenv
+        sort uniq cut column
         git:status,log,grep,ls-files,ls-tree,branch,tag,reflog,shortlog,stash/list gh:api""",
     (Use.DATA, None): """
-        jq curl wget http aws gcloud az gh kubectl:get,top helm:list docker:ps,images,inspect terraform:output
+        jq curl wget http aws gcloud az gh kubectl:get,top helm:list docker:ps,images,inspect
         psql mysql mariadb sqlite3 duckdb mongosh redis-cli pip:list,freeze,show,inspect uv:pip/list,tree
         npm:ls,list,view,outdated,audit pnpm:ls,list cargo:tree,metadata go:list conda:list dpkg apt:list""",
-    (Use.READ, None): "man git:blame,cat-file yq xxd hexdump od cargo:expand helm:template"
-    " refold:expand,compress,inspect,board refold.server:expand,compress,inspect,board",
+    (Use.READ, None): """
+        man info perldoc pydoc go:doc git:blame,cat-file,config,help yq xxd hexdump od objdump strings base64 iconv
+        cargo:expand helm:template kustomize kubectl:explain,kustomize docker:compose/config docker-compose:config
+        pg_dump pg_dumpall mysqldump mariadb-dump crontab iptables-save systemctl:cat pdftotext pandoc xmllint
+        json.tool envsubst cpp m4 paste comm join rev fold fmt expand
+        refold:expand,compress,inspect,board refold.server:expand,compress,inspect,board""",
 }
 # These run whatever the project defines, so the task's name decides. The kind is for any other task.
 _TASK_RUNNERS: dict[Kind | None, str] = {
@@ -74,8 +78,34 @@ TASKS: list[tuple[re.Pattern[str], Kind]] = [
     (re.compile(r"lint|(?<![a-z])(?:typecheck|type-check)(?![a-z])"), "lint"),
     (re.compile(r"(?<![a-z])(?:build|compile|tsc)(?![a-z])"), "build"),
 ]
-# With one of these, a runner prints a list or a manual rather than a run.
-LISTING_FLAGS = _names("--help --collect-only --co --list --listTests --list-tests --dry-run --showConfig")
+# With one of these, a runner prints a list rather than a run.
+LISTING_FLAGS = _names("--collect-only --co --list -list --listTests --list-tests --listFiles --dry-run --show-only")
+# With one of these, any program prints a manual or its configuration.
+MANUAL_FLAG = re.compile(
+    r"--?help(?:[=-].*)?|--(?:usage|explain|fixtures.*|funcargs|markers|list-(?!different|tests).*)"
+    r"|--?(?:show|print|dump|generate)-?(?:[\w-]*(?:[cC]onfig|settings|rcfile|specs|data-base).*)"
+)
+# The same for a runner or a compiler, where they mean no other thing.
+MANUAL_WORDS = _names("""
+    gcc:-E,-M,-MM,-dM g++:-E,-M,-MM cc:-E,-M,-MM c++:-E,-M,-MM clang:-E,-M,-MM clang++:-E,-M,-MM make:-n,-p,-np,-pn,-qp
+    cmake:-L,-LA,-LH,-LAH ninja:-t pytest:-h mypy:-h tox:-l,-a,config nox:-l ruff:--diff""")
+MANUAL_TASK = re.compile(r"(?:help|list|show|print|dump|cat)(?:$|[:_-])|tasks$|dependenc(?:ies|y:tree|y:list)$")
+# Their purpose is to print secrets.
+SECRET_PRINTERS = _names("""
+    printenv get-secret vault:kv/get,read,login,token bao:kv/get,read terraform:output,state/pull tofu:output,state/pull
+    terragrunt:output pulumi:--show-secrets helm:get/values heroku:config,config:get,auth:token doppler:secrets
+    kubectl:get/secret,get/secrets,config/view,create/token oc:get/secret,get/secrets,whoami gh:auth/token
+    aws:get-secret-value,batch-get-secret-value,--with-decryption,get-session-token,assume-role,create-access-key
+    aws:get-login-password,get-authorization-token,export-credentials,configure/get,kms/decrypt,eks/get-token
+    gcloud:versions/access,print-access-token,print-identity-token az:keyvault/secret,get-access-token,keys/list
+    az:create-for-rbac,credential/show op:read,item/get,inject bw:get,list,export pass gopass sops:-d,--decrypt,decrypt
+    gpg:-d,--decrypt,--export-secret-keys age:-d,--decrypt ansible-vault:view,decrypt infisical:secrets,export
+    security:find-generic-password,find-internet-password,dump-keychain secret-tool git:credential
+    rails:credentials:show systemctl:show-environment""")
+# The same, when they are given nothing to run or to set.
+ENVIRONMENT_PRINTERS = _names("env set export declare typeset")
+ENTERS = _names("ssh docker:exec,run,compose podman:exec,run kubectl:exec oc:exec heroku:run")
+SEARCHERS = _names("grep egrep fgrep zgrep rg ag ack git:grep")
 PATCH_FLAGS = _names("-p -u --patch")
 
 LAUNCHERS = _names("""
@@ -92,11 +122,16 @@ VALUED_OPTIONS = _names("""
 SHELLS = _names("sh bash zsh dash")
 ECHOES = _names("echo printf")
 QUIET = ECHOES | _names("cd pushd popd export unset set source . true false exit sleep mkdir rm touch test clear read")
-READERS = _names("cat tac zcat head tail less more bat nl sed awk type get-content")
+READERS = _names("cat tac zcat head tail less more bat batcat bzcat xzcat zstdcat zless nl sed awk type get-content")
 PASSES_ON = _names("cat head tail tee less more")
 
 LOG_FILE = re.compile(r"(?i)(?:[._](?:log|out|err|tap)|(?:^|[/\\])syslog)(?:[.-]\d[\d-]*)?(?:\.gz)?$")
 LOG_FOLDER = re.compile(r"(?i)(?:^|[/\\])logs?[/\\]")
+# Whatever else its path says, such a file is compared or processed line by line.
+DATA_FILE = re.compile(
+    r"(?i)\.(?:[ct]sv|json|dat|snap|golden|patch|diff)$"
+    r"|(?:^|[/\\._-])(?:expected|golden|fixtures?|testdata|_*snapshots?_*|baselines?)[/\\._-]"
+)
 AUTHORED_FILE = re.compile(
     r"""(?ix) \. (?: pyi? | ipynb | [cm]?[jt]sx? | [ch](?:pp|xx)? | cc | hh | cs | fs | go | rs | java | kts?
         | scala | swift | mm? | rb | erb | php | p[lm] | lua | r | jl | exs? | erl | hs | mli? | clj | dart

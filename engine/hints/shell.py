@@ -45,6 +45,8 @@ def _bash() -> "Language":
 
 
 def _pipelines(node: "Node") -> list[Pipeline]:
+    if node.type == "declaration_command" and all(_text(word).startswith("-") for word in node.named_children):
+        return [[Stage(_text(node).split())]]  # with nothing to declare, it prints what is declared
     if node.type in _SILENT:
         return []
     if node.type == "command":

@@ -12,7 +12,7 @@ from mcp_types import Tool
 from .. import version
 from ..board import add_board_tools
 from ..service import Service
-from ..tools import INSTRUCTIONS, USE_A_PATH, add_compression_tools, schemas
+from ..tools import INSTRUCTIONS, USE_A_PATH, add_compression_tools
 from ..ways.hook.tool import TOOL as HOOK_TOOL
 from ..ways.hook.tool import add_hook_tool
 
@@ -64,5 +64,4 @@ def build(
         add_board_tools(server, service)
     if local and hook:
         add_hook_tool(server, service)
-    schemas.slim(server)
     return server

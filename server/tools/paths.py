@@ -9,25 +9,14 @@ from pathlib import Path
 
 from refold.engine import Use
 from refold.engine.document import Source
-from refold.engine.hints import commands
+from refold.engine.hints import authored, commands, policy, printed, programs, secrets
 from refold.engine.options import MAX_BYTES
 from refold.store.location import is_ours
 from ..settings import Settings
 
 OWN_TOOL = "Use your own file tool to read it."
 
-_KEY_NAME = re.compile(
-    r"""(?ix) (?<![a-z]) (?: secrets? | credentials? | creds | passw(?:or)?ds? | shadow | (?:api|access|private)?keys?
-        | tokens? | auth | env | cookies? | kubeconfig | service.?account | id_(?:rsa|dsa|ecdsa|ed25519) ) (?![a-z])
-    | \. (?: p12 | pfx | p8 | jks | keystore | kdbx | ppk | asc | gpg | tfstate ) (?![a-z])"""
-)
 _CONFIG_FOLDER = re.compile(r"(?i)(?:^|/)(?:conf|configs?|configuration|settings|etc)(?:\.d)?/")
-_KEY_CONTENT = re.compile(r"PRIVATE KEY(?: BLOCK)?-----|PuTTY-User-Key-File")
-_SECRET_NAMES = "password passwd secret api_key secret_key access_key private_key access_token refresh_token auth_token"
-_SECRET_ENDS = sorted({end for name in _SECRET_NAMES.split() for end in (name, name.replace("_", ""))})
-# It starts at the quote after the name and looks back, since a literal start is many times quicker to search for.
-_SECRET_FIELD = re.compile(r'"(?=\s{0,9}:\s{0,9}"[^"*])(?i:' + "|".join(f'(?<={end}")' for end in _SECRET_ENDS) + ")")
-_SECRET_COLUMN = re.compile(rf'(?i)(?:{"|".join(_SECRET_ENDS)})"?(?:[,;\t]|\r?$)')
 
 
 class Refused(ValueError):
@@ -43,7 +32,7 @@ def read_output(path: str, settings: Settings) -> tuple[str, Use]:
         raise Refused(f"{path} {cause}. {OWN_TOOL}") from None
     except (OSError, ValueError) as error:
         raise Refused(f"{path[:300]!a} cannot be read: {getattr(error, 'strerror', None) or error}.") from None
-    if what := _authored(text, use):
+    if what := _authored(text):
         raise Refused(f"{path} holds {what}, not a tool's output. {OWN_TOOL}")
     return text, use
 
@@ -67,7 +56,7 @@ def _confined(path: str, settings: Settings) -> tuple[Path, Use]:
             raise Refused("is a dotfile, or in a dot folder")
         if use is Use.READ or (use is not Use.RUN and _CONFIG_FOLDER.search(name.as_posix())):
             raise Refused("is named like source, prose, config or a key")
-        if use is not Use.RUN and _KEY_NAME.search(name.as_posix()):
+        if secrets.is_secret_file(name.as_posix(), in_doubt=not programs.LOG_FILE.search(name.name)):
             raise Refused("is named like a file of secrets")
     if folder not in project and not is_ours(file.stat()):
         raise Refused("belongs to another user")
@@ -107,17 +96,13 @@ def _contents(file: Path) -> bytes:
         return opened.read(MAX_BYTES + 1)
 
 
-def _authored(text: str, use: Use) -> str | None:
+def _authored(text: str) -> str | None:
     from refold.engine.formats import diff, json, listing  # compiling their rules would delay the server's start
-    from refold.engine.hints import authored  # compiling their rules would delay the server's start
 
-    if _KEY_CONTENT.search(text):
+    if secrets.holds_key(text):
         return "a private key"
-    heading = text[:2000].partition("\n")[0]
-    if use is not Use.RUN and (
-        (_SECRET_FIELD.search(text) and json.read(Source(text)))
-        or (re.search(r"\S[,;\t]\S", heading) and _SECRET_COLUMN.search(heading))
-    ):
+    # A run's output may mention a credential. A file of data that holds one is there to hold it.
+    if policy.is_dump_of_secrets(text) or (not printed.judge(text) and secrets.find(text)):
         return "passwords or keys"
     if text.startswith(("#!", "\ufeff#!")):
         return "a script"

@@ -13,6 +13,7 @@ _OUR_TOOL = re.compile(r"(?:^|_)(?:expand|compress_text|board_(?:read|post|task|
 _READS = frozenset({"read", "cat", "view", "open", "edit", "write", "patch", "replace"})
 _FILE_NOUNS = frozenset({"file", "files", "blob", "contents", "source", "code", "snippet", "symbol", "notebook"})
 _LISTS = frozenset({"list", "search", "grep", "glob", "tree"})
+_SECRET_NOUNS = frozenset({"secret", "secrets", "credential", "credentials", "password", "passwords", "env", "vault"})
 _PATH_ARGUMENT = re.compile(r"(?i)(?:^|_)(?:file_?)?(?:path|file|filename|uri)s?$")
 BYPASS = "REFOLD_OFF=['\"]*(all|1|true|tool|hook|run|wrap|proxy|board)"  # also read by bash
 _RECOVERY = re.compile(r"""\brefold(?:\.exe|\.server)?["']? +expand\b|/expand/c_""")
@@ -66,9 +67,9 @@ def terms_of(call: Call, output: str, defaults: Options) -> Terms:
 
 
 def use_of_tool(name: str, arguments: object) -> Use:
-    """READ for an MCP tool whose result must stay exact: ours, or one that reads or edits a file."""
+    """READ for an MCP tool whose result must stay exact: ours, one that reads or edits a file, or one for secrets."""
     words = re.findall(r"[a-z0-9]+", re.sub(r"(?<=[a-z])(?=[A-Z])", "_", name.rpartition("__")[2]).lower())
-    if _OUR_TOOL.search("_".join(words)):
+    if _OUR_TOOL.search("_".join(words)) or not _SECRET_NOUNS.isdisjoint(words):
         return Use.READ
     if not _LISTS.isdisjoint(words):
         return Use.ITEMS

@@ -1,7 +1,7 @@
 import json
 
 import pytest
-from lines_support import fold, passing_tests, service_log
+from lines_support import fold, service_log
 from support import ROOT, fixture
 
 from refold.engine import compress, pipeline, tokens, view
@@ -102,10 +102,3 @@ def test_our_own_source_and_docs_are_left_alone_without_a_hint():
         text = path.read_text("utf-8")
         numbered = "".join(f"{n:6}\t{line}" for n, line in enumerate(text.splitlines(keepends=True), 1))
         assert not fold(text).compressed and not fold(numbered).compressed, path
-
-
-def test_an_unknown_command_that_nobody_asked_about_gets_safe():
-    lines = passing_tests(200)
-    assert fold(lines, command="./check-all", asked=False).level == "safe"
-    assert fold(lines, command="./check-all").level == "aggressive"
-    assert fold(lines, command="pytest", asked=False).level == "aggressive"

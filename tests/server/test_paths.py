@@ -68,7 +68,15 @@ async def test_the_real_temp_folder_is_allowed(monkeypatch, tmp_path):
     [
         *(".env", ".git/logs/run.log", "sub/.aws/out.txt", "../temp/.hidden.log", "app.py", "NOTES.md", "Makefile"),
         *("compose.yaml", "package.json", "server.pem", "id_ed25519", "credentials.json", "secrets/db.txt"),
-        *("prod.tfstate", "../elsewhere/run.log", "../project-other/run.log", "config/production.json"),
+        *(
+            "secrets/db.out",
+            "logs/credentials.json",
+            "session.har",
+            "prod.tfstate",
+            "../elsewhere/run.log",
+            "../project-other/run.log",
+            "config/production.json",
+        ),
     ],
 )
 async def test_a_guarded_name_is_refused_whatever_it_holds_or_is_asked(fold, store, name):
@@ -83,7 +91,10 @@ async def test_source_prose_and_config_are_refused_under_any_name(fold, store, n
     assert store.usage().originals == 0
 
 
-@pytest.mark.parametrize("field", ["password", "client_secret", "apiKey", "SecretAccessKey"])
+@pytest.mark.parametrize(
+    "field",
+    ["password", "client_secret", "apiKey", "SecretAccessKey", "token", "SessionToken", "api-key", "password_hash"],
+)
 async def test_json_that_holds_a_secret_is_refused_unless_it_is_masked(fold, field):
     def services(secret):
         return json.dumps([{"name": f"s{n}", "port": n, field: secret} for n in range(80)], indent=2)

@@ -22,7 +22,9 @@ def read(source: Source) -> Document | None:
     from .document import Json, Untouched  # a command that only greps, or folds other output, never loads these
 
     try:
-        parsed = parse(_COLOUR.sub("", source.text) if "\\u001" in source.text else source.text)
+        # A runner's report quotes coloured messages. Anywhere else, an escape sequence is part of a value.
+        is_coloured = (source.use is Use.RUN or source.exit_code) and "\\u001" in source.text
+        parsed = parse(_COLOUR.sub("", source.text) if is_coloured else source.text)
         if parsed is None or _is_config(source, parsed):
             return None
         if embedded.is_likely_in(source.text):

@@ -1,5 +1,6 @@
 """Search hits, listings and tables. An agent acts on them item by item, so only a budget drops one."""
 
+import re
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -9,6 +10,8 @@ from refold.engine.document import Bid, Document, Fold, Format, Source
 from refold.engine.options import Kind, Level, Use
 from . import cutting, dense, shapes
 from .shapes import SAMPLE, Shape
+
+_HIT = re.compile(r"(?m)^\d+:")  # under a heading, or from one file
 
 
 @dataclass
@@ -37,19 +40,19 @@ def read(source: Source) -> Document | None:
     shape = shapes.of(head, tail, is_expected=is_expected)
     if shape is None:
         return None
-    text = _clean(source.text)
+    text = _clean(source.text, is_search=shape is Shape.HITS or (shape is Shape.DENSE and bool(_HIT.search(head))))
     return Listing(text if text.endswith("\n") else f"{text}\n", shape)
 
 
-def _clean(text: str) -> str:
+def _clean(text: str, *, is_search: bool = False) -> str:
     """Unlike a terminal, this keeps what stands before a lone CR: it is part of a matched line."""
-    text = terminal.strip_escapes(text)
+    text = terminal.strip_search_colours(text) if is_search else terminal.strip_escapes(text)
     return text.replace("\r\n", "\n") if "\r" in text else text
 
 
 def _bid(source: Source) -> Bid:
     if source.use in (Use.ITEMS, Use.DATA):
-        return Bid.EXPECTED
+        return Bid.EXPECTED if source.command else Bid.SHAPE  # another tool may as well answer with a document
     # A compiler's `file:line: message` looks like a search hit, but is not acted on like one.
     return Bid.NONE if source.use is Use.RUN or source.exit_code else Bid.SHAPE
 

@@ -5,10 +5,12 @@ import time
 from collections.abc import Mapping
 from copy import copy
 from dataclasses import replace
+from typing import Any
 
 from refold.engine import view
 from refold.engine.document import BadSlice
 from refold.engine.expand.slices import Slice, cut
+from refold.engine.hints import secrets
 from refold.server import board as boards
 from refold.server.service import Service
 from refold.store import Missing
@@ -49,8 +51,14 @@ def overview(service: Service, query: Query) -> Report:
 
 
 def fold(service: Service, query: Query) -> Report:
-    """The view as it was given, and what each of its gaps cites."""
-    found, text = _fold(service, query)
+    """The view as it was given but for credentials, and what each of its gaps cites."""
+    found, given = _fold(service, query)
+    # A table parts a value from its name, so the original says what to mask.
+    whole = service.store.get(found.original, renew=False).decode(errors="surrogateescape")
+    known = [whole[start:end] for start, end in secrets.find(whole)]
+    text = secrets.mask(given, known)
+    if known or text != given:
+        text += f"{view.masked(len(known) or 1)} on this page\n"
     gaps = [
         {"line": number, "lines": view.cited_lines(line), "pointer": next(iter(view.cited_pointers(line)), None)}
         for number, line in enumerate(text.split("\n"), 1)
@@ -62,11 +70,11 @@ def fold(service: Service, query: Query) -> Report:
 def original(service: Service, query: Query) -> bytes:
     """The whole, or the part at a `pointer`."""
     id = _fold(service, query)[0].original
-    whole = service.store.get(id, renew=False)
+    whole = secrets.mask(service.store.get(id, renew=False).decode(errors="surrogateescape"))
     if "pointer" not in query:
-        return whole
+        return whole.encode(errors="surrogateescape")
     try:
-        part = cut(whole.decode(errors="surrogateescape"), id, Slice(pointer=query["pointer"]), paged=False)
+        part = cut(whole, id, Slice(pointer=query["pointer"]), paged=False)
     except BadSlice as error:
         raise BadQuestion(error) from None
     return part.encode(errors="replace")
@@ -76,7 +84,15 @@ def board(service: Service, query: Query) -> Report:
     if (project := query.get("project")) and project != service.settings.project:
         service = copy(service)
         service.settings = replace(service.settings, project=project, board="")
-    return boards.snapshot(service) | {"projects": reads.projects(service.store.db)}
+    return {**_masked(boards.snapshot(service)), "projects": reads.projects(service.store.db)}
+
+
+def _masked(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _masked(inner) for key, inner in value.items()}
+    if isinstance(value, list | tuple):
+        return list(map(_masked, value))
+    return secrets.mask(value) if isinstance(value, str) else value
 
 
 def _fold(service: Service, query: Query) -> tuple[Fold, str]:
