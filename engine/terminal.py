@@ -8,6 +8,7 @@ from . import alarms
 
 ESCAPE = re.compile(r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(?:\x07|\x1b\\)|[()][0-9A-Z]|[78=>cDEM])")
 _TO_FIRST_COLUMN = re.compile(r"\x1b\[[01]?G")
+_AFTER_TEXT = re.compile(r"\x1b(?<=\w\x1b)\[[01]?G")  # without it, two rows would run together
 _LINK = re.compile(r"\x1b\]8;[^;\x07\x1b]*;(http[^\x07\x1b]+)")
 # The colours of grep, then those of ripgrep and git grep: around a hit's place, and around its match.
 _GREP_COLOUR = re.compile(r"\x1b\[[\d;]*m\x1b\[K")
@@ -27,6 +28,7 @@ _MEASURE = re.compile(
     rf"|(?:ing|rogress|rocessed|ompleted|oaded)\b[a-zA-Z :.(]{{0,30}}?(\d{{1,12}}(?:\.\d+)?)\D*$"
 )
 _WORD = re.compile(r"\b[^\W\d]\w{3,}")
+_TERM = re.compile(r"[-+]?\w+")
 _BACKSPACES = re.compile(r"([^\x08]*+)(\x08*)")
 _RISING = 0.8  # the share of steps that must not fall; a display starts again with each file
 _FEW_FRAMES = 3  # more are rows, and a space would not show where each ends
@@ -35,7 +37,7 @@ _FEW_FRAMES = 3  # more are rows, and a space would not show where each ends
 def strip_escapes(text: str) -> str:
     """Without colour codes and a leading byte order mark. Line numbers do not move."""
     text = text.removeprefix("\ufeff")
-    return ESCAPE.sub("", text) if "\x1b" in text else text
+    return ESCAPE.sub("", _AFTER_TEXT.sub("\r", text)) if "\x1b" in text else text
 
 
 def strip_search_colours(text: str) -> str:
@@ -98,15 +100,17 @@ def _lasting(line: str) -> list[str]:
 
 
 def _measure(frame: str) -> tuple[str, float] | None:
-    """What a frame measures, in its words, and how far that has come. Other words make it another row."""
+    """What a frame measures, and how far that has come. Another word, or a number before, makes it another row."""
     frame = frame[:400].lstrip(" ([")
-    subject = " ".join(_WORD.findall(frame))
-    found = _MEASURE.search(frame) if subject else _MEASURE.match(frame)
-    return found and (subject, float(found[1] or found[2]))
+    words = _WORD.findall(frame)
+    if not (found := _MEASURE.search(frame) if words else _MEASURE.match(frame)):
+        return None
+    numbers = re.findall(r"\d+", frame[: found.start()])
+    return " ".join(words + numbers), float(found[1] or found[2])
 
 
 def _is_redrawn(frame: str, later: str, *, is_progress: bool) -> bool:
-    if _WORD.search(frame) and set(frame.split()) <= set(later.split()):
+    if _WORD.search(frame) and set(_TERM.findall(frame)) <= set(_TERM.findall(later)):
         return True  # the later frame says it all again
     if not is_progress and not _DRAWN.search(frame, 0, 400):
         return False

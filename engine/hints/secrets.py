@@ -24,7 +24,8 @@ _NAMED = re.compile(
 _COLUMN = re.compile(rf"[\w .-]{{0,40}}?{_NAME}")
 _POSITION = re.compile(r"(?:next|page|paging|continuation|sync|idempotency|cancellation|unexpected)[_ -]?$")
 _STAND_IN = re.compile(
-    r"""(?ix) [*x•.\#_-]+ | \S{0,8}\*{3}.* | [\[<{(%].* | \$[{(].* | (?-i:\$[A-Z_]+) | arn:.* | \w+://[^@]* | (?-i:[~.]?(?:/[a-z_.-]+\d?)+)
+    r"""(?ix) [*x•.\#_-]+ | \S{0,8}\*{3}.* | [\[<{(%].* | \$[{(].* | (?-i:\$[A-Z_]+) | arn:.*
+    | \w+://[^@]* | (?-i:[~.]?(?:/[a-z_.-]+\d?)+)
     | null|none|nil|true|false|yes|no|undefined|str|string|required|optional|redacted|filtered|hidden|passed|failed
     | (?-i: [a-z_]+(?:\.[A-Za-z_]+)+ | [A-Za-z_.]+[(\[].* | [a-z_]*(?:_password|_secret|_token|_key) | password )"""
 )

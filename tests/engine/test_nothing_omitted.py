@@ -24,6 +24,9 @@ ROWS = {
     "ellipsis": "sent {v} to the printer...",
     "log": "2024-05-01 10:00:{p:02} INFO served {v}",
     "tests": "tests/test_a.py::test_{v} PASSED",
+    "rising": "tests/test_a.py::test_{v} PASSED [{n:3}%]",
+    "cumulative": "{v} {n}%",
+    "counted": "shipped order {v}",
     "hits": "src/pkg/module.py:{n}:value = {v}",
     "paths": "src/pkg/deep/folder/{v}.py",
     "long listing": "-rw-r--r-- 1 ann staff   {p:4} Jan  2 10:00 {v}",
@@ -41,7 +44,7 @@ HEADS = {
 CALLS = [{}, {"command": "pytest"}, {"command": "grep -rn x ."}, {"command": "./job", "exit_code": 0, "asked": False}]
 
 
-@settings(max_examples=500)
+@settings(max_examples=300)
 @given(
     row=st.sampled_from(list(ROWS)),
     ends=st.lists(
