@@ -17,7 +17,7 @@ from timing import ROOT, percentile, print_table, sample, scratch_home, seconds
 
 from refold.engine import tokens
 from refold.server import settings
-from refold.server.board import actions, views
+from refold.server.board import actions, lookups, mail_for, views
 from refold.server.service import Service
 from refold.store.board import HUMAN, Actor, Edit
 
@@ -74,7 +74,6 @@ def shift(service: Service, agent: Actor, chance: random.Random, logs: Iterator[
             actions.post(service, agent, text, chance.choice([None, None, *AGENTS[:2]]))
             yield
         actions.update(service, agent, id, Edit(status="done"))
-        actions.release(service, agent, [])
         yield
 
 
@@ -113,6 +112,25 @@ def replay(service: Service, draw: int | None) -> list[str]:
     mean = statistics.mean(1 - changes / whole for changes, whole in reads)
     total = 1 - sum(changes for changes, _ in reads) / sum(whole for _, whole in reads)
     return [str(len(reads)), f"{mean:.1%}", f"{total:.1%}", str(full), str(compact), f"{1 - compact / full:.1%}"]
+
+
+def first_reads(service: Service) -> Iterator[list[object]]:
+    """What a newcomer pays with 100 tasks finished and 10 to do, as notes pile up. A 25th of them are the human's."""
+    chance, posted = random.Random(3), 0
+    actions.set_goal(service, HUMAN, GOAL)
+    for index in range(110):
+        area, status = AREAS[index % len(AREAS)], "done" if index < 100 else None
+        edit = Edit(JOBS[index % len(JOBS)].format(area), DETAIL.format(area=area), status)
+        actions.add(service, AGENTS[index % len(AGENTS)], edit)
+    for total in (200, 1000, 5000):
+        for number in range(posted, total):
+            chance.seed(number % 200)  # so that each size ends in the same notes
+            author = HUMAN if number % 25 == 0 else chance.choice(AGENTS)
+            actions.post(service, author, remark(chance, "tax"), chance.choice([None, None, *AGENTS[:2]]))
+        posted = total
+        reply = views.read(service, Actor(f"new-{total}"))
+        full = read_all(service, AGENTS[0], full=True)[0]
+        yield [total, tokens.count(reply), "yes" if "\nmore: " in reply else "no", full]
 
 
 def timings(service: Service, label: str) -> Iterator[list[object]]:
@@ -173,12 +191,20 @@ def main() -> None:
             ["run", "re-reads", "mean saving", "total saving", "full at end", "compact at end", "saving"],
             [*runs, ["no logs", *replay(quiet, None)]],
         )
+        print()
+        boards.append(Service(replace(base, board="long-job")))
+        print_table(["notes", "first read", "has more", "full"], list(first_reads(boards[-1])))
         rows = [row("first page of the compact view", sample(partial(views.read, service, AGENTS[0]), 50))]
         rows += timings(service, "200 notes")
         chance = random.Random(2)
         for _ in range(10_000 - 300):
             actions.post(service, AGENTS[2], remark(chance, "tax"))
         rows += timings(service, "10,000 notes")
+        rows.append(row("first read, 10,000 notes", sample(partial(views.read, service, AGENTS[3]), 20)))
+        rows.append(row("search, 10,000 notes", sample(partial(lookups.read, service, AGENTS[3], None, "absent"), 10)))
+        rows.append(
+            row("a hook with no mail", sample(partial(mail_for, service, "id", "Bash", {"command": "ls"}), 500))
+        )
         rows.append(
             row("post a pasted log", [seconds(partial(actions.post, quiet, AGENTS[0], log)) for log in pastes()])
         )

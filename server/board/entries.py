@@ -83,13 +83,10 @@ def more_mail(count: int, advice: str) -> str:
     return f"more: {plural(count, 'more note')} for you; {advice}\n" if count else ""
 
 
-def left_out(tasks: int, notes: int) -> str:
+def left_out(tasks: int, notes: int, by_human: int) -> str:
     counts = [plural(count, noun) for count, noun in ((tasks, "finished task"), (notes, "other note")) if count]
-    return (
-        f'not shown: {" and ".join(counts)}; read with search="some words" (or "*"), or with task=ID\n'
-        if counts
-        else ""
-    )
+    what = " and ".join(counts) + (f" ({by_human} from human)" if by_human else "")
+    return f'not shown: {what}; read with search="some words" (or "*"), or with task=ID\n' if counts else ""
 
 
 def locks(locks: Sequence[Lock]) -> str:

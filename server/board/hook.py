@@ -7,6 +7,7 @@ from contextlib import suppress
 from typing import Any
 
 from refold.engine.hints import shell
+from refold.store import patience
 from refold.store.board import Refused, actor, mail
 from ..service import Service
 from . import inbox
@@ -26,13 +27,13 @@ def mail_for(service: Service, caller: str, tool: str, arguments: Mapping[str, A
         return None
     db, settings = service.store.db, service.settings
     try:
-        for name, board in _names(tool, arguments):
-            with suppress(Refused):
-                mail.introduce(db, caller, settings.project, settings.board if board is None else board, actor(name))
-        if found := mail.awaiting(db, caller, settings.project):
-            board, agent = found
-            if text := inbox.collect(service, agent, board):
-                return f"New on the refold board for you ({agent}):\n{text}".removesuffix("\n")
+        with patience.hurried():
+            for name, board in _names(tool, arguments):
+                with suppress(Refused):
+                    mail.introduce(db, caller, settings.project, board or settings.board, actor(name))
+            if found := mail.awaiting(db, caller, settings.project):
+                board, agent = found
+                return f"New on the refold board for you ({agent}):\n{inbox.collect(service, agent, board)}".rstrip()
     except Exception as error:
         log.warning("the hook could not look for the board's mail: %r", error)
     return None

@@ -1,5 +1,6 @@
 """Answers a read, and works out what the plain view would have cost in its place."""
 
+from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -9,7 +10,7 @@ from typing import NamedTuple
 
 from refold.engine import tokens
 from refold.store import Full, StoreError
-from refold.store.board import Actor, Reading, mail
+from refold.store.board import HUMAN, Actor, Reading, mail
 from refold.store.board.reading import UNFINISHED
 from ..service import Service
 from . import entries, inbox, pages, pastes
@@ -17,9 +18,9 @@ from .cursor import Cursor, parse
 from .data import board_of
 
 TEAM_LISTED = 20  # the most recently active; the full view lists all
-_LATEST = 10  # notes in a compact view
-_LATEST_BYTES = 3_500  # shared with the reader's mail
-_FEWEST_LATEST_BYTES = 800
+# The latest notes in a compact view take what the reader's mail leaves of these, but never less than the second.
+_NOTES, _FEWEST_NOTES = 15, 3
+_NOTES_BYTES, _FEWEST_NOTES_BYTES = 3_500, 800
 _BOARDS_REMEMBERED = 256
 
 _FOREIGN = "notice: that cursor is malformed or from another board (or one now archived), so this view starts afresh\n"
@@ -116,11 +117,12 @@ def _add_current_notes(notes: pages.Notes, board: Reading, due: Sequence[mail.Du
     """The reader's mail, the latest notes and the pinned ones. Returns the line that counts the rest."""
     inbox.add(notes, board, due)
     is_due = {item.number for item in due}  # what did not fit comes whole with the next reply
-    latest = (note for note in islice(board.latest_notes(), _LATEST) if note.seq not in is_due)
-    notes.pick(latest, max(_LATEST_BYTES - notes.size, _FEWEST_LATEST_BYTES))
+    latest = (note for note in board.latest_notes() if note.seq not in is_due)
+    count = max(_NOTES - len(notes.shown), _FEWEST_NOTES)
+    notes.pick(islice(latest, count), max(_NOTES_BYTES - notes.size, _FEWEST_NOTES_BYTES))
     notes.pick(board.pinned(), pages.PAGE_BYTES)
-    other_notes = board.count("notes", "kind <> 'detail'") - len(notes.shown)
-    return entries.left_out(board.count("tasks", f"NOT ({UNFINISHED})"), other_notes)
+    authors = board.notes_by_author() - Counter(board.note(number).author for number in notes.shown)
+    return entries.left_out(board.count("tasks", f"NOT ({UNFINISHED})"), authors.total(), authors[HUMAN])
 
 
 def _ending(board: Reading, agent: Actor, *, everyone: bool) -> str:

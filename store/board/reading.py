@@ -1,6 +1,7 @@
 """Queries on one board, inside one transaction."""
 
 import json
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import Any
@@ -85,6 +86,10 @@ class Reading:
 
     def pinned(self) -> list[Note]:
         return [_note(row) for row in self.rows(f"{_NOTES} AND kind = 'pinned' AND {CURRENT} ORDER BY seq")]
+
+    def notes_by_author(self) -> Counter[str]:
+        select = "SELECT author, COUNT(*) FROM board_notes WHERE board = ? AND kind <> 'detail' GROUP BY author"
+        return Counter(dict(self.rows(select)))
 
     def count(self, table: str, condition: str) -> int:
         return int(self.rows(f"SELECT COUNT(*) FROM board_{table} WHERE board = ? AND {condition}")[0][0])

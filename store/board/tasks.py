@@ -186,15 +186,18 @@ def _save(board: Writing, old: Task, new: Task) -> Task:
             " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
             *(new.id, seq, board.agent, board.group, new.status, new.owner, taken_from, board.now),
         )
-    if old.owner not in ("", board.agent) and not old.is_finished and (loss := _loss(board, old, new)):
-        board.add_note(SYSTEM, old.owner, f"{board.agent} {loss}. Stop work on it, and post what you have.", (), new.id)
+    if old.owner not in ("", board.agent) and not old.is_finished and (news := _news_for_owner(board, old, new)):
+        board.add_note(SYSTEM, old.owner, f"{board.agent} {news}", task=new.id)
     return new
 
 
-def _loss(board: Writing, old: Task, new: Task) -> str | None:
-    """How the owner lost the task, if it did."""
+def _news_for_owner(board: Writing, old: Task, new: Task) -> str | None:
+    """What another's change means for work in progress, if anything."""
+    stop = "Stop work on it, and post what you have."
     if new.status == "cancelled":
-        return f"cancelled task {new.id}"
-    if new.owner == old.owner:
-        return None
-    return f"took task {new.id} over" if new.owner == board.agent else f"took task {new.id} from you"
+        return f"cancelled task {new.id}. {stop}"
+    if new.owner != old.owner:
+        return f"took task {new.id} {'over' if new.owner == board.agent else 'from you'}. {stop}"
+    if new.status == "doing" and new.detail != old.detail:
+        return f"changed the detail of task {new.id}. Read it with task={new.id} before you go on."
+    return None

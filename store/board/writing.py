@@ -9,7 +9,7 @@ from .inputs import HUMAN, SYSTEM, Actor, Refused
 from .model import Lock, NoteKind, Paste
 from .reading import CURRENT, Reading
 
-_FOR_A_NEWCOMER = 20  # of the human's notes to everyone; older ones are counted in its first read
+_FOR_A_NEWCOMER = 10  # of the human's notes to everyone; older ones are counted in its first read
 
 
 class Writing(Reading):

@@ -37,15 +37,18 @@ def test_a_first_read_does_not_grow_with_the_boards_past(service):
     for number in range(105):
         actions.add(service, "ann", Edit(f"Part {number}", "Keep amounts as cents.", "done" if number < 100 else None))
     actions.post(service, HUMAN, "Never force-push.", pin=True)
-    chatter(service, range(200))
+    for number in range(30):
+        actions.post(service, HUMAN, f"Rule {number}.")
     actions.post(service, HUMAN, "Leave the migrations alone.")
+    chatter(service, range(200))
     young = read(service, "first")
     chatter(service, range(4800))
     old = read(service, "second")
     for reply in (young, old):
-        assert "more:" not in reply and tokens.count(reply) < 600
+        assert "more:" not in reply and tokens.count(reply) < 500
         assert "Never force-push." in reply and "Leave the migrations alone." in reply and "Part 104" in reply
-    assert "not shown: 100 finished tasks and 4990 other notes" in old
+    assert len(re.sub(r"\d+|cursor.*|team.*", "", old)) == len(re.sub(r"\d+|cursor.*|team.*", "", young))
+    assert "not shown: 100 finished tasks and 5016 other notes (21 from human)" in old
     assert sum(page.count("\nnote from ann") for page in pages(service, full=True)) == 5000
 
 

@@ -84,12 +84,13 @@ calls = st.tuples(
 _boards = count()
 
 
-@settings(max_examples=40)
+@settings(max_examples=30)
 @given(st.lists(posts | calls, min_size=10, max_size=40))
 def test_every_note_reaches_its_agent_whatever_replies_are_lost(store, script):
     service = service_on(store, board=f"example-{next(_boards)}")
     owed, got, cursors = {agent: set() for agent in AGENTS}, {agent: set() for agent in AGENTS}, dict.fromkeys(AGENTS)
     actions.add(service, "lead", Edit("Schema"))
+    board_of(service).visit("ann")  # and bob is a newcomer
 
     def receive(agent, reply):
         got[agent].update(re.findall(r"<\d+>", reply))

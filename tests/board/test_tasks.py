@@ -196,6 +196,14 @@ def test_a_cancelled_task_tells_its_owner_and_holds_no_other_back(board, store):
     assert activity(store.db, "shop", "run") == Activity(2, done=0, blocked=0, open=1, reviews=0, reassignments=0)
 
 
+def test_an_owner_is_told_when_another_changes_its_work(board):
+    board.add("ann", Edit("schema", "One table", "doing"))
+    board.update("ann", 1, Edit(detail="One table, with an index"))
+    board.update(HUMAN, 1, Edit(detail="Two tables"))
+    [(to, text)] = [(to, text) for author, to, text in notes(board) if author == "refold"]
+    assert to == "ann" and text.startswith("human changed the detail of task 1.")
+
+
 def locked(board):
     with board.reading() as reading:
         return [lock.path for lock in reading.locks()]
