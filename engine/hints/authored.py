@@ -60,14 +60,15 @@ def recognise(source: Source) -> str | None:
 
 def shows_no_output(source: Source) -> bool:
     """Too little marks it as a tool's output: it may be source in a language that we don't know."""
-    if source.use not in (Use.UNKNOWN, Use.FILE) or source.exit_code:
+    is_from_a_tool = source.use is Use.ITEMS and not source.command  # another MCP tool
+    if not (is_from_a_tool or source.use in (Use.UNKNOWN, Use.FILE)) or source.exit_code:
         return False
     forms, variety = _survey(source.text)
     lines = forms.total()
     written = forms["source"] + forms["config"] + forms["fence"] + (forms["prose"] if variety >= 0.5 else 0)
     if forms["narration"] >= 0.2 * lines or forms["output"] > 0.05 * written:
         return False
-    if source.use is Use.UNKNOWN and source.exit_code == 0:  # a program printed it
+    if is_from_a_tool or (source.use is Use.UNKNOWN and source.exit_code == 0):  # a program printed it
         return written >= 0.3 * lines
     return written >= 0.1 * lines or variety > 0.6
 

@@ -18,7 +18,8 @@ _NAMED = re.compile(
     rf"""{_NAME} (?: (?:{_QUOTE})? (?P<sign> [ \t]{{0,40}}+(?:=>|:=|=(?!=)|:(?!:)) | >(?=[^<\n]{{1,4000}}+</) | [ \t] )
         | (?:{_QUOTE},\s{{0,80}}+|\r?\n[ ]{{1,80}}+)(?:{_QUOTE})?value(?:{_QUOTE})?: ) [ \t]{{0,80}}+
     (?P<quote>{_QUOTE})? (?P<scheme>(?:bearer|basic|token|digest)\ )?
-    (?P<value> (?(quote) (?:(?!(?P=quote)).)(?:[^"'\\\n]++|(?!(?P=quote))(?:\\.|.))*+ | [^\s"'`<\\\x1b]++ ) )""",
+    (?P<value> (?(quote) (?:(?!(?P=quote)).)(?:[^"'\\\n]++|(?!(?P=quote))(?:\\.|.))*+
+        | (?: [^\s"'`<\\\x1b,;&]++ | [,;&](?![\w-]{{1,40}}=) )++ ) )""",
     re.VERBOSE,
 )
 _COLUMN = re.compile(rf"[\w .-]{{0,40}}?{_NAME}")
@@ -29,7 +30,6 @@ _STAND_IN = re.compile(
     | null|none|nil|true|false|yes|no|undefined|str|string|required|optional|redacted|filtered|hidden|passed|failed
     | (?-i: [a-z_]+(?:\.[A-Za-z_]+)+ | [A-Za-z_.]+[(\[].* | [a-z_]*(?:_password|_secret|_token|_key) | password )"""
 )
-_END_OF_VALUE = re.compile(r"[,;&](?=[\w-]+=)|[,;.)\]}]+$")
 # Credentials that their own form gives away. Each starts with a literal, which is many times quicker to search for.
 _FORMS = [
     re.compile(form)
@@ -87,7 +87,7 @@ def mask(text: str, known: Iterable[str] = ()) -> str:
 
     `known` are credentials that were found elsewhere. Masking again changes nothing.
     """
-    parts, values, position = [], set(known), 0
+    parts, values, position = [], set(), 0
     for start, end in find(text):
         parts += [text[position:start], MASK]
         values.add(text[start:end])
@@ -95,8 +95,9 @@ def mask(text: str, known: Iterable[str] = ()) -> str:
     masked = "".join(parts) + text[position:]
     # A plain word or number, such as a test's password, means other things elsewhere.
     telling = {value for value in values if len(value) >= 8 and not (value.isalpha() or value.isdigit())}
+    telling.update(value for value in known if len(value) >= 6)
     if len(telling) > 50:  # a pass for each would take quadratic time
-        return re.sub(r"[^\s\"'|,;]{8,}", lambda word: MASK if word[0] in telling else word[0], masked)
+        return re.sub(r"[^\s\"'|,;]{6,}", lambda word: MASK if word[0] in telling else word[0], masked)
     for value in sorted(telling, key=lambda value: (-len(value), value)):
         masked = masked.replace(value, MASK)
     return masked
@@ -129,8 +130,8 @@ def _named(text: str) -> Iterator[Span]:
         if not found["quote"]:
             if found[0].startswith("cookie"):
                 end = start + len(re.split(r"[\r\n\"'\\]", lower[start : start + 4000], maxsplit=1)[0])
-            elif cut := _END_OF_VALUE.search(lower, start, min(end, start + 4000)):
-                end = cut.start()
+            else:
+                end = start + len(found["value"].rstrip(",;.)]}"))
         is_alone = lower[end : end + 1] in "\r\n" and re.fullmatch(r"[\s+-]*[\w.-]*", before) is not None
         is_spaced = found["sign"] in (" ", "\t")
         is_option = re.search(r"--[\w-]*$", before) is not None

@@ -16,6 +16,7 @@ FILES = {
     "numbers": "".join(f"{n} {n * n}\n" for n in range(400)),
     "csv": "when,level,count\n" + "".join(f"2024-05-01 10:00:{n % 60:02},INFO,{n}\n" for n in range(200)),
     "json": json.dumps([{"key": f"menu.{n}", "text": f"Item {n}"} for n in range(250)], indent=2),
+    "rules": "".join(f"R d {1900 + n} o - Jun 14 23s 1 S\n" for n in range(200)),
     "sql": "".join(f"INSERT INTO t VALUES ({n}, 'a');\n" for n in range(200)),
     "prose": "".join(f"Step {n}: tighten the bolt and check the seal.\n" for n in range(100)),
     "markdown": fixture("keep/runbook"),
