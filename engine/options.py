@@ -42,7 +42,6 @@ class Options:
     asked: bool = True  # False where nobody asked for compression
     use: Use | None = None  # known without a command
     ceiling: Level = "aggressive"
-    mask: bool = False  # others can read the store, so no credential may reach it
     # The client's size limits, which are met by a budget.
     max_chars: int | None = None
     max_bytes: int | None = None

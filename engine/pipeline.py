@@ -19,6 +19,8 @@ log = logging.getLogger("refold")
 class Originals(Protocol):
     """What the engine needs of a store."""
 
+    is_shared: bool  # others can read it, so no credential may reach it
+
     def identify(self, data: bytes) -> str: ...
 
     def put(self, data: bytes, *, kind: str) -> str: ...
@@ -86,7 +88,7 @@ def _compress(text: str, store: Originals | None, options: Options) -> Result:
     if policy.is_left_alone(replace(hint, use=use), text, options):
         raise _Gate("code", "these are a file's contents", "code")
     if store is None:
-        options = replace(options, ceiling=gentlest(options.ceiling, "lossless"), mask=False)
+        options = replace(options, ceiling=gentlest(options.ceiling, "lossless"))
     if options.ceiling == "lossless":  # a cut would omit something too
         options = _uncut(options)
 
@@ -102,7 +104,7 @@ def _compress(text: str, store: Originals | None, options: Options) -> Result:
 
     if policy.is_dump_of_secrets(text):
         raise _Gate("secret", "it is a dump of secrets, which are never stored", count=before)
-    kept = secrets.mask(text) if options.mask else text
+    kept = secrets.mask(text) if store and store.is_shared else text
     if kept != text and options.ceiling == "lossless":
         raise _Gate("secret", "it holds a credential, which a team's store must not", count=before)
 
@@ -128,7 +130,9 @@ def _compress(text: str, store: Originals | None, options: Options) -> Result:
     del document, documents  # they may be several times the size of the text
     if after >= before:
         raise _Gate("no-gain", "the view would not be smaller", kind, before)
-    if not body.omitted and terminal.lost_escapes(kept, shown, is_search=hint.name in programs.SEARCHERS):
+    if not body.omitted and terminal.lost_escapes(
+        kept, shown, is_search=hint.name in programs.SEARCHERS, is_diff=kind == "diff"
+    ):
         raise _Gate("binary", "its escape sequences are content, which the view would lose", kind, before)
     if store is not None:
         store.put(_bytes(kept), kind=kind)

@@ -15,6 +15,8 @@ _GREP_COLOUR = re.compile(r"\x1b\[[\d;]*m\x1b\[K")
 _ON, _OFF = r"(?:\x1b\[[\d;]*m){1,3}", r"\x1b\[0?m"
 _PLACE_COLOUR = re.compile(rf"(?m)^{_ON}[^\x1b\n]*+{_OFF}(?:[:=-]?{_ON}(?:\d+|[:=-]){_OFF}){{0,5}}")
 _MATCH_COLOUR = re.compile(rf"(?:\x1b\[0m\x1b\[1m\x1b\[31m|\x1b\[1;31m)([^\x1b\n]*+){_OFF}")
+# A diff's own colours start a line or follow a reset.
+_INSIDE_A_HUNK = re.compile(r"(?m)^(?:\x1b\[[\d;]*m)?[-+ ].*?(?<!\x1b\[m)\x1b\[(?!0?m)")
 
 # What only a progress display draws: a bar, a spinner, curl's clocks.
 _DRAWN = re.compile(
@@ -50,11 +52,13 @@ def strip_search_colours(text: str) -> str:
     return text
 
 
-def lost_escapes(text: str, shown: str, *, is_search: bool) -> bool:
-    """Whether a view lacks escape sequences that say something: a link's address, or part of a matched line."""
+def lost_escapes(text: str, shown: str, *, is_search: bool, is_diff: bool) -> bool:
+    """Whether a view lacks escape sequences that say something: a link's address, or part of a file's line."""
     if "\x1b" not in text or "\x1b" in shown:
         return False
-    return _LINK.search(text) is not None or (is_search and "\x1b" in strip_search_colours(text))
+    if _LINK.search(text) or (is_diff and _INSIDE_A_HUNK.search(text)):
+        return True
+    return is_search and "\x1b" in strip_search_colours(text)
 
 
 def resolve(text: str) -> str:

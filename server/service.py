@@ -15,7 +15,6 @@ from refold.store.database import Database
 from refold.store.ledger import USAGE_KINDS, Action, Entry, reads
 from refold.store.ledger.reads import Fold, Scope
 from refold.store.ledger.writer import Writer
-from refold.store.sqlite import Sqlite
 from .settings import Settings, Way
 
 if TYPE_CHECKING:
@@ -36,7 +35,7 @@ class Service:
             project=settings.project,
             db=database_at(settings.store, settings.home),
         )
-        self.is_shared = settings.store != SQLITE or not isinstance(self.store.db, Sqlite)  # with a team
+        self.store.is_shared |= settings.store != SQLITE
         self._writer = Writer(self.store)
         self.stopping = threading.Event()  # once it is set, calls that wait answer at once
 
@@ -54,7 +53,7 @@ class Service:
 
     def storable(self, text: str) -> str:
         """The text as this store may hold it: exact in a local one, with credentials masked in a team's."""
-        return secrets.mask(text) if self.is_shared else text
+        return secrets.mask(text) if self.store.is_shared else text
 
     def warm_up(self, delay: float = 0) -> threading.Timer:
         """Load the formats and the vocabulary in the background, so that the first fold need not."""
@@ -90,7 +89,7 @@ class Service:
     def preview(self, text: str, way: Way, options: Options) -> Result:
         """Compress without recording, for a caller that may not deliver the view. See `record_fold`."""
         if self.is_on(way):
-            return pipeline.fold(text, self.store.for_source(way), replace(options, mask=self.is_shared))
+            return pipeline.fold(text, self.store.for_source(way), options)
         unchanged = pipeline.fold(text, None, replace(options, protect=True))
         return replace(unchanged, detail=f"the `off` setting switches {way} off")
 

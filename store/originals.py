@@ -13,7 +13,7 @@ from .address import SQLITE, database_at
 from .database import Database, Transaction
 from .errors import Collision, Damaged, Expired, Full, Malformed, Unknown, Unreachable
 from .location import default_home, fallback_home
-from .sqlite import FILE
+from .sqlite import FILE, Sqlite
 
 TTL = 30 * 86_400
 MAX_BYTES = 2 << 30
@@ -42,6 +42,7 @@ class Store:
         self.db: Database = db or database_at((not home and os.environ.get("REFOLD_STORE")) or SQLITE, self.home)
         self.ttl, self.max_bytes, self.project, self.source = ttl, max_bytes, project, "library"
         self.confined = False
+        self.is_shared = not isinstance(self.db, Sqlite)  # with a team, so that `compress` must mask credentials
 
     def for_source(self, source: str) -> Self:
         """The same store, labelling what it is given with the way in."""
@@ -52,7 +53,7 @@ class Store:
     def confined_to(self, project: str) -> Self:
         """The same store, as if it held only that project's originals. Otherwise an id works in any project."""
         confined = copy(self)
-        confined.project, confined.confined = project, True
+        confined.project, confined.confined, confined.is_shared = project, True, True
         return confined
 
     def identify(self, data: bytes) -> str:

@@ -8,8 +8,8 @@ from refold.engine import compress, tokens, view
 class Memory:
     """A store with no database, for a fuzzer's speed."""
 
-    def __init__(self):
-        self.held = {}
+    def __init__(self, is_shared=False):
+        self.held, self.is_shared = {}, is_shared
 
     def identify(self, data):
         return f"c_{hashlib.sha256(data).hexdigest()[:12]}"

@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from refold.store.board import HUMAN, Actor, Edit, Refused
@@ -17,6 +18,7 @@ from .data import board_of
 def post(
     service: Service, agent: Actor, text: str, to: str | None = None, task: int | None = None, *, pin: bool = False
 ) -> str:
+    text = service.storable(text)
     found = [] if agent == HUMAN else pastes.find(service, checked("note", text))
     posted = board_of(service).post(agent, text, to, [paste for paste, _ in found], task=task, pin=pin)
     for _, result in found:
@@ -38,11 +40,12 @@ def unpin(service: Service, agent: Actor, note: str) -> str:
 def set_goal(service: Service, agent: Actor, text: str, to: str | None = None, task: int | None = None) -> str:
     if to or task:
         raise Refused("The goal is everyone's. Leave out `to` and `task`, or post a note instead.")
+    text = service.storable(text)
     return "Goal set." if board_of(service).set_goal(agent, text) else "Nothing changed: that is the goal already."
 
 
 def add(service: Service, agent: Actor, edit: Edit) -> str:
-    return f"Added {entries.task(board_of(service).add(agent, edit))}".rstrip()
+    return f"Added {entries.task(board_of(service).add(agent, _storable(service, edit)))}".rstrip()
 
 
 def claim(service: Service, agent: Actor, id: int | None) -> str:
@@ -52,7 +55,7 @@ def claim(service: Service, agent: Actor, id: int | None) -> str:
 def update(service: Service, agent: Actor, id: int | None, edit: Edit) -> str:
     if id is None:
         raise Refused("Nothing was updated. Give the task's `id`.")
-    task, changed, freed, unblocked = board_of(service).update(agent, id, edit)
+    task, changed, freed, unblocked = board_of(service).update(agent, id, _storable(service, edit))
     entry = entries.task(task).rstrip()
     if not changed:
         return f"Nothing changed: give a new title, detail, status, priority, owner or after. It stands as {entry}"
@@ -82,6 +85,11 @@ def release(service: Service, agent: Actor, paths: Sequence[str]) -> str:
 def break_locks(service: Service, paths: Sequence[str]) -> str:
     broken = entries.locks(board_of(service).break_locks(_relative(service, paths)))
     return f"Broke these locks, and told their holders:\n{broken}".rstrip()
+
+
+def _storable(service: Service, edit: Edit) -> Edit:
+    title, detail = (text and service.storable(text) for text in (edit.title, edit.detail))
+    return replace(edit, title=title, detail=detail)
 
 
 def _relative(service: Service, paths: Sequence[str]) -> Sequence[str]:

@@ -96,3 +96,11 @@ def test_a_progress_display_is_no_omission(frame):
     text = "".join(frame.format(n=n, bar="#" * (n // 5 + 1)) + "\r" for n in range(100)) + "\ndone\n"
     result = compress(text, store=Memory(), command="pip install x", level="lossless")
     assert not result.omitted and result.tokens_after < 70
+
+
+@pytest.mark.parametrize("content", ["RED = '\x1b[31m'", "RED = 31"])
+def test_a_coloured_diff_keeps_an_escape_sequence_of_its_file(content):
+    head = "".join(f"\x1b[1m{line}\x1b[m\n" for line in HEADS["added"].splitlines())
+    text = head + f"\x1b[32m+\x1b[m\x1b[32m{content}\x1b[m\n" * 60
+    result = compress(text, store=Memory(), command="git diff --color", level="lossless")
+    assert result.text.count(content) == 60 and result.compressed == ("\x1b" not in content)

@@ -128,10 +128,11 @@ def test_a_log_with_a_credential_on_every_line_is_folded():
 
 def test_a_masked_view_says_so_within_its_budget_and_cites_the_masked_text():
     store = Memory()
-    result = compress(RUN, store=store, mask=True, budget=300)
+    store.is_shared = True
+    result = compress(RUN, store=store, budget=300)
     assert store.held == {result.id: RUN.replace(SECRET, secrets.MASK).encode()}
     assert SECRET not in result.text and result.text.endswith(" masked\n") and result.tokens_after <= 300
 
 
 def test_what_is_not_folded_is_not_masked():
-    assert compress(RUN, store=Memory(), mask=True, ceiling="lossless").text == RUN
+    assert compress(RUN, store=Memory(is_shared=True), ceiling="lossless").text == RUN

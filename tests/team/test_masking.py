@@ -10,7 +10,7 @@ from server_support import id_of
 from support import fixture
 from team_support import replica, token_for
 
-from refold.engine import Options
+from refold.engine import Options, compress
 from refold.server import settings
 from refold.server.board import actions
 from refold.server.mcp.team import copying
@@ -19,6 +19,7 @@ from refold.server.service import Service
 from refold.store import Expired, Store, migrations
 from refold.store.address import database_at
 from refold.store.board import Actor
+from refold.store.board import Edit as TaskEdit
 from refold.store.memo import Edit, Memo
 
 MASKED = RUN.replace(SECRET, "[masked]")
@@ -37,6 +38,10 @@ def everything_in(db):
 def test_only_a_local_store_holds_a_credential(store, database):
     service = Service(settings.load(), store)
     result = service.fold(RUN, "hook")
+    assert compress(RUN, store=store).id == result.id
+    actions.post(service, Actor("ann"), f"It fails:\n\n{RUN}")
+    actions.set_goal(service, Actor("ann"), f"rotate token={SECRET}")
+    actions.add(service, Actor("ann"), TaskEdit(f"token={SECRET}", f"token={SECRET}"))
     service.flush()
     is_local = database == "sqlite"
     assert store.get(result.id).decode() == service.storable(RUN) == (RUN if is_local else MASKED)

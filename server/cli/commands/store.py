@@ -6,8 +6,9 @@ from contextlib import closing
 
 from refold.engine.view import plural
 from refold.server import printing
+from refold.server.mcp.team import copying
 from refold.server.settings import PARSERS, Settings, UserError
-from refold.store import address, state, transfer
+from refold.store import address, state
 from refold.store.database import Database
 from refold.store.sqlite import Sqlite
 
@@ -25,7 +26,7 @@ def run(args: Namespace, settings: Settings) -> int:
     with closing(_database(args.source, settings)) as source, closing(_database(args.target, settings)) as target:
         if isinstance(source, Sqlite) and not source.path.is_file():
             raise UserError(f"there is no store at {source}")
-        rows = transfer.copy(source, target)
+        rows = copying.copy(source, target)
         with target.read() as transaction:
             held = state.load(target, transaction)
     counts = {"boards": "board", "ledger": "ledger row", "memo": "memo row", "tokens": "token"}
@@ -33,6 +34,8 @@ def run(args: Namespace, settings: Settings) -> int:
     print(
         f"copied {plural(held.originals, 'original')} ({printing.size(held.bytes)}), {rest} from {source} to {target}"
     )
+    if left_out := rows[copying.LEFT_OUT]:
+        print(f"left out {plural(left_out, 'original')} with credentials")
     return 0
 
 

@@ -25,7 +25,6 @@ class SharedService(Service):
         confined = copy(self)
         confined.settings = replace(self.settings, project=token.subject)
         confined.store = self.store.confined_to(token.subject)
-        confined.is_shared = True
         return confined
 
     def record_fold(self, result: Result, way: Way, **details: Any) -> None:

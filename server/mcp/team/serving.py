@@ -37,7 +37,7 @@ def serve(settings: Settings, plan: Plan) -> None:
     service, owners = SharedService(settings), None
     service.is_open = plan.is_open
     if plan.host:
-        service.is_shared = True
+        service.store.is_shared = True
         _require_tokens(service)
         logs.start()
         service.warm_up()  # a replica may never be asked to list its tools

@@ -231,7 +231,8 @@ class Rewriter:
         with suppress(StoreError):
             for payload in envelopes.payloads(output, origin) if origin else ():
                 if payload.start in kinds:
-                    self._service.store.for_source("proxy").put(payload.text.encode(), kind=kinds[payload.start])
+                    kept = self._service.storable(payload.text).encode()
+                    self._service.store.for_source("proxy").put(kept, kind=kinds[payload.start])
 
     def _recall(self, spellings: dict[int, Spelling]) -> dict[int, Sent]:
         found = {}
