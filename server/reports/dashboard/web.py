@@ -59,7 +59,9 @@ class Dashboard:
             return PlainTextResponse("The dashboard answers only as 127.0.0.1 or localhost.", 403)
         has_token = secrets.compare_digest(key.encode(), self.token.encode())
         if has_token and slash:
-            return self._answer(name or "index.html", request.query_params)
+            return self._answer(
+                name or "index.html", {key: value for key, value in request.query_params.items() if value}
+            )
         try:
             if not has_token:
                 self._tickets.remove(key)
