@@ -14,7 +14,7 @@ from . import inbox
 
 log = logging.getLogger("refold")
 
-_TOOL = re.compile(r"(?:^|_)board_(?:read|post|task|lock)$")
+_TOOL = re.compile(r"(?:^|[_-])board_(?:read|post|task|lock)$")
 _COMMAND = re.compile(r"(?:.*[/\\])?refold(?:\.exe|\.server)?")
 
 
