@@ -4,8 +4,10 @@ import os
 from dataclasses import dataclass, replace
 
 from refold.engine import Options
+from refold.engine.expand.slices import PAGE, Size
 
 _MARGIN = 100  # the client adds a line of its own, such as the exit code
+_MARGIN_LINES = 5
 
 
 @dataclass(frozen=True)
@@ -13,36 +15,68 @@ class Limit:
     characters: int
     preview: int = 0  # past the limit, the client shows this much of the start. With 0, it shows both ends.
     reads: int | None = None  # it takes those ends from this much of the start
+    bytes: int | None = None
+    lines: int | None = None
 
     def applied_to(self, options: Options) -> Options:
         """With the size of the longest view that the client leaves whole."""
-        return replace(options, max_chars=self.characters - _MARGIN)
+        room = self._room()
+        return replace(options, max_chars=room.characters, max_bytes=room.bytes, max_lines=room.lines)
+
+    @property
+    def page(self) -> Size:
+        """The size of one answer from `expand`."""
+        room = self._room()
+        return replace(room, characters=min(room.characters, PAGE.characters))
+
+    def without(self, note: str) -> "Limit":
+        """What is left for a view that this note follows."""
+        size = len(os.fsencode(note))
+        return replace(self, characters=self.characters - size, bytes=self.bytes and self.bytes - size)
 
     def cut(self, text: str) -> str | None:
         """What the client shows of a text that is over the limit. None for one within it."""
-        if len(text) <= self.characters:
+        kept = Size(self.characters, self.bytes, self.lines).reach(text)
+        if kept == len(text):
             return None
-        read, half = text[: self.reads], self.characters // 2
-        return text[: self.preview] if self.preview else read[:half] + read[-half:]
+        read, half = text[: self.reads], kept // 2
+        return text[: self.preview] if self.preview else read[:half] + read[len(read) - half :]
+
+    def _room(self) -> Size:
+        return Size(self.characters, self.bytes, self.lines).less(_MARGIN, _MARGIN_LINES)
 
 
 CLAUDE_MCP = Limit(50_000, preview=2_000)
-CODEX = Limit(40_000)
+CODEX = Limit(40_000, bytes=40_000)
+GEMINI = Limit(40_000)
+OPENCODE = Limit(51_200, bytes=51_200, lines=2_000)
+COPILOT = Limit(15_000, preview=500, bytes=15_000)
+PI = Limit(20_000, bytes=20_000, lines=2_000)
+
+# By the first word of the name that a client gives its servers.
+_BY_NAME = {"claude-code": CLAUDE_MCP, "codex": CODEX, "gemini-cli": GEMINI, "opencode": OPENCODE}
+_BY_NAME |= {"copilot": COPILOT, "github-copilot": COPILOT, "pi": PI}
+# By the variable that a client sets for its commands.
+_BY_MARK = {"CODEX_THREAD_ID": CODEX, "GEMINI_CLI": GEMINI, "OPENCODE": OPENCODE}
+_BY_MARK |= {"COPILOT_CLI": COPILOT, "PI_CODING_AGENT": PI}
 
 
-def claude_shell(*, failed: bool) -> Limit:
-    chosen = os.environ.get("BASH_MAX_OUTPUT_LENGTH", "")
-    kept = int(chosen) if chosen.isdecimal() and int(chosen) >= CLAUDE_MCP.preview else 30_000
-    return Limit(min(kept, 10_000), reads=kept) if failed else replace(CLAUDE_MCP, characters=kept)
+def claude_shell(*, failed: bool, setting: object = None) -> Limit:
+    """`setting` is `bashOutputMaxChars`. Without it, the variable can lower the limit, but not raise it."""
+    variable = os.environ.get("BASH_MAX_OUTPUT_LENGTH", "")
+    read = max(int(variable), CLAUDE_MCP.preview) if variable.isdecimal() else 30_000
+    shown = min(read, 30_000)
+    if isinstance(setting, int):
+        read = shown = min(max(setting, 4_000), 128_000)
+    return Limit(min(shown, 10_000), reads=read) if failed else replace(CLAUDE_MCP, characters=shown)
 
 
 def of_mcp_client(name: str) -> Limit | None:
-    """For a tool's result, by the name that the client gives its servers."""
-    return CLAUDE_MCP if name.startswith("claude-code") else CODEX if name.startswith("codex") else None
+    """For a tool's result."""
+    return next((limit for known, limit in _BY_NAME.items() if f"{name}-".startswith(f"{known}-")), None)
 
 
-def of_calling_client(*, failed: bool) -> Limit | None:
-    """For a command, by the marks that a client leaves in its environment."""
-    if "CODEX_THREAD_ID" in os.environ:
-        return CODEX
-    return claude_shell(failed=failed) if "CLAUDECODE" in os.environ else None
+def of_calling_client(claude: Limit) -> Limit | None:
+    """For a command. One client may have started another, so the tightest limit among those that left a mark holds."""
+    marked = [limit for mark, limit in (_BY_MARK | {"CLAUDECODE": claude}).items() if mark in os.environ]
+    return min(marked, key=lambda limit: limit.characters, default=None)

@@ -18,7 +18,22 @@ def default_home() -> Path:
     return platformdirs.user_data_path("refold", appauthor=False)
 
 
-def fallback_home(home: Path | None = None, *, create: bool = True) -> Path:
+def fallback_homes(home: Path) -> list[Path]:
+    """Those that exist: in our own temp folder, and in the one that Claude Code's sandbox gives its commands."""
+    import tempfile
+
+    temps = [Path(tempfile.gettempdir())]
+    if sys.platform != "win32":
+        bases = filter(None, (os.environ.get("CLAUDE_CODE_TMPDIR"), str(temps[0]), "/tmp"))
+        temps += [Path(base, f"claude-{os.getuid()}") for base in bases]
+    found = []
+    for temp in dict.fromkeys(map(os.path.realpath, temps)):
+        with suppress(Unreachable):
+            found.append(fallback_home(home, create=False, temp=temp))
+    return found
+
+
+def fallback_home(home: Path | None = None, *, create: bool = True, temp: str | None = None) -> Path:
     """A private folder under the temp folder, for sandboxes that cannot write to that home.
 
     Raises Unreachable if it is absent or not ours alone: anyone can take a name in the temp folder.
@@ -26,7 +41,7 @@ def fallback_home(home: Path | None = None, *, create: bool = True) -> Path:
     import tempfile
 
     try:
-        folder = Path(tempfile.gettempdir()) / ("refold" if sys.platform == "win32" else f"refold-{os.getuid()}")
+        folder = Path(temp or tempfile.gettempdir(), "refold" if sys.platform == "win32" else f"refold-{os.getuid()}")
         if create:
             with suppress(FileExistsError):
                 folder.mkdir(mode=0o700)

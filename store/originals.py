@@ -12,7 +12,7 @@ from . import state, upkeep
 from .address import SQLITE, database_at
 from .database import Database, Transaction
 from .errors import Collision, Damaged, Expired, Full, Malformed, Unknown, Unreachable
-from .location import default_home, fallback_home
+from .location import default_home, fallback_homes
 from .sqlite import FILE, Sqlite
 
 TTL = 30 * 86_400
@@ -111,12 +111,14 @@ class Store:
         with self.db.read() as transaction:
             return state.load(self.db, transaction)
 
+    def fallbacks(self) -> "list[Store]":
+        """The stores that sandboxed commands wrote to instead."""
+        homes = [] if self.confined else fallback_homes(self.home)
+        return [Store(home, ttl=self.ttl) for home in homes if os.path.exists(home / FILE)]
+
     def fallback(self) -> "Store | None":
-        """The store that sandboxed commands wrote to instead, if there is one."""
-        with suppress(Unreachable):
-            if not self.confined and ((home := fallback_home(self.home, create=False)) / FILE).exists():
-                return Store(home, ttl=self.ttl)
-        return None
+        """The nearest of them, if there is one."""
+        return next(iter(self.fallbacks()), None)
 
     def _where(self, id: str) -> tuple[str, tuple[str, ...]]:
         return ("WHERE id = ? AND project = ?", (id, self.project)) if self.confined else ("WHERE id = ?", (id,))
@@ -173,7 +175,7 @@ class Store:
         return data
 
     def _from_fallback(self, id: str, renew: bool) -> bytes | None:
-        if fallback := self.fallback():
+        for fallback in self.fallbacks():
             with closing(fallback.db), suppress(Unknown, Unreachable):
                 return fallback._read(id, renew)
         return None

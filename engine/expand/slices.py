@@ -7,7 +7,8 @@ from json import dumps
 from .. import view
 from ..document import BadSlice
 
-PAGE = 29_800  # characters, which leaves room for a page's first line under 30,000
+_FIRST_LINE = 160  # bytes, for a page's first line without the arguments that it repeats
+_LEAST_PAGE = 1_000
 
 _RANGE = re.compile(r"(?:lines?)?\s*([0-9]{1,12})\s*(?:([-–])\s*([0-9]{0,12}))?")
 
@@ -17,12 +18,43 @@ class NoMatch(BadSlice):
 
 
 @dataclass(frozen=True)
+class Size:
+    """The most text that a client delivers whole."""
+
+    characters: int
+    bytes: int | None = None
+    lines: int | None = None
+
+    def less(self, size: int, lines: int) -> "Size":
+        return Size(
+            max(self.characters - size, _LEAST_PAGE),
+            self.bytes and max(self.bytes - size, _LEAST_PAGE),
+            self.lines and self.lines - lines,
+        )
+
+    def reach(self, text: str, start: int = 0) -> int:
+        """Where the longest part that fits ends. A byte that was not UTF-8 is sent as three."""
+        part = text[start : start + self.characters]
+        if self.lines:
+            part = "\n".join(part.split("\n", self.lines)[: self.lines])
+        if self.bytes:
+            kept = part.encode(errors="surrogatepass")[: self.bytes + 1]
+            if len(kept) > self.bytes:  # every character that starts in these bytes, but the last
+                return start + len(kept.translate(None, bytes(range(0x80, 0xC0)))) - 1
+        return start + len(part)
+
+
+PAGE = Size(29_960)
+
+
+@dataclass(frozen=True)
 class Slice:
     lines: str | None = None
     grep: str | None = None
     context: int = 0
     pointer: str | None = None
     page: int | None = None
+    size: Size = PAGE  # of a page, with its first line
 
 
 def cut(text: str, id: str, wanted: Slice, *, paged: bool = True) -> str:
@@ -105,10 +137,12 @@ def _matching(text: str, id: str, pattern: str, wanted: Slice) -> str:
 
 def _page(text: str, id: str, wanted: Slice) -> str:
     """One page under a line that names the next call. Without those lines, the pages join to the text."""
+    given = {"lines": wanted.lines, "grep": wanted.grep, "context": wanted.context, "pointer": wanted.pointer}
+    asked = [f"{name}={_quoted(value)}" for name, value in given.items() if value]
+    room = wanted.size.less(_FIRST_LINE + len(ascii(asked)), 1)
     starts = [0]
-    while len(text) - starts[-1] > PAGE:
-        end = starts[-1] + PAGE
-        starts.append(text.rfind("\n", end - PAGE // 2, end) + 1 or end)
+    while (end := room.reach(text, starts[-1])) < len(text):
+        starts.append(text.rfind("\n", (starts[-1] + end) // 2, end) + 1 or end)
     number, pages = 1 if wanted.page is None else wanted.page, len(starts)
     if not 1 <= number <= pages:
         raise BadSlice(f"there is no page {number}: this has {view.plural(pages, 'page')}, counted from 1")
@@ -118,7 +152,6 @@ def _page(text: str, id: str, wanted: Slice) -> str:
     where = ""
     if not (wanted.lines or wanted.grep):
         where = ", " + view.line_range(text.count("\n", 0, start) + 1, text.count("\n", 0, end - 1) + 1)
-    asked = [f"{name}={_quoted(value)}" for name, value in vars(wanted).items() if value and name != "page"]
     onward = f"next: expand({', '.join([_quoted(id), *asked, f'page={number + 1}'])})" if number < pages else "end"
     return f"[refold page {number} of {pages}{where} · {onward}]\n{text[start:end]}"
 

@@ -1,15 +1,14 @@
 """The clients that `refold init` knows: where each keeps its servers, and how it allows a tool."""
 
 import os
-import shutil
 import sys
-import sysconfig
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 from ..settings import PARSERS, UserError
+from ..ways.process import launcher
 from . import files
 from .files import Change, Data
 
@@ -62,12 +61,6 @@ class Client:
         program, *arguments = [*launcher(), *self.serve, *own_flags]
         entry |= {"command": [program, *arguments]} if self.key == "mcp" else {"command": program, "args": arguments}
         entry |= {name: value for name, value in self.options.items() if name not in entry}
-
-
-def launcher() -> list[str]:
-    """By its full path: a client started from a desktop has neither the shell's PATH nor its virtual environment."""
-    script = shutil.which("refold", path=sysconfig.get_path("scripts"))
-    return [script] if script else [sys.executable, "-P", "-m", "refold.server"]
 
 
 def _folder(variable: str, default: str) -> Path:

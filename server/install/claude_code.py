@@ -1,16 +1,20 @@
-"""Claude Code's own settings: the allow rule for `expand`, the post-tool hook and the shell prefix."""
+"""Claude Code's own settings: the allow rules for `expand`, the post-tool hook and the shell prefix."""
 
+import json
 import os
+import re
 from pathlib import Path
 from typing import Any
 
-from ..ways.hook import saved, tool
+from ..ways import claude
+from ..ways.hook import tool
 from . import files, prefix
 from .catalog import SERVER
 from .files import Change, Data
 
 ALLOW = ("permissions", "allow")
 EXPAND = f"mcp__{SERVER}__expand"
+_EXPAND_IN_A_SHELL = re.compile(r"Bash\('?(/|\w:).*refold(\.exe|\.server)?'? expand:\*\)", re.IGNORECASE)
 _HOOKS = ("hooks", "PostToolUse")
 _HOOK = {"type": "mcp_tool", "server": SERVER, "tool": tool.TOOL, "input": tool.INPUT}
 _GROUP = {"matcher": "^(Bash|mcp__.*)$", "hooks": [_HOOK]}
@@ -18,7 +22,20 @@ _GROUP = {"matcher": "^(Bash|mcp__.*)$", "hooks": [_HOOK]}
 
 def settings_file(root: Path | None) -> Path:
     """In a project, the file that is not shared: the prefix's path exists on this machine only."""
-    return root / ".claude/settings.local.json" if root else saved.claude_folder() / "settings.json"
+    return root / ".claude/settings.local.json" if root else claude.folder() / "settings.json"
+
+
+def plugin_file(root: Path) -> Path:
+    """A project's hook lives in a plugin that only this project turns on.
+
+    Copilot CLI reads the project's settings too, and drops all their hooks if one of them calls an MCP tool.
+    """
+    return claude.folder() / "skills" / f"refold-hook-{files.tag(settings_file(root))}" / ".claude-plugin/plugin.json"
+
+
+def shell_rule() -> str:
+    """Allows the way back for an agent that has no `expand` tool."""
+    return f"Bash({claude.expand_command()}:*)"
 
 
 def plan(root: Path | None, wanted: bool) -> list[Change]:
@@ -34,19 +51,26 @@ def plan(root: Path | None, wanted: bool) -> list[Change]:
 
     def edit(data: Data) -> None:
         files.set_listed(data, ALLOW, EXPAND, wanted)
+        _allow_in_a_shell(data, wanted)
         if root:
             files.set_listed(data, ("enabledMcpjsonServers",), SERVER, wanted)
-        _set_hook(data, wanted)
+            _enable_plugin(data, root, wanted)
+        _set_hook(data, wanted and not root)
         if with_prefix or (has_ours and previous.replaced):
             files.section(data, "env")[prefix.VARIABLE] = str(script) if with_prefix else previous.command
         elif has_ours:
             files.discard(data, "env", prefix.VARIABLE)
 
     settings = files.plan(file, edit)
+    plugin = [_plugin(root, wanted)] if root else []
     if with_prefix:
         lines = ["the shell prefix" + (f", which hands commands to {previous.command}" if previous.command else "")]
-        return [Change(script, files.text_of(script), prefix.script(previous), lines, is_program=True), settings]
-    return [settings, Change(script, files.text_of(script), None)]
+        return [
+            Change(script, files.text_of(script), prefix.script(previous), lines, is_program=True),
+            *plugin,
+            settings,
+        ]
+    return [settings, *plugin, Change(script, files.text_of(script), None)]
 
 
 def prefix_in(file: Path) -> str:
@@ -60,12 +84,54 @@ def inherited_prefix(root: Path | None) -> str:
     return prefix.previous_of(Path(found)).command if prefix.is_ours(found) else found
 
 
-def has_hook(data: Data) -> bool:
+def has_hook(data: Data, root: Path | None) -> bool:
+    """Whether these settings call our hook, as written by any version."""
+    return has_own_hook(data) or bool(root and files.peek(data, "enabledPlugins", _plugin_id(root)))
+
+
+def has_own_hook(data: Data) -> bool:
+    """Whether it stands in the settings themselves."""
+    return any(files.peek(entry, "tool") == tool.TOOL for _, hooks in _groups(data) for entry in hooks)
+
+
+def is_current(data: Data, root: Path | None) -> bool:
+    if root:
+        return not _plugin(root, True).is_needed
     return any(_HOOK in hooks for _, hooks in _groups(data))
 
 
+def _plugin(root: Path, wanted: bool) -> Change:
+    file = plugin_file(root)
+    about = {"name": file.parents[1].name, "description": f"refold's hook, for {root}", "defaultEnabled": False}
+    text = json.dumps(about | {"hooks": {_HOOKS[1]: [_GROUP]}}, indent=2) + "\n"
+    lines = ["the post-tool hook, as a plugin for this project"] if wanted else []
+    return Change(file, files.text_of(file), text if wanted else None, lines, own_folders=2)
+
+
+def _plugin_id(root: Path) -> str:
+    return f"{plugin_file(root).parents[1].name}@skills-dir"
+
+
+def _enable_plugin(data: Data, root: Path, wanted: bool) -> None:
+    """Settings that were copied from another project name its plugin."""
+    for name in list(files.peek(data, "enabledPlugins") or ()):
+        if name.startswith("refold-hook-") and not (wanted and name == _plugin_id(root)):
+            files.discard(data, "enabledPlugins", name)
+    if wanted:
+        files.section(data, "enabledPlugins")[_plugin_id(root)] = True
+
+
+def _allow_in_a_shell(data: Data, wanted: bool) -> None:
+    """A rule for a refold that has since moved goes."""
+    rules = files.peek(data, *ALLOW)
+    for rule in list(rules) if isinstance(rules, list) else []:
+        if _EXPAND_IN_A_SHELL.fullmatch(str(rule)) and rule != shell_rule():
+            files.set_listed(data, ALLOW, rule, False)
+    files.set_listed(data, ALLOW, shell_rule(), wanted)
+
+
 def _set_hook(data: Data, wanted: bool) -> None:
-    if wanted and has_hook(data):
+    if wanted and is_current(data, None):
         return
     for group, hooks in _groups(data):
         if ours := [entry for entry in hooks if files.peek(entry, "tool") == tool.TOOL]:

@@ -5,19 +5,23 @@ import os
 import shlex
 import shutil
 import subprocess
+import sys
 import tempfile
 from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
 
 from refold.engine import view
+from refold.store.address import SQLITE
 from ..bench import trial
 from ..bench.trial import CallFailed
 from ..reports.checks import Check
 from ..settings import Settings, UserError
+from ..ways import claude
 from ..ways.hook import tool
+from ..ways.process import launcher
 from . import claude_code, files, prefix
-from .catalog import CLIENTS, SERVER, launcher
+from .catalog import CLIENTS, SERVER
 
 _PATIENCE = 30  # seconds
 
@@ -41,16 +45,17 @@ def _of_client(name: str, settings: Settings, env: dict[str, str], scratch: Path
         except UserError as error:
             yield Check(label, None, str(error))
             continue
-        if entry or claude_code.has_hook(own):
+        hooked = claude_code.has_hook(own, root)
+        if entry or hooked:
             try:
-                yield _server(label, client.command_in(entry), env, claude_code.has_hook(own), again)
+                yield _server(label, client.command_in(entry), env, hooked, again)
             except (CallFailed, OSError, ValueError) as error:
                 yield Check(label, False, f"{error}. Run `{again}`")
-        if name == "claude-code" and (entry or claude_code.has_hook(own)):
-            yield from _claude_settings(label, own, settings, again)
+        if name == "claude-code" and (entry or hooked):
+            yield from _claude_settings(label, own, root, settings, again)
         if prefix.is_ours(script := str(files.peek(own, "env", prefix.VARIABLE))):
             try:
-                yield _prefix(f"{label} prefix", Path(script), root, env, scratch)
+                yield _prefix(f"{label} prefix", Path(script), root, env, scratch, _is_sandboxed(settings))
             except (CallFailed, UserError, OSError, subprocess.TimeoutExpired) as error:
                 yield Check(f"{label} prefix", False, f"{error}. Run `{again}`")
 
@@ -84,11 +89,22 @@ def _try_once(command: tuple[str, ...], env: frozenset[tuple[str, str]], hooked:
             raise CallFailed("expand did not return the line asked for")
 
 
-def _claude_settings(label: str, own: files.Data, settings: Settings, again: str) -> Iterator[Check]:
-    if not claude_code.has_hook(own):
+def _is_sandboxed(settings: Settings) -> bool:
+    return bool(claude.setting(settings.root, "sandbox", "enabled"))
+
+
+def _claude_settings(label: str, own: files.Data, root: Path | None, settings: Settings, again: str) -> Iterator[Check]:
+    if not claude_code.has_hook(own, root):
         yield Check(f"{label} hook", None, f"not set here, so results are not folded: `{again}` sets it")
-    elif claude_code.EXPAND not in (files.peek(own, *claude_code.ALLOW) or []):
+    elif root and claude_code.has_own_hook(own):
+        harm = "it stands in the project's settings, where it makes Copilot CLI drop your own hooks"
+        yield Check(f"{label} hook", False, f"{harm}. Run `{again}`")
+    elif not claude_code.is_current(own, root):
+        yield Check(f"{label} hook", False, f"it is missing, or another version of refold wrote it. Run `{again}`")
+    elif not {claude_code.EXPAND, claude_code.shell_rule()} <= set(map(str, files.peek(own, *claude_code.ALLOW) or [])):
         yield Check(f"{label} hook", None, f"expand will ask each time: `{again}` allows it")
+    if _is_sandboxed(settings) and settings.store != SQLITE:
+        yield Check(f"{label} sandbox", None, "it may not reach the store, and then failing commands are not folded")
     if own.get("disableAllHooks"):
         yield Check(f"{label} hook", False, "disableAllHooks is set, so the hook never runs")
     if "hook" in settings.off:
@@ -97,7 +113,7 @@ def _claude_settings(label: str, own: files.Data, settings: Settings, again: str
         yield Check(f"{label} prefix", None, "not set here, so failing commands are not folded")
 
 
-def _prefix(label: str, script: Path, root: Path | None, env: dict[str, str], scratch: Path) -> Check:
+def _prefix(label: str, script: Path, root: Path | None, env: dict[str, str], scratch: Path, boxed: bool) -> Check:
     if script != prefix.path_for(claude_code.settings_file(root)) or not os.access(script, os.X_OK):
         raise CallFailed(f"{script} is missing or belongs to other settings, and shell commands depend on it")
     previous = prefix.previous_of(script)
@@ -110,13 +126,22 @@ def _prefix(label: str, script: Path, root: Path | None, env: dict[str, str], sc
     (scratch / "run").write_text(trial.RUN)
     (scratch / "pytest").write_text(f"#!/bin/sh\ncat {shlex.quote(str(scratch / 'run'))}\nexit 3\n")
     (scratch / "pytest").chmod(0o700)
+    inside, project = env, scratch / "project"
+    project.mkdir(exist_ok=True)
+    if boxed and sys.platform != "win32":  # as in the sandbox: no home to write to, and another temp folder
+        temp = scratch / "tmp" / f"claude-{os.getuid()}"
+        temp.mkdir(parents=True, exist_ok=True)
+        env = env | {"REFOLD_HOME": str(scratch / "run/home"), "TMPDIR": str(temp.parent)}
+        inside = env | {"TMPDIR": str(temp)}
     with (scratch / "output").open("wb") as output:
-        call = "true && eval './pytest -v' < /dev/null && pwd -P >| cwd"
-        done = subprocess.run([script, call], env=env, cwd=scratch, stdout=output, stderr=output, timeout=_PATIENCE)
-    _id_of((scratch / "output").read_text("utf-8"))
+        call = "true && eval '../pytest -v' < /dev/null && pwd -P >| cwd"
+        done = subprocess.run([script, call], env=inside, cwd=project, stdout=output, stderr=output, timeout=_PATIENCE)
+    expand = [*launcher(), "expand", _id_of((scratch / "output").read_text("utf-8"))]
+    if subprocess.run(expand, env=env, capture_output=True, timeout=_PATIENCE).stdout != trial.RUN.encode():
+        raise CallFailed("expand does not find what the prefix stored")
     if done.returncode != 3:
         raise CallFailed(f"a command's status of 3 came back as {done.returncode}")
-    return Check(label, True, "a failing run is folded and keeps its status")
+    return Check(label, True, f"a failing run is folded, keeps its status and expands{', as in the sandbox' * boxed}")
 
 
 def _id_of(shown: str) -> str:

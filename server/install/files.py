@@ -29,6 +29,7 @@ class Change:
     after: str | None
     lines: list[str] = field(default_factory=list)  # only what changes: the rest may hold secrets
     is_program: bool = False
+    own_folders: int = 0  # how many of the folders above it were made for this file alone
 
     @property
     def is_needed(self) -> bool:
@@ -43,9 +44,10 @@ class Change:
             raise UserError(f"{self.path} changed meanwhile: close the client and try again")
         if self.after is None:
             self.path.unlink()
-            if self.path.parent.name.startswith(".") and self.path.parent != Path.cwd():
-                with suppress(OSError):  # the client's folder goes only if it is empty
-                    self.path.parent.rmdir()
+            is_clients = self.path.parent.name.startswith(".") and self.path.parent != Path.cwd()
+            with suppress(OSError):  # a folder goes only if it is empty
+                for folder in self.path.parents[: self.own_folders or is_clients]:
+                    folder.rmdir()
             return
         target = self.path.resolve()  # a link into a dotfiles repository stays a link
         target.parent.mkdir(parents=True, exist_ok=True)

@@ -7,15 +7,31 @@
 
 rf_script=$1
 
+# This shell ignores exported options, but would export its own in their place. Commands get the user's.
+rf_env=()
+if compgen -e SHELLOPTS >/dev/null 2>&1 || compgen -e BASHOPTS >/dev/null 2>&1; then
+  rf_env=(/usr/bin/env)
+  keep_options() {
+    while IFS= read -r -d "$1" rf_entry; do
+      [[ $rf_entry == SHELLOPTS=* || $rf_entry == BASHOPTS=* ]] && rf_env+=("$rf_entry")
+    done
+  }
+  if [[ -r /proc/self/environ ]]; then
+    keep_options '' </proc/self/environ
+  else
+    keep_options ' ' <<<"$(ps -Eww -o command= -p $$ 2>/dev/null) "
+  fi
+fi
+
 # Hooks and MCP servers come here too. A Bash call is the one that ends by saving its directory.
 if [[ $rf_script != *' && eval '*' && pwd -P >| '* ]]; then
-  [[ -n $rf_previous ]] && exec "${rf_previous[@]}" "$rf_script"
+  [[ -n $rf_previous ]] && exec "${rf_env[@]}" "${rf_previous[@]}" "$rf_script"
   # A plain program that is no builtin is started directly: dash drops variables with names like api-key.
   rf_plain="^([[:alnum:]_./-]|'[^']*')+( ([[:alnum:]_@%+=:,./-]|'[^']*')+)*\$"
   if [[ $rf_script =~ $rf_plain ]] && ! enable -- "${rf_script%% *}" 2>/dev/null; then
-    eval "exec $rf_script"
+    eval "exec ${rf_env[*]} $rf_script"
   fi
-  exec /bin/sh -c "$rf_script"
+  exec "${rf_env[@]}" /bin/sh -c "$rf_script"
 fi
 
 if [[ -n $rf_previous ]]; then
@@ -63,18 +79,39 @@ is_run() {
 }
 
 if ! is_run || [[ ! -x $rf_python || ! -f $rf_installed ]]; then
-  exec "${rf_shell[@]}" "$rf_script"
+  exec "${rf_env[@]}" "${rf_shell[@]}" "$rf_script"
 fi
 
 if [[ ! -f /dev/stdout || -s /dev/stdout ]]; then
-  exec "$rf_python" -P -m refold.server shell-prefix capture "$rf_typed" "${rf_shell[@]}" "$rf_script"
+  exec "${rf_env[@]}" "$rf_python" -P -m refold.server shell-prefix capture "$rf_typed" "${rf_shell[@]}" "$rf_script"
 fi
 
 # The client reads this file when we exit, and shows its growth until then. So the command writes
 # straight to it, and only a failure, which no hook can replace, is folded afterwards.
-"${rf_shell[@]}" "$rf_script"
-rf_status=$?
-if ((rf_status != 0)) && [[ -s /dev/stdout ]]; then
+# It runs as a job, because a shell that waits in the foreground acts on no signal.
+pass_on() {
+  rf_signal=$1 rf_woken=1
+  kill -s "$1" "$rf_job" 2>/dev/null
+}
+rf_job='' rf_signal='' rf_woken=1
+for rf_name in TERM HUP INT QUIT USR1 USR2; do
+  # shellcheck disable=SC2064
+  trap "pass_on $rf_name" "$rf_name"
+done
+{
+  trap - INT QUIT # which a job would ignore
+  exec "${rf_env[@]}" "${rf_shell[@]}" "$rf_script"
+} <&0 &
+rf_job=$!
+[[ -n $rf_signal ]] && pass_on "$rf_signal"
+while [[ -n $rf_woken ]]; do
+  rf_woken=''
+  wait "$rf_job" 2>/dev/null
+  rf_status=$?
+done
+
+# After a signal, a harder one may follow while the file is being replaced.
+if ((rf_status != 0)) && [[ -z $rf_signal && -s /dev/stdout ]]; then
   "$rf_python" -P -m refold.server shell-prefix in-place "$rf_typed" "$rf_status" 2>/dev/null
 fi
 exit "$rf_status"

@@ -11,8 +11,7 @@ from typing import NamedTuple
 from refold import server
 from refold.engine import Use
 from refold.engine.hints import programs
-from ..ways import calls
-from ..ways.hook import saved
+from ..ways import calls, claude
 from ..ways.run import endless
 from . import files
 
@@ -35,7 +34,7 @@ def bash() -> str | None:
 
 def path_for(settings_file: Path) -> Path:
     """Outside the project and the store: moving the one or purging the other must not break the shell."""
-    return saved.claude_folder() / f"refold-shell-{files.tag(settings_file)}"
+    return claude.folder() / f"refold-shell-{files.tag(settings_file)}"
 
 
 def is_ours(command: str) -> bool:
@@ -60,7 +59,8 @@ def script(previous: Previous) -> str:
     lines = [f"{_RECEIPT}{json.dumps(previous)}", f"rf_previous=({shlex.join(_words(previous.command))})"]
     lines += [f"rf_{name}={shlex.quote(value)}" for name, value in values.items()]
     template = Path(__file__).with_suffix(".bash").read_text("utf-8")
-    return f"#!{bash()}\n" + template.replace("# SETTINGS", "\n".join(lines))
+    # With -p, bash takes no options, functions or start-up file from the environment.
+    return f"#!{bash()} -p\n" + template.replace("# SETTINGS", "\n".join(lines))
 
 
 def _words(command: str) -> list[str]:

@@ -13,7 +13,7 @@ from mcp_types import ToolAnnotations
 from pydantic import Field
 
 from refold.engine import Kind, Level, Options
-from refold.engine.expand.slices import NoMatch, Slice
+from refold.engine.expand.slices import PAGE, NoMatch, Slice
 from refold.store import StoreError
 from .. import limits
 from ..service import Service
@@ -52,9 +52,7 @@ def add_compression_tools(server: MCPServer, service: Service, *, allow_path: bo
         protect: bool | None = None,
         since: Annotated[str | None, Field(description="id of the last run: show changes")] = None,
     ) -> str:
-        current, known = service.current(), request.session.client_params
-        # Over stateless HTTP, a client of the older protocol has no name, and Codex is one.
-        limit = limits.of_mcp_client(known.client_info.name) if known else limits.CODEX
+        current, limit = service.current(), _limit_of(request)
         try:
             options = replace(
                 limit.applied_to(current.defaults) if limit else current.defaults,
@@ -80,9 +78,18 @@ def add_compression_tools(server: MCPServer, service: Service, *, allow_path: bo
     add_expand_tool(server, service)
 
 
-def add_expand_tool(server: MCPServer, service: Service) -> None:
+def _limit_of(request: Context) -> limits.Limit | None:
+    """Over stateless HTTP, a client of the older protocol has no name, and Codex is one."""
+    known = request.session.client_params
+    return limits.of_mcp_client(known.client_info.name) if known else limits.CODEX
+
+
+def add_expand_tool(
+    server: MCPServer, service: Service, limit_of: Callable[[Context], limits.Limit | None] = _limit_of
+) -> None:
     @server.tool(annotations=_HARMLESS, structured_output=False, meta={"anthropic/alwaysLoad": True})
     async def expand(
+        request: Context,
         id: str,
         lines: Annotated[str | int | None, Field(description="120-180 or 3-9,40")] = None,
         grep: Annotated[str | None, Field(description="regex", coerce_numbers_to_str=True)] = None,
@@ -91,8 +98,9 @@ def add_expand_tool(server: MCPServer, service: Service) -> None:
         page: int | None = None,
     ) -> str:
         """Get the exact original of a [refold …] view, or just a part."""
-        current = service.current()
-        wanted = Slice(None if lines is None else str(lines), grep, context or 0, pointer, page)
+        current, limit = service.current(), limit_of(request)
+        size = limit.page if limit else PAGE
+        wanted = Slice(None if lines is None else str(lines), grep, context or 0, pointer, page, size)
         return await _answer(lambda: current.expand(id.strip("\"'` \n"), wanted))
 
     schemas.slim(server, "expand")

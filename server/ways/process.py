@@ -6,7 +6,7 @@ import os
 import signal
 import subprocess
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 
 TYPE_CHECKING = False  # `refold run` waits for every import
@@ -15,6 +15,31 @@ if TYPE_CHECKING:
 
 _FORWARDED = ("SIGTERM", "SIGHUP", "SIGINT", "SIGQUIT", "SIGBREAK", "SIGUSR1", "SIGUSR2")
 _KEYBOARD = ("SIGINT", "SIGQUIT", "SIGBREAK")
+_PYTHONS_LOCALES = ("C.UTF-8", "C.utf8", "UTF-8")
+
+
+def launcher() -> list[str]:
+    """This refold by its full path: a client started from a desktop has neither the shell's PATH nor its venv."""
+    import shutil
+    import sysconfig
+
+    script = shutil.which("refold", path=sysconfig.get_path("scripts"))
+    return [script] if script else [sys.executable, "-P", "-m", "refold.server"]
+
+
+def as_given(environment: Mapping[str, str]) -> dict[str, str]:
+    """Without the LC_CTYPE that Python sets for itself when it starts in the C locale."""
+    given = dict(environment)
+    if given.get("LC_CTYPE") in _PYTHONS_LOCALES:
+        try:
+            with open("/proc/self/environ", "rb") as file:
+                first = [os.fsdecode(entry) for entry in file.read().split(b"\0") if entry.startswith(b"LC_CTYPE=")]
+        except OSError:  # elsewhere, the only trace is that the C locale also turns UTF-8 mode on
+            first = [] if sys.flags.utf8_mode and "PYTHONUTF8" not in given else [f"LC_CTYPE={given['LC_CTYPE']}"]
+        del given["LC_CTYPE"]
+        if first:
+            given["LC_CTYPE"] = first[0].partition("=")[2]
+    return given
 
 
 def windows_ready(argv: list[str]) -> list[str]:
@@ -55,6 +80,7 @@ def spawn(argv: list[str], on_signal: Callable[[], object] = lambda: None, **opt
             signal.signal(number, forward)
     if sys.platform != "win32":
         signal.signal(signal.SIGCHLD, signal.SIG_DFL)  # if our caller ignores it, every status would read as 0
+    options["env"] = as_given(options.get("env", os.environ))
     child = subprocess.Popen(windows_ready(argv), **options)
     for number in early:
         child.send_signal(number)

@@ -13,9 +13,9 @@ from refold.server.ways.calls import use_of_tool
 pytestmark = pytest.mark.anyio
 
 
-async def replacement(client, tool, input, response):
+async def replacement(client, tool, input, response, **more):
     response = response if isinstance(response, str) else json.dumps(response)
-    arguments = {"tool": tool, "input": json.dumps(input), "response": response, "session": "this"}
+    arguments = {"tool": tool, "input": json.dumps(input), "response": response, "session": "this", **more}
     reply = json.loads(text_of(await client.call_tool("post_tool_hook", arguments)))
     return reply and reply["hookSpecificOutput"]["updatedToolOutput"]
 
@@ -121,3 +121,30 @@ async def test_mcp_results_are_folded_in_each_shape(save):
 )
 async def test_file_tools_are_told_from_others(name, arguments, use):
     assert use_of_tool(name, arguments) is use
+
+
+async def test_a_subagent_gets_a_way_back_through_its_shell_or_nothing_lossy():
+    async with hooked() as client:
+        run = await replacement(client, "Bash", {"command": "pytest"}, {"stdout": failing_run()}, agent="a1")
+        assert run["stdout"].endswith(" expand ID --lines A-B]\n")
+        for count in (200, 6_000):
+            shown = await replacement(client, "mcp__a__issues", {}, as_json(records(count)), agent="a1")
+            assert the_view(shown).omitted is False if count == 200 else not shown
+
+
+@pytest.mark.parametrize(
+    ("name", "most_bytes", "most_lines"),
+    [("codex-mcp-client", 40_000, 10**6), ("opencode", 51_200, 2_000), ("pi", 20_000, 2_000)],
+)
+async def test_pages_fit_each_client_and_join_to_the_original(store, name, most_bytes, most_lines):
+    from mcp import Client
+    from mcp_types import Implementation
+
+    text = "1\n" * 5_000 + "漢字" * 30_000
+    id, pages = store.put(text.encode(), kind="log"), []
+    server = app.build(Service(settings.load()), local=True)
+    async with Client(server, client_info=Implementation(name=name, version="1")) as client:
+        while not pages or "· end]" not in pages[-1]:
+            pages.append(text_of(await client.call_tool("expand", {"id": id, "page": len(pages) + 1})))
+    assert all(len(page.encode()) <= most_bytes and page.count("\n") < most_lines for page in pages)
+    assert "".join(page.partition("\n")[2] for page in pages) == text

@@ -8,6 +8,7 @@ import pytest
 from refold.server.cli.commands.init import CLIENTS as OFFERED
 from refold.server.install import jsonc
 from refold.server.install.catalog import CLIENTS
+from refold.server.install.claude_code import shell_rule
 
 posix = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX modes, links or bash")
 
@@ -135,7 +136,7 @@ def test_a_linked_file_stays_a_link_with_its_mode(init, user, project):
     assert "refold" in parsed(real)["mcpServers"] and real.stat().st_mode & 0o777 == 0o640
 
 
-def test_claude_code_gains_one_rule_and_keeps_the_users_hooks_and_prefix(init, project):
+def test_claude_code_allows_only_expand_and_keeps_the_users_hooks_and_prefix(init, project):
     theirs = {
         "permissions": {"allow": ["Bash(ls:*)"], "deny": ["Bash(rm:*)"]},
         "hooks": {"PostToolUse": [{"matcher": "Edit", "hooks": [{"type": "command", "command": "fmt"}]}]},
@@ -145,8 +146,8 @@ def test_claude_code_gains_one_rule_and_keeps_the_users_hooks_and_prefix(init, p
     init("claude-code")
     init("claude-code")
     now = parsed(file)
-    assert now["permissions"] == {"allow": ["Bash(ls:*)", "mcp__refold__expand"], "deny": ["Bash(rm:*)"]}
-    assert list(now["hooks"]) == ["PostToolUse"] and len(now["hooks"]["PostToolUse"]) == 2
+    assert now["permissions"] == {"allow": ["Bash(ls:*)", "mcp__refold__expand", shell_rule()], "deny": ["Bash(rm:*)"]}
+    assert now["hooks"] == theirs["hooks"]
     init("claude-code", "--remove")
     assert file.read_text() == json.dumps(theirs, indent=2)
 

@@ -2,6 +2,7 @@ import json
 import os
 import shlex
 import shutil
+import signal
 import subprocess
 import sys
 
@@ -46,7 +47,7 @@ def call(prefix, command):
 def test_a_failure_is_folded_and_keeps_its_status(install, project, store):
     fake_pytest(project, tests=3000, then="echo 'on stderr' >&2; exit 3")
     status, shown = call(install(), "pytest -k 'a or b'")
-    assert status == 3 and FAILURE in shown and shown.endswith("on stderr\n") and len(shown) < 10_000
+    assert status == 3 and FAILURE in shown and "on stderr\n[with no expand tool" in shown and len(shown) < 10_000
     assert store.get(the_view(shown).id).decode() == failing_run(3000) + "on stderr\n"
     assert ledger(store) == [("hook", "fold", "")]
 
@@ -167,3 +168,34 @@ def test_doctor_starts_a_server_that_several_clients_share_once(init, monkeypatc
     for client in ("cursor", "vscode", "codex"):
         init(client)
     assert [check.ok for check in doctor.checks(settings.load())] == [True] * 3 and len(started) == 1
+
+
+@pytest.mark.parametrize("options", ["nounset", "errexit:allexport:noglob:noclobber:posix"])
+def test_exported_shell_options_reach_the_command_and_not_the_prefix(install, project, monkeypatch, options):
+    fake_pytest(project)
+    prefix = install()
+    monkeypatch.setenv("SHELLOPTS", options)
+    status, shown = call(prefix, "pytest")
+    assert status == 1 and the_view(shown)
+    status, shown = call(prefix, "env")
+    assert status == 0 and options.split(":")[0] in shown and "rf_" not in shown and "privileged" not in shown
+
+
+@pytest.mark.parametrize("name", ["TERM", "HUP", "INT"])
+def test_a_signal_reaches_the_command(install, name):
+    running = start(install(), f"trap 'exit 9' {name}; touch ready; while :; do sleep 0.05; done; pytest")
+    eventually(lambda: os.path.exists("ready"))
+    running.send_signal(getattr(signal, f"SIG{name}"))
+    assert running.wait(60) == 9
+
+
+def test_doctor_tries_the_sandbox_and_points_an_earlier_set_up_to_init(install, project):
+    hooks = {"PostToolUse": [{"hooks": [{"type": "mcp_tool", "server": "refold", "tool": "post_tool_hook"}]}]}
+    install()
+    file = project / ".claude/settings.local.json"
+    file.write_text(json.dumps(json.loads(file.read_text()) | {"hooks": hooks, "sandbox": {"enabled": True}}))
+    _, hook, prefix = doctor.checks(settings.load())
+    assert hook.ok is False and "refold init claude-code" in hook.detail
+    assert prefix.ok and "sandbox" in prefix.detail
+    install()
+    assert "mcp_tool" not in file.read_text()

@@ -1,6 +1,7 @@
 """After `refold init claude-code`, what reaches the model."""
 
 import json
+import re
 import sys
 
 import pytest
@@ -139,3 +140,49 @@ def test_the_shell_works_once_refold_is_gone(sandbox):
         file.write_text(file.read_text().replace(sys.prefix, "/uninstalled"))
     echoed, run = converse(sandbox, bash("echo hello"), bash("pytest -q")).results
     assert echoed.text == "hello" and run.is_error and "1 failed, 1799 passed" in run.text
+
+
+def expand_in_the_shell(results):
+    way_back = re.search(r"run: (.+) ID --lines", results[0].text)[1]
+    return bash(f"{way_back} {the_view(results[0].text).id} --lines 500-502")
+
+
+@pytest.mark.parametrize("command", ["pytest -v", "refold run -- pytest -v"])
+def test_in_the_sandbox_a_failure_is_folded_and_expands(sandbox, command):
+    write_settings(sandbox, {"sandbox": {"enabled": True}})
+    sandbox.refold("init", "claude-code")
+
+    def expand(results):
+        return Call("mcp__refold__expand", {"id": the_view(results[0].text).id, "lines": "500-502"})
+
+    run, *expanded = converse(sandbox, bash(command), expand, expand_in_the_shell).results
+    assert run.is_error and "1 failed, 1799 passed" in run.text
+    assert [each.text.count("PASSED") for each in expanded] == [3, 3]
+    assert list(sandbox.home.parent.glob("tmp/claude-*/refold-*/*/*.db")), "the sandbox was not on"
+
+
+def test_in_a_linked_worktree_the_way_back_is_allowed(sandbox):
+    sandbox.run("git", "add", ".")
+    sandbox.run("git", "-c", "user.name=test", "-c", "user.email=test@example.com", "commit", "-qm", "Add tests")
+    sandbox.refold("init", "claude-code")
+    sandbox.run("git", "worktree", "add", "-q", "../linked")
+    sandbox.project = sandbox.project.with_name("linked")
+    _, expanded = converse(sandbox, bash("pytest -v"), expand_in_the_shell, allow=["Bash(pytest:*)"]).results
+    assert expanded.text.count("PASSED") == 3
+
+
+def test_an_agent_without_mcp_tools_has_a_way_back(sandbox):
+    sandbox.refold("init", "claude-code")
+    agents = json.dumps({"tester": {"description": "Tests", "prompt": "Test.", "tools": ["Bash", "Read"]}})
+    with Model(bash("pytest -v -k 'not 1234'"), expand_in_the_shell) as model:
+        sandbox.claude(model.url, "--agents", agents, "--agent", "tester", "--allowedTools", "Bash(pytest:*)")
+    assert b"mcp__refold__expand" not in model.requests[-1].raw and model.results[1].text.count("PASSED") == 3
+
+
+def test_views_keep_to_a_lowered_limit(sandbox):
+    write_settings(sandbox, {"bashOutputMaxChars": 4_000})
+    sandbox.refold("init", "claude-code")
+    rows = [{"identifier_of_the_row": n, "digest_of_the_row": f"{n * 2654435761:x}" * 6} for n in range(230)]
+    (sandbox.project / "rows").write_text("\n".join(map(json.dumps, rows)))
+    (result,) = converse(sandbox, bash("grep digest rows")).results
+    assert result.text.startswith("[refold ") and the_view(result.text)

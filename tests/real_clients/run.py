@@ -3,7 +3,8 @@
     python tests/real_clients/run.py FOLDER [PYTEST ARGUMENTS]
 
 Installs them from npm into FOLDER, then runs the check_*.py files here in a network namespace that
-has only loopback. No account, key or setting of yours is used. Needs Linux, npm, unshare and ip.
+has only loopback. No account, key or setting of yours is used. Needs Linux, npm, unshare and ip,
+with Node 24 on the PATH, and bubblewrap and socat beside it or in /usr/bin.
 """
 
 import os

@@ -115,15 +115,45 @@ def test_the_commands_own_pipes_and_files_get_the_original(project):
     assert (project / "copy").read_text() == failing_run()
 
 
-@pytest.mark.skipif(sys.platform != "linux", reason="needs /proc")
-def test_a_shells_redirect_gets_the_original_unless_forced(project):
+linux = pytest.mark.skipif(sys.platform != "linux", reason="needs /proc")
+RUN = f"{shlex.join(REFOLD)} run -- ./pytest"
+PLUMBING = [
+    "{} | cat > got",
+    "{} > got 2>&1",
+    "timeout 60 {} | cat > got",
+    "echo a | xargs {} | cat > got",
+    "f() {{ {}; true; }}; f | cat > got",
+    "for n in 1; do {}; done > got 2>&1",
+    'echo "$({} || true)" > got',
+    "exec > >(cat > part; mv part got); exec {}",
+]
+
+
+@linux
+@pytest.mark.parametrize("line", PLUMBING)
+def test_a_program_or_a_file_gets_the_exact_bytes(project, line):
     fake_pytest(project)
-    run = f"{shlex.join(REFOLD)} run"
-    script = (
-        f"{run} -- ./pytest > copy 2>&1; {run} -- ./pytest | grep -c PASSED; {run} --force -- ./pytest > view; true"
-    )
-    assert subprocess.run(["bash", "-c", script], capture_output=True).stdout == b"400\n"
-    assert (project / "copy").read_text() == failing_run() and the_view((project / "view").read_bytes())
+    (project / "job").write_text(f"#!/bin/bash\n{line.format(RUN)}\n")
+    (project / "job").chmod(0o700)
+    subprocess.run(["./job"], capture_output=True, env=os.environ | {"CLAUDECODE": "1"})
+    assert (project / "got").read_text() == failing_run()
+
+
+@linux
+def test_an_agent_gets_a_view_through_a_shell_and_a_file_only_by_force(project):
+    fake_pytest(project, then="echo apart >&2")
+    script = f"timeout 60 {RUN} 2> errors; {RUN.replace(' -- ', ' --force -- ')} > view; true"
+    assert the_view(subprocess.run(["bash", "-c", script], capture_output=True).stdout)
+    assert (project / "errors").read_text() == "apart\n" and the_view((project / "view").read_bytes())
+
+
+@linux
+@pytest.mark.parametrize("way", [["run"], ["wrap"]])
+@pytest.mark.parametrize("locale", [{}, {"LC_CTYPE": "C"}])
+def test_nothing_is_added_to_the_commands_environment(way, locale):
+    env = {name: os.environ[name] for name in ("PATH", "REFOLD_HOME", "XDG_CONFIG_HOME")} | locale
+    done = subprocess.run([*REFOLD, *way, "--", "env", "-u", "PATH"], env=env, input="", capture_output=True, text=True)
+    assert dict(line.split("=", 1) for line in done.stdout.splitlines()) | {"PATH": env["PATH"]} == env
 
 
 @posix
@@ -144,14 +174,14 @@ def test_a_signal_is_forwarded_and_the_output_still_shown(project, then, status)
 def test_sigkill_ends_the_command_and_the_output_is_still_shown(project, store, kill):
     os.mkfifo(project / "alive")
     fake_pytest(project, then="exec sleep 999 > alive")
-    running = started("sh", "-c", "printf ready; read go; exec ./pytest", start_new_session=True, bufsize=0)
-    assert running.stdout.read(5) == b"ready"
+    running = started("sh", "-c", "printf ready?; read go; exec ./pytest", start_new_session=True, bufsize=0)
+    assert running.stdout.read(6) == b"ready?"
     running.stdin.write(b"\n")
     with open(project / "alive", "rb") as alive:
         getattr(os, kill)(running.pid, signal.SIGKILL)
         shown = running.communicate(timeout=60)[0]
         assert select.select([alive], [], [], 60)[0] and alive.read() == b""
-    assert FAILURE.encode() in shown and store.get(the_view(shown).id).decode() == failing_run()
+    assert FAILURE.encode() in shown and store.get(the_view(shown).id).decode() == "ready?" + failing_run()
 
 
 @posix
@@ -159,7 +189,7 @@ def test_a_signal_that_comes_while_the_command_starts_reaches_it():
     change = "import signal; from refold.server.ways import process\n"
     change += "process.windows_ready = lambda argv: signal.raise_signal(signal.SIGTERM) or argv"
     command = [*refold_after(change), "run", "--", "sleep", "999"]
-    assert subprocess.run(command, timeout=60).returncode == 128 + signal.SIGTERM
+    assert subprocess.run(command, capture_output=True, timeout=60).returncode == 128 + signal.SIGTERM
 
 
 @posix
@@ -225,8 +255,39 @@ def test_a_command_that_hangs_shows_what_it_has_printed(project):
 
 
 class Unchanged:
-    def fold(self, output, status):
-        return output
+    def fold(self, output, status, **_):
+        return None
+
+
+class Folding:
+    def fold(self, output, status, **_):
+        return b"[view of %d bytes]\n" % len(output)
+
+
+def test_a_slow_run_costs_one_view_of_all_of_it(monkeypatch, capfdbinary):
+    clock = [0]
+    monkeypatch.setattr(capture.time, "monotonic", lambda: clock[0])
+    held = capture._Held(Folding(), short=1200)
+    for number in range(200):
+        held.add(b"test_a.py::test_it[%03d] " % number)
+        clock[0] += 0.7 * (number % 10 == 0)
+        held.show_if_due(hurry=False)
+        held.add(b"PASSED\n")
+    held.show_all(0)
+    assert capfdbinary.readouterr() == (b"[view of 6200 bytes]\n", b"[refold: still running, 120 lines so far]\n")
+
+
+def test_the_last_view_starts_a_line_and_covers_the_earlier_parts(monkeypatch, capfdbinary):
+    clock = [0]
+    monkeypatch.setattr(capture.time, "monotonic", lambda: clock[0])
+    held = capture._Held(Folding(), short=100)
+    for part in (b"Go on? ", b"x\n" * 100):
+        held.add(part)
+        clock[0] += 4
+        held.show_if_due(hurry=False)
+    held.add(b"done\n")
+    held.show_all(0)
+    assert capfdbinary.readouterr().out == b"Go on? \n[view of 200 bytes]\n[view of 212 bytes]\n"
 
 
 def test_a_flood_of_short_lines_is_not_held_for_long(capfdbinary):
@@ -239,7 +300,7 @@ def test_a_flood_of_short_lines_is_not_held_for_long(capfdbinary):
 def test_a_busy_command_is_shown_in_whole_lines_and_ever_less_often(monkeypatch, capfdbinary):
     clock, shown_at = [0], []
     monkeypatch.setattr(capture.time, "monotonic", lambda: clock[0])
-    held = capture._Held(Unchanged(), short=1)
+    held = capture._Held(Unchanged(), short=1, notes=False)
     for clock[0] in range(200):
         held.add(b"ne\nli")
         held.show_if_due(hurry=False)
@@ -276,13 +337,15 @@ def test_runs_that_end_are_not(command):
 
 @posix
 def test_ctrl_c_at_a_terminal_reaches_the_command_once():
-    code = "import signal, time; got = []; signal.signal(2, lambda *_: got.append(2)); print(end='ready', flush=True)\n"
+    code = (
+        "import signal, time; got = []; signal.signal(2, lambda *_: got.append(2)); print(end='ready?', flush=True)\n"
+    )
     code += "while not got: time.sleep(0.01)\ntime.sleep(0.3); print(got)"
     terminal, line = os.openpty()
     login = "import os, sys; os.login_tty(0); os.execv(sys.argv[1], sys.argv[1:])"
     command = [sys.executable, "-c", login, *REFOLD, "run", "--", sys.executable, "-c", code]
     with open(terminal, "r+b", buffering=0) as screen, subprocess.Popen(command, stdin=line):
-        assert screen.read(5) == b"ready"
+        assert screen.read(6) == b"ready?"
         screen.write(b"\x03")
         assert screen.readline().endswith(b"[2]\r\n")
     os.close(line)

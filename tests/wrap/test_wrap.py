@@ -184,3 +184,39 @@ async def test_a_refusal_is_named_even_to_a_client_that_has_closed_its_end(path)
         done = refold("wrap", f"{server.url}{path}?key=secret", input=request)
     said = done.stdout + done.stderr
     assert b"401" in said and b"secret" not in said
+
+
+NUMBERS = "[0.12345678901234567890123,1.10,1E400,-0,123456789012345678901234567890,7]"
+
+
+def with_numbers(id):
+    return answer(id, content=[{"type": "text", "text": ORIGINAL}], structuredContent={"n": "N"}).replace(
+        '"N"', NUMBERS
+    )
+
+
+async def test_numbers_keep_their_spelling_beside_a_view():
+    (line,) = exchange(("tools/call", with_numbers(0)))
+    assert NUMBERS in line and "[refold json" in line
+
+
+@pytest.mark.parametrize(
+    ("kind", "frame"), [("application/json", "{}"), ("text/event-stream", "event: message\ndata: {}\n\n")]
+)
+async def test_numbers_keep_their_spelling_to_and_from_a_url(kind, frame):
+    request = '{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"issues","arguments":{"n":N}}}\n'
+    seen, body = [], frame.format(with_numbers(1)).encode()
+    with closing(Upstream()) as server:
+        server.answer = lambda got: seen.append(got) or Reply([body[:-20], body[-20:]], 200, [("content-type", kind)])
+        done = refold("wrap", f"{server.url}/mcp", input=request.replace("N", NUMBERS).encode())
+    assert NUMBERS.encode() in done.stdout and NUMBERS in repr(seen)
+
+
+async def test_blocks_that_overrun_the_client_together_get_one_view():
+    blocks = [{"type": "text", "text": as_json(record)} for record in records(4000)]
+    params = {"name": "issues", "say": answer(1, content=blocks)}
+    params["_meta"] = {"io.modelcontextprotocol/clientInfo": {"name": "pi"}}
+    request = json.dumps({"id": 1, "method": "tools/call", "params": params}) + "\n"
+    done = refold("wrap", "--", sys.executable, "-c", PARROT, input=request.encode())
+    (block,) = json.loads(done.stdout)["result"]["content"]
+    assert the_view(block["text"]) and len(block["text"].encode()) < 20_000

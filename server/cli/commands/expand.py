@@ -2,12 +2,15 @@
 
 import sys
 from argparse import ArgumentParser, Namespace
+from dataclasses import replace
 
 from refold.engine import view
 from refold.engine.expand.slices import NoMatch, Slice
+from refold.server import limits
 from refold.server.printing import complain
 from refold.server.service import Service
 from refold.server.settings import Settings, UserError
+from refold.server.ways import claude
 from refold.store import Missing, StoreError
 from ..flags import write_bytes
 
@@ -27,6 +30,8 @@ def run(args: Namespace, settings: Settings) -> int:
         if wanted != Slice():
             raise UserError("`expand -` restores whole views: give an id to take part of one")
         return restore(service, sys.stdin.buffer.read().decode(errors="surrogateescape"))
+    if args.page and (limit := limits.of_calling_client(claude.shell_limit(settings.root, failed=False))):
+        wanted = replace(wanted, size=limit.page)
     try:
         write_bytes(service.expand(args.id, wanted, paged=False))
     except NoMatch as answer:

@@ -1,7 +1,6 @@
 """What the shell prefix calls to fold a run, whose failure Claude Code would otherwise cut blindly."""
 
 import os
-import sys
 from pathlib import Path
 from typing import NoReturn
 
@@ -13,36 +12,37 @@ def fold_in_place(command: str, status: int) -> None:
     if os.fstat(1).st_size < _SHORT:
         return None
     from refold.engine.options import MAX_BYTES
-    from refold.server import limits
+    from refold.server import settings
+    from .. import claude
     from ..calls import Call, terms_of
+    from ..run.reader import path_of
     from ..run.worker import open_service
     from . import saved
 
-    path, service = _path_of_stdout(), open_service()
-    with path.open("r+b") as file:
+    path, service = Path(path_of(1)), open_service()
+    with path.open("rb") as file:
         text = file.read(MAX_BYTES + 1).decode(errors="surrogateescape")
-        call = Call(command, exit_code=status, limit=limits.claude_shell(failed=True))
+        call = Call(command, exit_code=status, limit=claude.shell_limit(service.settings.root, failed=True))
         options, delivered = terms_of(call, text, service.defaults)
         result = service.preview(text, "hook", options)
         # Checked last, so that the hook has had time to mark even a job that failed at once.
-        if saved.is_background(service.settings.home, path):
+        # The mark is in the real home, even where a sandbox gave this service another.
+        if saved.is_background(settings.load().home, path):
             service.record("hook", reason="background", command=command)
             return service.flush()
         if result.compressed:
             since = file.read()  # from a process that the command left behind
-            file.seek(0)
-            file.write(result.text.encode(errors="surrogateescape") + since)
-            file.truncate()
+            _replace_stdout(claude.with_way_back(result).encode(errors="surrogateescape") + since)
     service.record_fold(result, "hook", delivered=delivered, command=command, agent=os.getenv("CLAUDE_CODE_SESSION_ID"))
     return service.flush()
 
 
-def _path_of_stdout() -> Path:
-    if sys.platform == "darwin":
-        import fcntl
-
-        return Path(os.fsdecode(fcntl.fcntl(1, fcntl.F_GETPATH, bytes(1024)).rstrip(b"\0")))
-    return Path(os.readlink("/proc/self/fd/1"))
+def _replace_stdout(content: bytes) -> None:
+    """Through the descriptor, because a sandbox makes the file's path read-only."""
+    with open(1, "wb", closefd=False) as stdout:
+        stdout.truncate(0)
+        stdout.seek(0)
+        stdout.write(content)
 
 
 def main(mode: str, typed: str, *rest: str) -> NoReturn:

@@ -1,22 +1,19 @@
 """The files in which Claude Code keeps a command's output."""
 
-import os
 import re
 import time
 from pathlib import Path
 
 from refold.engine.options import MAX_BYTES
+from .. import claude
 
 _MARK_LIFE = 86_400  # seconds
-
-
-def claude_folder() -> Path:
-    return Path(os.environ.get("CLAUDE_CONFIG_DIR") or Path.home() / ".claude").absolute()
+claude_folder = claude.folder
 
 
 def read(path: str, session: str) -> str | None:
     """An output that was too long for the model, if `path` is one that this conversation saved."""
-    file, projects = Path(path).resolve(), (claude_folder() / "projects").resolve()
+    file, projects = Path(path).resolve(), (claude.folder() / "projects").resolve()
     if not file.is_relative_to(projects) or file.relative_to(projects).parts[1:2] != (session,):
         return None
     if file.parent.name != "tool-results" or not file.is_file() or file.stat().st_size > MAX_BYTES:

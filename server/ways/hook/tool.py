@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from refold.server import limits
 from refold.server.service import Service
+from .. import claude
 from ..calls import Call, terms_of
 from . import saved
 
@@ -24,6 +25,7 @@ INPUT = {
     "response": "${tool_response}",
     "session": "${session_id}",
     "agent": "${agent_id}",
+    "role": "${agent_type}",
 }
 _NO_CHANGE = "{}"
 _SAVED_NOTICE = re.compile(
@@ -36,9 +38,9 @@ def add_hook_tool(server: "MCPServer", service: Service) -> None:
 
     @server.tool(name=TOOL, structured_output=False)
     async def post_tool_hook(
-        tool: str = "", input: str = "", response: str = "", session: str = "", agent: str = ""
+        tool: str = "", input: str = "", response: str = "", session: str = "", agent: str = "", role: str = ""
     ) -> str:
-        hook = _Hook(service.current(), session, agent or session)
+        hook = _Hook(service.current(), session, agent or session, may_lack_tools=bool(agent or role))
         return await to_thread.run_sync(hook.answer, tool, input, response, abandon_on_cancel=True)
 
 
@@ -47,6 +49,7 @@ class _Hook:
     service: Service
     session: str
     agent: str
+    may_lack_tools: bool  # a subagent, or a named agent, has only those that its definition lists
 
     def answer(self, tool: str, input: str, response: str) -> str:
         from refold.server.tools import valid_unicode
@@ -56,7 +59,8 @@ class _Hook:
             if tool == "Bash":
                 output = self._shell(arguments["command"], json.loads(response))
             elif tool.startswith("mcp__"):
-                output = self._mcp(Call(tool=tool, arguments=arguments, limit=limits.CLAUDE_MCP), response)
+                call = Call(tool=tool, arguments=arguments, limit=limits.CLAUDE_MCP, may_omit=not self.may_lack_tools)
+                output = self._mcp(call, response)
             else:
                 output = None
         except Exception as error:
@@ -76,7 +80,7 @@ class _Hook:
             self.service.record("hook", reason="protected", command=command, agent=self.agent)
             return None
         # No exit code is passed: `pytest | tail` succeeds whatever the tests did.
-        view = self._fold(Call(command, limit=limits.claude_shell(failed=False)), text)
+        view = self._fold(Call(command, limit=claude.shell_limit(self.service.settings.root, failed=False)), text)
         # With the saved file's path, the client would show only a preview of the view.
         kept = {key: value for key, value in response.items() if not key.startswith("persistedOutput")}
         return view and kept | {"stdout": view}
@@ -95,8 +99,16 @@ class _Hook:
     def _fold(self, call: Call, text: str, shown: str | None = None) -> str | None:
         """`shown` is what the client put in the text's place."""
         options, delivered = terms_of(call, text, self.service.defaults)
-        result = self.service.fold(text, "hook", options, shown or delivered, agent=self.agent)
-        return result.text if result.compressed else None
+        result = self.service.preview(text, "hook", options)
+        # Where only a cut would fit, the file that the client saves is this agent's way back.
+        is_too_long = result.compressed and call.limit and call.limit.cut(result.text)
+        if not call.may_omit and (result.omitted or is_too_long):
+            self.service.record("hook", reason="protected", agent=self.agent)
+            return None
+        self.service.record_fold(result, "hook", delivered=shown or delivered, command=call.command, agent=self.agent)
+        if not result.compressed:
+            return None
+        return claude.with_way_back(result) if self.may_lack_tools else result.text
 
 
 def _blocks(response: str) -> list[dict[str, Any]] | None:

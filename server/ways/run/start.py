@@ -7,12 +7,12 @@ import gc
 import os
 import shlex
 import signal
-import stat
 import subprocess
 import sys
 from contextlib import suppress
 
-from ..process import cannot_start, windows_ready
+from ..process import as_given, cannot_start, windows_ready
+from . import reader
 from .capture import capture
 from .endless import is_endless
 from .worker_link import WorkerLink
@@ -25,7 +25,6 @@ _SHORT = 1_200  # bytes: about the default `min_tokens`
 _BYTES_PER_TOKEN = 4
 _NEEDED_FIRST = ("off", "min_tokens")  # the settings that must be known before the command starts
 _CONFIG_FOLDERS = ("$XDG_CONFIG_HOME", "~/.config", "~/Library/Application Support", "$LOCALAPPDATA")
-_SHELLS = frozenset({"sh", "bash", "dash", "zsh", "ksh", "fish"})
 
 
 def start(
@@ -41,9 +40,10 @@ def start(
     label = label or shlex.join(argv)
     job = {"way": way, "command": label, "budget": budget, "flags": flags}
     off, short = _first_settings(way)
-    reason = "off" if off else "endless" if is_endless(label) else "" if force or not _is_diverted() else "redirected"
-    if reason == "redirected" and not os.path.sameopenfile(1, 2):
-        print("refold: not folded, because the output goes to a pipe or a file (see --force)", file=sys.stderr)
+    reason = "off" if off else "endless" if is_endless(label) else "" if force or reader.is_agent(1) else "redirected"
+    joined = force or reader.is_agent(2)  # or standard error has a reader of its own
+    if reason == "redirected" and joined:
+        print("refold: not folded, because a program or a file may get the output (see --force)", file=sys.stderr)
     if reason:
         with suppress(Exception):
             from .worker import open_service
@@ -54,7 +54,9 @@ def start(
     gc.freeze()  # or the exit walks every object
 
     def run(argv: list[str]) -> int:
-        return become(argv) if reason else capture(argv, lambda: WorkerLink(job), min(short, budget or short))
+        if reason:
+            return become(argv)
+        return capture(argv, lambda: WorkerLink(job), min(short, budget or short), joined=joined)
 
     try:
         return run(argv)
@@ -70,7 +72,7 @@ def become(argv: list[str]) -> int:
         return subprocess.call(windows_ready(argv))
     for ignored_by_python in (signal.SIGPIPE, signal.SIGXFSZ):
         signal.signal(ignored_by_python, signal.SIG_DFL)
-    return os.execvp(argv[0], argv)
+    return os.execvpe(argv[0], argv, as_given(os.environ))
 
 
 def _first_settings(way: str) -> tuple[bool, int]:
@@ -107,15 +109,3 @@ def settings_folders() -> list[str]:
         while (parent := os.path.dirname(folders[-1])) != folders[-1]:
             folders.append(parent)
     return folders
-
-
-def _is_diverted() -> bool:
-    """Whether a shell sent our output to a file or a program, which needs all of it."""
-    parent = f"/proc/{os.getppid()}"
-    with suppress(OSError):
-        output = os.fstat(1)
-        if stat.S_ISREG(output.st_mode) and not stat.S_ISREG(os.fstat(2).st_mode):
-            return True
-        with open(f"{parent}/comm", errors="replace") as name:
-            return name.read().strip() in _SHELLS and not os.path.samestat(output, os.stat(f"{parent}/fd/1"))
-    return False

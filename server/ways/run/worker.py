@@ -13,6 +13,7 @@ from refold.server import limits, settings
 from refold.server.service import Service
 from refold.store import StoreError, Unreachable
 from refold.store.location import fallback_home
+from .. import claude
 from ..calls import Call, terms_of
 
 _IDLE_BEFORE_LOADING = 0.03  # seconds; a command that has ended with little output never needs the vocabulary
@@ -32,11 +33,19 @@ def open_service(**flags: Any) -> Service:
     return Service(chosen)
 
 
-def _fold(service: Service, job: dict[str, Any], output: bytes, status: int | None) -> tuple[bytes | None, str]:
+def _fold(
+    service: Service, job: dict[str, Any], output: bytes, status: int | None, shown: int, budget: int | None
+) -> tuple[bytes | None, str]:
     text = output.decode(errors="surrogateescape")
-    call = Call(job["command"], exit_code=status, limit=limits.of_calling_client(failed=bool(status)))
-    result = service.fold(text, job["way"], *terms_of(call, text, replace(service.defaults, budget=job["budget"])))
-    view = result.text.encode(errors="surrogateescape") if result.compressed else None
+    limit = limits.of_calling_client(claude.shell_limit(service.settings.root, failed=bool(status)))
+    defaults = replace(service.defaults, budget=min(filter(None, (budget, job["budget"])), default=None))
+    options, delivered = terms_of(Call(job["command"], exit_code=status, limit=limit), text, defaults)
+    if shown:  # no line is counted as saved twice
+        rest = output[shown:].decode(errors="surrogateescape")
+        delivered = (limit and limit.cut(rest)) or rest
+    result = service.fold(text, job["way"], options, delivered)
+    written = claude.with_way_back(result) if "CLAUDECODE" in os.environ else result.text
+    view = written.encode(errors="surrogateescape") if result.compressed else None
     return view, result.detail if result.reason == "error" else ""
 
 

@@ -31,18 +31,19 @@ class WorkerLink:
         """Record a pass-through, without waiting."""
         self._send(reason)
 
-    def fold(self, output: bytes, status: int | None) -> bytes:
-        self._send((output, status))
+    def fold(self, output: bytes, status: int | None, *, shown: int = 0, budget: int | None = None) -> bytes | None:
+        """The view, if there is one. The reader has had the first `shown` bytes already, in some form."""
+        self._send((output, status, shown, budget))
         if not self._worker or not self._worker.stdout:
-            return output
+            return None
         try:
             view, complaint = marshal.load(self._worker.stdout)
         except (OSError, EOFError, ValueError):
             self._worker = None
-            return output
+            return None
         if complaint:
             print(f"refold: not folded: {complaint}", file=sys.stderr)
-        return view or output
+        return bytes(view) if view else None
 
     def _send(self, message: object) -> None:
         if self._worker and self._worker.stdin:

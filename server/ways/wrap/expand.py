@@ -2,9 +2,11 @@
 
 import asyncio
 import threading
+from collections.abc import Callable
 from concurrent.futures import Future
 from typing import TYPE_CHECKING
 
+from refold.server.limits import Limit
 from refold.server.service import Service
 from .results import Json
 
@@ -15,7 +17,8 @@ if TYPE_CHECKING:
 class Expand:
     """The SDK and the vocabulary load while the wrapped server starts."""
 
-    def __init__(self, service: Service) -> None:
+    def __init__(self, service: Service, limit: Callable[[], Limit | None] = lambda: None) -> None:
+        self._limit = limit
         self._server: Future[MCPServer] = Future()
         self._definition: Future[Json] = Future()
         threading.Thread(target=self._load, args=(service,), daemon=True).start()
@@ -37,7 +40,7 @@ class Expand:
             from refold.server.tools import add_expand_tool
 
             server = MCPServer("refold", log_level="WARNING")
-            add_expand_tool(server, service)
+            add_expand_tool(server, service, lambda _: self._limit())
             (tool,) = asyncio.run(server.list_tools())
         except Exception as error:
             self._server.set_exception(error)

@@ -1,6 +1,5 @@
 """Stands between a client and a server, one JSON-RPC line at a time. Most lines pass byte for byte."""
 
-import json
 import logging
 import threading
 from concurrent.futures import ThreadPoolExecutor
@@ -9,7 +8,7 @@ from typing import Any
 from refold.server import limits
 from refold.server.service import Service
 from ..calls import Call
-from . import expand, results
+from . import expand, numbers, results
 from .results import Json
 
 log = logging.getLogger("refold")
@@ -20,20 +19,20 @@ _CLIENT_INFO = "io.modelcontextprotocol/clientInfo"
 class Relay:
     def __init__(self, service: Service) -> None:
         self._service = service
-        self._expand = expand.Expand(service)
+        self._expand = expand.Expand(service, lambda: self._limit)
         self._asked: dict[Any, Json] = {}  # requests whose answers we may change, by id
         self.tools: dict[str, Json] = {}
-        self._client = ""
+        self._limit: limits.Limit | None = None  # the client's
         self._writing = threading.Lock()
         self._answering = ThreadPoolExecutor(4)
 
     def from_client(self, line: bytes) -> bool:
         """Whether the line goes on to the server."""
         try:
-            message = json.loads(line)
+            message = numbers.loads(line)
             method, params = message.get("method"), message.get("params") or {}
             if info := params.get("clientInfo") or (params.get("_meta") or {}).get(_CLIENT_INFO):
-                self._client = str(info.get("name"))
+                self._limit = limits.of_mcp_client(str(info.get("name")))
             if method == "tools/call" and self._service.is_on("wrap") and self._is_ours(params):
                 self._answering.submit(self._answer, message["id"], params)
                 return False
@@ -57,7 +56,7 @@ class Relay:
         self._service.flush()
 
     def _changed(self, line: bytes) -> bytes | None:
-        message = json.loads(line) if self._asked and line.lstrip().startswith(b"{") else {}
+        message = numbers.loads(line) if self._asked and line.lstrip().startswith(b"{") else {}
         request = None if "method" in message else self._asked.pop(message.get("id"), None)
         if request is None or "result" not in message:
             return None
@@ -72,8 +71,9 @@ class Relay:
         return result | {"tools": [*result["tools"], self._expand.definition() | {"name": self._our_name()}]}
 
     def _called(self, params: Json, result: Json) -> Json | None:
-        call = Call(tool=params["name"], arguments=params.get("arguments"), limit=limits.of_mcp_client(self._client))
-        if result.get("isError") or call.is_protected or not self._service.is_on("wrap"):
+        call = Call(tool=params["name"], arguments=params.get("arguments"), limit=self._limit)
+        is_short_error = result.get("isError") and not results.overruns(result.get("content") or [], call)
+        if is_short_error or call.is_protected or not self._service.is_on("wrap"):
             self._service.record("wrap", reason="protected" if self._service.is_on("wrap") else "off")
             return None
         return results.fold(self._service, call, result, self.tools.get(call.tool))
@@ -97,4 +97,4 @@ class Relay:
 
 
 def _line(message: Json) -> bytes:
-    return json.dumps(message, separators=(",", ":"), allow_nan=False).encode() + b"\n"
+    return numbers.dumps(message) + b"\n"

@@ -1,6 +1,9 @@
 """Relays to a server at a URL, over Streamable HTTP, or SSE where the path ends in /sse."""
 
+import json
 import logging
+import re
+from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack
 from typing import Any
 from urllib.parse import urlsplit
@@ -17,6 +20,7 @@ from pydantic import ValidationError
 
 from refold.server.service import Service
 from refold.server.settings import UserError
+from . import numbers
 from .relay import Relay
 
 log = logging.getLogger("refold")
@@ -24,6 +28,8 @@ log = logging.getLogger("refold")
 _TIMEOUT = httpx2.Timeout(30, read=None)  # how long a tool may take is for the client to say
 _GRACE = 5  # seconds for the last answers, once the client has closed its end
 _UNANSWERED = {"subscriptions/listen"}  # it lasts as long as the client
+_OF_THE_BODY = ("content-length", "content-encoding")
+_EVENT_DATA = re.compile(rb"(?<![^\r\n])data:[^\r\n]*")
 
 
 def relay(url: str, headers: dict[str, str], service: Service) -> int:
@@ -48,6 +54,52 @@ async def _name_refusal(response: httpx2.Response) -> None:
         log.warning("the server answered HTTP %d", response.status_code)
 
 
+class _Http(httpx2.AsyncClient):
+    """The SDK reads numbers as floats, so it sees them only masked."""
+
+    async def send(self, request: httpx2.Request, *, stream: bool = False, **options: Any) -> httpx2.Response:
+        if (body := numbers.unmasked(await request.aread())) != request.content:
+            del request.headers["content-length"]
+            parts: dict[str, Any] = {"headers": request.headers, "extensions": request.extensions}
+            request = httpx2.Request(request.method, request.url, content=body, **parts)
+        answer = await super().send(request, stream=True, **options)
+        headers = [pair for pair in answer.headers.multi_items() if pair[0] not in _OF_THE_BODY]
+        response = httpx2.Response(answer.status_code, headers=headers, stream=_Masked(answer), request=request)
+        response.next_request, response.history = answer.next_request, answer.history
+        if not stream:
+            await response.aread()
+        return response
+
+
+def _client(headers: Any = None, timeout: Any = None, auth: Any = None) -> _Http:
+    return _Http(headers=headers, timeout=timeout, auth=auth)
+
+
+class _Masked(httpx2.AsyncByteStream):
+    """A response's body, line by line: no JSON string or number spans two."""
+
+    def __init__(self, answer: httpx2.Response) -> None:
+        self._answer = answer
+
+    async def __aiter__(self) -> AsyncIterator[bytes]:
+        held = bytearray()
+        async for chunk in self._answer.aiter_bytes():
+            end = max(chunk.rfind(b"\n"), chunk.rfind(b"\r")) + 1
+            if end:
+                yield self._masked(bytes(held) + chunk[:end])
+                held.clear()
+            held += chunk[end:]
+        yield self._masked(bytes(held))
+
+    async def aclose(self) -> None:
+        await self._answer.aclose()
+
+    def _masked(self, lines: bytes) -> bytes:
+        if "event-stream" in self._answer.headers.get("content-type", ""):
+            return _EVENT_DATA.sub(lambda data: numbers.masked(data[0]), lines)
+        return numbers.masked(lines)
+
+
 class _Remote:
     def __init__(self, between: Relay) -> None:
         self._between = between
@@ -57,9 +109,11 @@ class _Remote:
     async def run(self, url: str, headers: dict[str, str]) -> None:
         async with AsyncExitStack() as stack:
             if urlsplit(url).path.rstrip("/").endswith("/sse"):
-                transport = sse_client(url, headers=headers, sse_read_timeout=86_400, max_sse_event_size=None)
+                transport = sse_client(
+                    url, headers=headers, sse_read_timeout=86_400, max_sse_event_size=None, httpx_client_factory=_client
+                )
             else:
-                http = httpx2.AsyncClient(headers=headers, timeout=_TIMEOUT, event_hooks={"response": [_name_refusal]})
+                http = _Http(headers=headers, timeout=_TIMEOUT, event_hooks={"response": [_name_refusal]})
                 await stack.enter_async_context(http)
                 transport = streamable_http_client(
                     url, http_client=http, max_sse_event_size=None, keep_open_on_network_error=True
@@ -75,7 +129,7 @@ class _Remote:
         stdin = open(0, "rb", closefd=False)  # noqa: SIM115 - closing would wait for the abandoned read
         while line := await to_thread.run_sync(stdin.readline, abandon_on_cancel=True):
             try:
-                message = jsonrpc_message_adapter.validate_json(line, by_name=False)
+                message = jsonrpc_message_adapter.validate_json(numbers.masked(line), by_name=False)
             except ValidationError:
                 log.warning("a line from the client is not JSON-RPC, and was dropped")
                 continue
@@ -96,7 +150,7 @@ class _Remote:
         id = None if hasattr(message, "method") else message.id
         if isinstance(message, JSONRPCResponse) and self._waiting.get(id) == "initialize":
             self._version = message.result.get("protocolVersion")
-        line = message.model_dump_json(by_alias=True, exclude_unset=True).encode() + b"\n"
+        line = numbers.unmasked(message.model_dump_json(by_alias=True, exclude_unset=True).encode()) + b"\n"
         await to_thread.run_sync(self._between.from_server, line)
         self._waiting.pop(id, None)
 
@@ -111,5 +165,6 @@ class _Remote:
             headers[inbound.MCP_NAME_HEADER] = inbound.encode_header_value(name)
             if message.method == "tools/call" and (tool := self._between.tools.get(name)):
                 mirrored = inbound.x_mcp_header_map(tool.get("inputSchema"))
-                headers |= inbound.mcp_param_headers(mirrored, params.get("arguments") or {})
+                arguments = json.loads(numbers.dumps(params.get("arguments") or {}))
+                headers |= inbound.mcp_param_headers(mirrored, arguments)
         return headers

@@ -1,12 +1,12 @@
 """Folds the result of another server's tool."""
 
-import json
 from collections.abc import Callable
 from typing import Any
 
 from refold.engine import Result
 from refold.server.service import Service
 from ..calls import Call, terms_of
+from . import numbers
 
 Json = dict[str, Any]
 
@@ -29,20 +29,33 @@ def fold(service: Service, call: Call, result: Json, tool: Json | None) -> Json 
         return folds[text][0].text
 
     blocks = result.get("content") or []
-    texts = [block["text"] for block in blocks if block.get("type") == "text"]
+    texts = given = _texts(blocks)
     content = [block | {"text": shown(block["text"])} if block.get("type") == "text" else block for block in blocks]
+
+    def as_one(parts: list[str]) -> tuple[list[str], list[Json]] | None:
+        """The client's limit is on all blocks together, so parts that overrun it get a single view."""
+        if shown(joined := "\n".join(parts)) == joined:
+            return None
+        return [joined], [_block(shown(joined)), *(block for block in blocks if block.get("type") != "text")]
+
+    if len(texts) > 1 and overruns(content, call):
+        texts, content = as_one(texts) or (texts, content)
     folded, counted = (result | {"content": content} if blocks else dict(result)), texts
     if (structured := result.get("structuredContent")) is not None:
         counted = []
         # With no definition the schema is unknown, and a widget draws the data rather than reads it.
         if tool is not None and not any(key in (tool.get("_meta") or {}) for key in _WIDGET_KEYS):
             schema = tool.get("outputSchema")
-            if schema is None and content != blocks and any(_mirrors(text, structured) for text in texts):
+            if schema is None and content != blocks and any(_mirrors(text, structured) for text in given):
                 del folded["structuredContent"]
                 counted = texts
             else:
                 smaller = _with_long_strings(structured, shown)
-                if smaller != structured and _conforms(smaller, schema):
+                is_cut = schema is None and overruns([_block(numbers.dumps(smaller).decode())], call)
+                if is_cut and (one := as_one([*given, numbers.dumps(structured, readable=True).decode()])):
+                    del folded["structuredContent"]
+                    counted, folded["content"] = one
+                elif smaller != structured and _conforms(smaller, schema):
                     folded["structuredContent"] = smaller
                     _with_long_strings(structured, counted.append)
     for text in counted:
@@ -52,9 +65,22 @@ def fold(service: Service, call: Call, result: Json, tool: Json | None) -> Json 
     return folded if folded != result else None
 
 
+def overruns(blocks: list[Json], call: Call) -> bool:
+    """Whether the client would cut these blocks."""
+    return call.limit is not None and call.limit.cut("\n".join(_texts(blocks))) is not None
+
+
+def _block(text: str) -> Json:
+    return {"type": "text", "text": text}
+
+
+def _texts(blocks: list[Json]) -> list[str]:
+    return [block["text"] for block in blocks if block.get("type") == "text"]
+
+
 def _mirrors(text: str, structured: Any) -> bool:
     try:
-        return bool(json.loads(text) == structured)
+        return bool(numbers.loads(text) == structured)
     except ValueError:
         return False
 

@@ -1,0 +1,74 @@
+"""Tells who reads our output. Only an agent or a person may get a view, so every doubt counts as a program."""
+
+import os
+import re
+import stat
+import subprocess
+import sys
+from contextlib import suppress
+
+# The programs that agents are, or are written in, with any version or ending: python3.12, claude.exe.
+_AGENT = r"(?i)\.?(python|pypy|node|nodejs|bun|deno|electron|code|cursor|claude|codex|copilot|opencode|pi)(\W.*|\d.*)?"
+
+
+def is_agent(stream: int) -> bool:
+    """Whether what we write to this descriptor goes straight to a terminal, or to an agent that started us."""
+    with suppress(OSError, ValueError):
+        status = os.fstat(stream)
+        if stat.S_ISREG(status.st_mode):
+            return "CLAUDECODE" in os.environ and re.search(r"/tasks/[\w-]+\.output$", path_of(stream)) is not None
+        if stat.S_ISFIFO(status.st_mode) or stat.S_ISSOCK(status.st_mode):
+            return (_ends_at_an_agent if sys.platform == "linux" else _was_made_by_an_agent)(stream, status)
+        return os.isatty(stream)
+    return False
+
+
+def path_of(stream: int) -> str:
+    if sys.platform == "darwin":
+        import fcntl
+
+        return os.fsdecode(fcntl.fcntl(stream, fcntl.F_GETPATH, bytes(1024)).rstrip(b"\0"))
+    return os.readlink(f"/proc/self/fd/{stream}")
+
+
+def _ends_at_an_agent(stream: int, pipe: os.stat_result) -> bool:
+    """Climbs past each process that only handed the pipe down. The next one must be an agent, with its other end."""
+    process = "/proc/self"
+    while (parent := _read(f"{process}/stat").rpartition(")")[2].split()[1]) != "0":
+        process = f"/proc/{parent}"
+        if not any(_is(f"{process}/fd/{number}", pipe) for number in {1, stream}):
+            # A socket's other end cannot be told, but pipelines are not made of sockets.
+            ends = (f"{process}/fd/{number}" for number in os.listdir(f"{process}/fd"))
+            return _runs_an_agent(process) and (stat.S_ISSOCK(pipe.st_mode) or any(_is(end, pipe) for end in ends))
+    # The pipe comes from outside a sandbox, whose first process is Codex's own.
+    return "CODEX_THREAD_ID" in os.environ and _runs_an_agent(process)
+
+
+def _was_made_by_an_agent(stream: int, pipe: os.stat_result) -> bool:
+    """Without /proc, only a pipe that no shell has had a hand in can be told."""
+    if sys.platform == "win32":
+        return False
+    if stat.S_ISSOCK(pipe.st_mode) or ("CODEX_THREAD_ID" in os.environ and os.getsid(0) == os.getpid()):
+        return True
+    parent = subprocess.run(["ps", "-o", "comm=", "-p", str(os.getppid())], capture_output=True, text=True)
+    return _names_an_agent(parent.stdout.strip())
+
+
+def _runs_an_agent(process: str) -> bool:
+    called = _read(f"{process}/cmdline").partition("\0")[0]
+    return _names_an_agent(called) or _names_an_agent(os.readlink(f"{process}/exe"))
+
+
+def _names_an_agent(path: str) -> bool:
+    return re.fullmatch(_AGENT, os.path.basename(path)) is not None
+
+
+def _is(path: str, pipe: os.stat_result) -> bool:
+    with suppress(FileNotFoundError):
+        return os.path.samestat(os.stat(path), pipe)
+    return False
+
+
+def _read(path: str) -> str:
+    with open(path, "rb") as file:
+        return os.fsdecode(file.read())
