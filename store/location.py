@@ -22,7 +22,10 @@ def fallback_homes(home: Path) -> list[Path]:
     """Those that exist: in our own temp folder, and in the one that Claude Code's sandbox gives its commands."""
     import tempfile
 
-    temps = [Path(tempfile.gettempdir())]
+    try:
+        temps = [Path(tempfile.gettempdir())]
+    except OSError:  # none can be written, as on a full disk
+        return []
     if sys.platform != "win32":
         bases = filter(None, (os.environ.get("CLAUDE_CODE_TMPDIR"), str(temps[0]), "/tmp"))
         temps += [Path(base, f"claude-{os.getuid()}") for base in bases]
