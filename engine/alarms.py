@@ -15,6 +15,12 @@ ERRORS, WARNINGS = frozenset(_ERRORS.split()), frozenset(_WARNINGS.split())
 # A name with capitals that ends in one of these is an alarm too: KeyError, CrashLoopBackOff.
 ERROR_ENDINGS = ("error", "exception", "failure")
 WARNING_ENDINGS = ("warning", "backoff", "notready")
+# So is a status in capitals that ends in one of these: TEST-UNEXPECTED-FAIL, RESULT_FAIL. A setting is none.
+STATUS_ENDINGS = ("fail", "failed", "failure", "error", "crash", "timeout")
+STATUS = (
+    r"(?<=[A-Z][-_])(?<!KNOWN[-_])(?<![^N]EXPECTED[-_])(?<![^A-Z]ON_)"
+    rf"(?:{'|'.join(STATUS_ENDINGS).upper()})(?![\w=-])(?<!_TIMEOUT)"
+)
 PHRASES = (
     *("not found", "no such", "could not", "couldn't", "can't", "timed out", "out of memory", "no space"),
     *("not permitted", "too many", ", want ", "want: "),
@@ -35,7 +41,7 @@ def pattern() -> re.Pattern[str]:
     """Finds an alarm in a sentence, but not in a path or a longer word."""
     words = rf"(?<![\w/.-])(?i:{'|'.join(_WORDS)})(?:s|e?d)?(?![^\W_])"
     names = rf"(?=[A-Z])(?i:{'|'.join(_ENDINGS)})\b"
-    return re.compile(f"{words}|{names}|(?i:{'|'.join(PHRASES)})|{ERROR_SIGNS}|{WARNING_SIGNS}")
+    return re.compile(f"{words}|{names}|{STATUS}|(?i:{'|'.join(PHRASES)})|{ERROR_SIGNS}|{WARNING_SIGNS}")
 
 
 def is_raised(text: str) -> bool:

@@ -4,17 +4,13 @@ from itertools import compress, count, islice
 from operator import ne
 
 from refold.engine import alarms, view
-from .plan import Rank
 
-# Characters. A verdict may list what was installed, and a message may hold the values.
-_LIMITS = {Rank.VERDICT: 2400, Rank.FAILURE: 900, Rank.MESSAGE: 900, Rank.DETAIL: 600, Rank.WARNING: 500}
-_LIMIT = 400
 _SCANNED = 1 << 20  # from each end
 
 
-def bound(lines: list[str], index: int, rank: Rank, limit: int | None) -> str:
+def bound(lines: list[str], index: int, limit: int) -> str:
     """The line itself, or its start, its end, its alarms and where it departs from a twin beside it."""
-    line, limit = lines[index], limit or _LIMITS.get(rank, _LIMIT)
+    line = lines[index]
     if len(line) <= limit * 1.25:
         return line
     reach = limit // 8

@@ -1,55 +1,106 @@
-"""What changed since an earlier run of the same command."""
+"""What changed since an earlier run of the same command. The view does not rely on the earlier one."""
 
 import re
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import replace
+from functools import cached_property
 
 from refold.engine import view
-from refold.engine.document import Document, Fold, Source
+from refold.engine.document import Document, Fold
 from refold.engine.options import Kind, Level
-from . import aggressive, places, rules
-from .findings import Finding
-from .output import Output
-from .plan import Folded, Plan, Rank
-from .render import render
+from . import summaries
+from .output import Output, within
+from .read import patterns
+from .render import Hidden, Selection
+from .roles import Role
+from .select import Selector
+from .units import parts
+from .units.findings import Finding
 
 _LEAST_LIKENESS = 0.3
-_MOST_NAMES = 100
+_ROOM, _GIST = 3000, 100  # characters for a list of failures, and for one's message
 
 
 class Rerun:
     def __init__(self, now: Document, id: str, fetch: Callable[[str], bytes]) -> None:
         self.now, self.id = now, id if re.fullmatch(r"c_[0-9a-z]{1,64}", id) else "that id"
-        self.plan: Plan | None = None
+        self.changes: _Changes | None = None
         self.excuse = "only line output can be compared"
         if isinstance(now, Output):
             try:
-                before = Output(Source(fetch(id).decode(errors="surrogateescape"), kind=now.hint))
+                before = Output(replace(now.source, text=fetch(id).decode(errors="surrogateescape"), keep=()))
             except LookupError:
                 self.excuse = "it is unknown or has expired"
             else:
                 self.excuse = "the outputs are too unlike"
                 if _likeness(before, now) >= _LEAST_LIKENESS:
-                    self.plan = _changes(before, now, self.id)
+                    self.changes = _Changes(before, now, self.id)
 
     @property
     def kind(self) -> Kind:
         return self.now.kind
 
     def fold(self, level: Level, budget: int | None) -> Fold:
-        if self.plan:
-            return replace(render(self.plan, budget), omitted=True)
+        if self.changes:
+            return replace(within(budget, self.changes.select, len(self.changes.selector)), omitted=True)
         fold = self.now.fold(level, budget)
         return replace(fold, body=f"{view.gap(f'not compared with {self.id}: {self.excuse}')}\n{fold.body}")
+
+
+class _Changes:
+    def __init__(self, before: Output, now: Output, id: str) -> None:
+        self.before, self.now, self.id = before, now, id
+        known, times = Counter(map(_identity, before.findings)), Counter(map(_identity, now.findings))
+        # With one more of a kind, nothing says which is the new one, so all of them are shown.
+        self.settled = {each for each in now.findings if times[_identity(each)] <= known[_identity(each)]}
+
+    @cached_property
+    def selector(self) -> Selector:
+        """Without the findings that have not changed, and the routine lines that the earlier run had too."""
+        selector, earlier = self.now.choose(settled=self.settled), self.before.transcript
+        seen = {_steady(earlier.lines[unit.lines[0]]) for unit in self.before.selector.units.by_line.values()}
+        for line, unit in list(selector.units.by_line.items()):
+            is_news = self.now.transcript.roles[line] in (Role.VERDICT, Role.ERROR) or "heads trouble" in unit.features
+            if not is_news and unit.parent is None and _steady(self.now.transcript.lines[line]) in seen:
+                unit.chance *= unit.features.get("is the last line") is True
+        return Selector(self.now.transcript, selector.units, selector.findings, self.now.kept)
+
+    def select(self, count: int | None) -> Selection:
+        selection = self.selector.select(count)
+        for each in self.settled:
+            selection.hide(each.block.start, each.block.end, Hidden.SAME)
+        old, new = _named(self.before.findings), _named(self.now.findings)
+        same = [name for name in new if new[name] in self.settled]
+        states = {
+            "new": [name for name in new if name not in old],
+            "changed": [name for name in new if name in old and new[name] not in self.settled],
+            f"gone since {self.id}": [name for name in old if name not in new],
+            f"unchanged since {self.id}": [self._gist(name, new[name]) for name in same],
+        }
+        room = _ROOM if count is None else min(_GIST * count, _ROOM)
+        selection.closing += [
+            f"{view.plural(len(names), 'failure')} {state}: {summaries.capped(names, room)}"
+            for state, names in states.items()
+            if names
+        ] or [f"compared with {self.id}: only what changed is shown"]
+        return selection
+
+    def _gist(self, name: str, finding: Finding) -> str:
+        """Enough of a failure to act on without its earlier view."""
+        place = f"{finding.file}:{finding.line}" * bool(finding.line)
+        said = [self.now.transcript.body(part.lines[0]) for part in finding.parts if part.kind in parts.SAYING]
+        message = " ".join(" ".join(line.removeprefix("E ") for line in said[:4]).split()) if finding.name else ""
+        message = message if len(message) <= _GIST else message[:_GIST].rpartition(" ")[0] + " …"
+        told = " ".join(filter(None, [place, message]))
+        return f"{name} ({told})" if finding.name and told else f"{place} {name.removeprefix(finding.file)}".strip()
 
 
 def _likeness(before: Output, now: Output) -> float:
     """The share of distinct lines in common, taken of the shorter output: a fixed run is much shorter."""
     old, new = (
-        {" ".join(re.findall(r"[^\W\d]+", shape)) for shape in each.sheet.shapes[:1500] + each.sheet.shapes[-500:]}
-        - {""}
-        for each in (before, now)
+        {" ".join(re.findall(r"[^\W\d]+", shape)) for shape in shapes[:1500] + shapes[-500:]} - {""}
+        for shapes in (before.transcript.shapes, now.transcript.shapes)
     )
     return len(old & new) / max(min(len(old), len(new)), 1)
 
@@ -59,50 +110,12 @@ def _identity(finding: Finding) -> tuple[str, str, str]:
     return finding.name, finding.file, finding.message
 
 
-def _changes(before: Output, now: Output, id: str) -> Plan:
-    known, times = Counter(map(_identity, before.findings)), Counter(map(_identity, now.findings))
-    # With one more of a kind, nothing says which is the new one, so all of them are shown.
-    unchanged = {identity for identity in times if times[identity] <= known[identity]}
-    settled = [each for each in now.findings if _identity(each) in unchanged]
-    news = [each for each in now.findings if _identity(each) not in unchanged]
-    plan = aggressive.plan(now.sheet, now.kind, news, settled=settled)
-
-    seen = {_steady(before.sheet.body(index)) for index in before.evidence.shown}
-    needed = {index for each in news for index in (*each.reading.shown, each.heading)}
-    needed.add(max(plan.shown, default=None))
-    for index, rank in list(plan.shown.items()):
-        is_old = rank is Rank.CONTEXT or _steady(now.sheet.body(index)) in seen
-        if is_old and index not in needed and rank is not Rank.VERDICT:
-            del plan.shown[index]
-            plan.folded[index] = Folded.SAME
-
-    old, new = _names(before.findings), _names(now.findings)
-    kept = [name for name in new if name in old]
-    states = {
-        "new": [name for name in new if name not in old],
-        "changed": [name for name in kept if _identity(new[name]) not in unchanged],
-        f"gone since {id}": [name for name in old if name not in new],
-        f"unchanged since {id}": [name for name in kept if _identity(new[name]) in unchanged],
-    }
-    plan.closing = [
-        f"{view.plural(len(names), 'failure')} {state}: {places.capped(names, _MOST_NAMES)}"
-        for state, names in states.items()
-        if names
-    ] or [f"compared with {id}: only what changed is shown"]
-    return plan
-
-
 def _steady(line: str) -> str:
-    return " ".join(rules.VOLATILE.sub("", line).split())
+    return " ".join(patterns.VOLATILE.sub("", line).split())
 
 
-def _names(found: list[Finding]) -> dict[str, Finding]:
+def _named(found: list[Finding]) -> dict[str, Finding]:
     """Each failure once, though a runner may name it as it runs, in its report and in its summary."""
-    reports = [each for each in found if each.block.is_report]
-    named = {each.name: each for each in reports if each.reading.message}
-    if named:
-        return named
-    if reports:
-        return {each.name: each for each in reports}
+    reports = [each for each in found if each.is_whole] or [each for each in found if each.name]
     errors = [each for each in found if each.block.is_error] or found
-    return {f"{each.file} {each.message[:80].strip(':- ')}".strip(): each for each in errors}
+    return {each.name or f"{each.file} {each.message[:_GIST].strip(':- ')}".strip(): each for each in reports or errors}

@@ -5,12 +5,12 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable
 from itertools import chain
 
-from . import rules
-from .sheet import Sheet
+from ..dialects.rule import CALENDAR_WORD
+from ..read.transcript import Transcript
 
 Template = tuple[str, ...]
 VALUE, WORD = "<value>", "<word>"
-_IS_VALUE = re.compile(rf"[/\\]|::|\w_\w.*_|{rules.CALENDAR_WORD}")
+_IS_VALUE = re.compile(rf"[/\\]|::|\w_\w.*_|{CALENDAR_WORD}")
 _VARIANTS = 5  # different words in one position, before it counts as a value
 _MOST_WORDS = 60
 
@@ -21,17 +21,17 @@ class _Masks(dict[str, str]):
         return mask
 
 
-def groups(sheet: Sheet, lines: Iterable[int]) -> list[tuple[Template, list[int]]]:
+def groups(transcript: Transcript, lines: Iterable[int]) -> list[tuple[Template, list[int]]]:
     """Lines of a group have the same role and the same number of words. Both lists are in order."""
     by_shape: dict[int, list[int]] = defaultdict(list)
-    shape_of = sheet.shape_of
+    shape_of = transcript.shape_of
     for index in lines:
         by_shape[shape_of[index]].append(index)
     mask = _Masks().__getitem__
     buckets: dict[tuple[int, int], dict[Template, list[list[int]]]] = defaultdict(dict)
     for shape, members in by_shape.items():
-        template = tuple(map(mask, sheet.shapes[shape].split()))
-        buckets[sheet.roles[members[0]], len(template)].setdefault(template, []).append(members)
+        template = tuple(map(mask, transcript.shapes[shape].split()))
+        buckets[transcript.roles[members[0]], len(template)].setdefault(template, []).append(members)
     found = [
         (template, parts[0] if len(parts) == 1 else sorted(chain.from_iterable(parts)))
         for (_, length), bucket in buckets.items()

@@ -3,7 +3,7 @@
 import string
 from collections import Counter
 
-from . import roles
+from . import classify
 
 _ZEROED = bytes.maketrans(b"123456789", b"0" * 9)
 _LOWER_CASE = (string.ascii_lowercase + string.digits).encode()
@@ -47,7 +47,7 @@ class _Outlines:
 
     def number(self, batch: bytes) -> list[int]:
         marked = batch
-        for word in sorted(roles.telling_vocabulary(batch)):
+        for word in sorted(classify.telling_vocabulary(batch)):
             marked = marked.replace(word, word.upper())
         outlines = marked.translate(None, _LOWER_CASE).split(b"\n")
         numbers = [self.full.get(outline, -1) for outline in outlines]

@@ -4,52 +4,48 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from itertools import compress, pairwise
+from typing import NamedTuple
 
-from . import rules
-from .sheet import Sheet
+from ..dialects.rule import CALENDAR_WORD
+from ..read.transcript import Transcript
 
-_TIME = re.compile(rf"\d:\d\d|\d{{4}}[-/]\d\d[-/]\d|\d\d[-/]\w{{2,3}}[-/]\d\d(?:\d\d)?(?![\d/])|{rules.CALENDAR_WORD}")
+_TIME = re.compile(rf"\d:\d\d|\d{{4}}[-/]\d\d[-/]\d|\d\d[-/]\w{{2,3}}[-/]\d\d(?:\d\d)?(?![\d/])|{CALENDAR_WORD}")
 _MEASURE = re.compile(
     r"(?:[^\d=:]{0,40}[=:]|[(\[$€£+])?\"?(-?\d{1,12}(?:,\d{3})*(?:\.\d+)?(?:e-?\d\d?|(?:/-?\d{1,12})*))"
     r"([A-Za-zµ%/]{0,7})[\")\]},;.:]{0,2}"
 )
-_UNITS = {
-    "ns": 1e-9,
-    "µs": 1e-6,
-    "us": 1e-6,
-    "ms": 1e-3,
-    "kb": 1e3,
-    "kib": 1e3,
-    "mb": 1e6,
-    "mib": 1e6,
-    "gb": 1e9,
-    "gib": 1e9,
-}
+_UNITS = {"ns": 1e-9, "µs": 1e-6, "us": 1e-6, "ms": 1e-3, "kb": 1e3, "mb": 1e6, "gb": 1e9}
 _STATUS = re.compile(r"(?:\D{0,20}[=:])?([1-5])\d\d\W?")
 _ADDRESS = re.compile(r"\d\.\d+\.\d+\.\d|\[\d+\]|\d#\d")  # of a client or a process: these come and go
 _NO_DIGITS = str.maketrans("", "", "0123456789-")
 _FEW = 10  # distinct values; up to this many, a field is a state
-_RARE_SHARE = 0.1
 _MOST_RARE = 6
 _OUTLIERS = 3
 _BATCH = 8192
 
 
-def find(sheet: Sheet, members: list[int], *, every_state: bool) -> Iterator[list[int]]:
-    """Yields sets of lines that share an odd value. With `every_state`, a common state is one too."""
-    if len(members) < 4:
-        return
-    for field in _fields(sheet, members):
+class Oddity(NamedTuple):
+    by: str
+    lines: list[int]  # those that share the value
+    values: int  # how many the field has
+
+
+def find(transcript: Transcript, members: list[int]) -> Iterator[Oddity]:
+    """The lines of each state of a field but its most common, and those with a rare spelling or an extreme number."""
+    for field in _fields(transcript, members) if len(members) >= 4 else ():
         values, total = field.counts, len(members)
-        states = [] if field.by_spelling else _odd_states(values, total, every_state=every_state)
-        for value in states:
-            yield field.having(value, members)
-        if len(values) > 2 or field.by_spelling:
-            extremes = [] if field.by_spelling else _outliers(values, total) + _drift(field, total) + _breaks(field)
-            for value in extremes:
-                yield field.having(value, members)[:1]
-            for spelling in _odd_spellings(values, total, every_state=every_state):
-                yield field.having(spelling, members, by_spelling=True)
+        if not field.by_spelling:
+            for by, value in _states(values, total):
+                yield Oddity(by, field.having(value, members), len(values))
+        if len(values) > 2 and not field.by_spelling:
+            extremes = {"size": _outliers(values, total), "drift": _drift(field, total), "a break": _breaks(field)}
+            for by, found in extremes.items():
+                yield from (Oddity(by, field.having(value, members)[:1], len(values)) for value in found)
+        if len(values) > _FEW or field.by_spelling or total < 3 * len(values):
+            spellings = _spellings(values, total)
+            yield from (
+                Oddity("spelling", field.having(each, members, by_spelling=True), len(spellings)) for each in spellings
+            )
 
 
 class _Field:
@@ -82,9 +78,10 @@ class _Field:
         return found
 
 
-def _fields(sheet: Sheet, members: list[int]) -> list[_Field]:
+def _fields(transcript: Transcript, members: list[int]) -> list[_Field]:
     """The fields that vary, other than the time."""
-    first = _words(sheet.lines[members[0]])
+    printed, origin = transcript.printed, transcript.origin  # a task's prefix is a field too
+    first = _words(printed[origin[members[0]]])
     width = len(first)
     clock = next((n for n, word in enumerate(first[:5]) if re.search(r"\d:\d\d:\d", word)), 0)
     skipped = 0 if width and _ADDRESS.search(first[0]) else clock
@@ -92,7 +89,8 @@ def _fields(sheet: Sheet, members: list[int]) -> list[_Field]:
     for start in range(0, len(members), _BATCH):
         if not fields:
             break
-        lines = [*map(sheet.lines.__getitem__, members[start : start + _BATCH])]
+        batch = members[start : start + _BATCH]
+        lines = [*map(printed.__getitem__, batch if printed is transcript.lines else map(origin.__getitem__, batch))]
         words = _words(" ".join(lines))
         if len(words) != width * len(lines):  # lines that share only an outline may differ in length
             words = [word for line in lines for word in (_words(line) + [""] * width)[:width]]
@@ -107,42 +105,34 @@ def _words(text: str) -> list[str]:
     return text.replace(',"', ' "').split()
 
 
-def _odd_states(values: Counter[str], total: int, *, every_state: bool) -> list[str]:
-    """Exact values of a field that has few: a status, a level, a flag."""
-    if len(values) > _FEW:
+def _states(values: Counter[str], total: int) -> list[tuple[str, str]]:
+    """The values of a field that has few, but for the usual one, each with what sort of state it is."""
+    if len(values) > _FEW or total < 3 * len(values):
         return []
+    (usual, most), *rest = values.most_common()
     statuses = [_STATUS.fullmatch(value) for value in values]
-    if all(statuses) and any(status and status[1] == "2" for status in statuses) and total >= 3 * len(values):
-        return [value for value, status in zip(values, statuses, strict=True) if status and status[1] != "2"]
-    if every_state and not any(character.isdigit() for value in values for character in value[:80]):
-        return list(values)
-    (_, most), *rest = values.most_common()
-    if total < 4 * len(values):
-        return []
-    if _ADDRESS.search(next(iter(values))):
-        return [value for value, count in rest if count <= 2] if most > 0.97 * total else []
-    # The thin end of a spread of numbers is not odd.
-    limit = _RARE_SHARE * total if most > 0.6 * total else min(0.01 * total, 3)
-    return [value for value, count in rest if count <= max(limit, most > 0.8 * total)]
-
-
-def _odd_spellings(values: Counter[str], total: int, *, every_state: bool) -> list[str]:
-    """As `_odd_states`, for values that hold ids: /orders/12 and /orders/13 are spelled alike."""
-    spellings = "\n".join(values).translate(_NO_DIGITS).split("\n")
-    distinct = set(spellings)
-    if len(distinct) == 1 or len(distinct) > max(_FEW, total // 8):
-        return []
-    counts: Counter[str] = Counter()
-    for spelling, count in zip(spellings, values.values(), strict=True):
-        counts[spelling] += count
-    if every_state and len(counts) <= _FEW and total >= 3 * len(counts):
-        odd = list(counts)
+    if all(statuses) and any(status and status[1] == "2" for status in statuses):
+        by = "a status"
+    elif not any(map(str.isdigit, "".join(value[:80] for value in values))):
+        by = "a word"
+    elif _ADDRESS.search(usual):
+        by = "an address"
     else:
-        odd = [spelling for spelling, count in counts.items() if count <= max(0.01 * total, 1)]
-        usual = total - sum(counts[spelling] for spelling in odd)
-        if len(odd) > _MOST_RARE or usual < 8 * (len(counts) - len(odd)) or usual < 0.85 * total:
-            return []
-    return odd
+        is_flag = len(values) == 2 or any(re.fullmatch(r"\D*0(?:/\d+)?%?\W?", value) for value in values)
+        by = "an unusual number" if most > 0.6 * total else "a flag" if is_flag and len(values) <= 4 else "a number"
+    return [(by, value) for value, _ in rest]
+
+
+def _spellings(values: Counter[str], total: int) -> list[str]:
+    """As `_states`, for values that hold ids: /orders/12 and /orders/13 are spelled alike."""
+    counts: Counter[str] = Counter()
+    for spelling, count in zip("\n".join(values).translate(_NO_DIGITS).split("\n"), values.values(), strict=True):
+        counts[spelling] += count
+    if len(counts) <= _FEW and total >= 3 * len(counts):
+        return [spelling for spelling, _ in counts.most_common()[1:]]
+    odd = [spelling for spelling, count in counts.items() if count <= max(0.01 * total, 1)]
+    usual = total - sum(counts[spelling] for spelling in odd)
+    return odd if len(odd) <= _MOST_RARE and usual >= max(8 * (len(counts) - len(odd)), 0.85 * total) else []
 
 
 def _outliers(values: Counter[str], total: int) -> list[str]:
@@ -172,7 +162,9 @@ def _outliers(values: Counter[str], total: int) -> list[str]:
 
 def _number(measure: re.Match[str]) -> float:
     """Of several joined by slashes, the largest."""
-    return max(map(float, measure[1].replace(",", "").split("/"))) * _UNITS.get(measure[2].lower(), 1)
+    return max(map(float, measure[1].replace(",", "").split("/"))) * _UNITS.get(
+        measure[2].lower().replace("ib", "b"), 1
+    )
 
 
 def _breaks(field: _Field) -> list[str]:

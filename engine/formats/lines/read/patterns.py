@@ -1,0 +1,43 @@
+"""Patterns for what any tool may print: places, verdicts, log lines and values that change from run to run."""
+
+import re
+
+from .. import dialects
+from ..dialects.rule import CLOCK, FILE, POSITION, TIMESTAMP
+from ..roles import Role
+
+LEAD = re.compile(rf"(?P<time>{TIMESTAMP} ?)?(?:{dialects.pattern('lead', Role.BLANK)})?")
+LIBRARY = re.compile(dialects.pattern("anywhere", Role.LIBRARY))
+LOGGED = re.compile(
+    rf"\d:\d+:\d|^{TIMESTAMP}|^\d{{6,}}|\b(?:TRACE|DEBUG|INFO|NOTICE)\b|level=|\[(?:debug|info|notice|LOG)\]"
+)
+PLACE = re.compile(rf"(?<![\w.~@+/\\$-])(?!\[)(?P<file>{FILE}){POSITION}")
+FILE_NAME = re.compile(r"[\w-]\.[a-z][a-z0-9]{0,4}\b(?![.(])")
+
+_COUNTED = (
+    r"(?:(?i:passed|passing|pass|failed|failing|fail|failures?|errors?|warnings?|problems?|issues?|offen[cs]es?"
+    r"|tests?|examples?|specs?|assertions?|scenarios?|checks?|vulnerabilit(?:y|ies)|upgraded|successes))"
+)
+VERDICT = re.compile(
+    r"^(?:Successfully|Success:|All .{0,20}passed|OK\b|Finished|Done in|Result: |\w+ complete!)"
+    rf"|(?<![\w.:/#-])(?:\d+ (?:[a-z]+ )?{_COUNTED}\b(?![.:/-]\w)"
+    rf"|(?=[A-Za-z]++(?: run)?(?:: +|=| +(?=\d+$))\d){_COUNTED}\b"
+    r"|(?i:exit(?:ed|ing)?(?: with)?(?: exit)? (?:code|status)|exited with):? \d"
+    r"|BUILD (?:SUCCESS|FAIL)|[Bb]uild (?:succeeded|completed?|finished)|(?:added|[Ii]nstalled) \d+ packages)"
+)
+VERDICT_WORDS = """passed passing pass failed failing fail failure failures error errors warning warnings problem
+    problems issue issues offense offenses offence offences test tests example examples spec specs assertion
+    assertions scenario scenarios check checks vulnerability vulnerabilities upgraded successes exit exited exiting
+    build result successfully success ok finished done packages complete"""
+# On the real line: a count of failures, or an exit status, that is not zero.
+BAD_VERDICT = re.compile(
+    r"(?i)(?<![\w.])[1-9]\d* (?:[a-z]+ )?(?:fail|error|problem|offen|issue)"
+    r"|(?:fail[a-z]*|errors?|code|status|exited with)[:= ] *[1-9]\d*(?! (?:pass|test))|(?-i:FAIL(?!\w*: 0))"
+)
+# Addresses, times and ids. Each form goes on from a first digit, which lets the search skip all other text.
+VOLATILE = re.compile(
+    rf"\d(?:x[0-9a-fA-F]{{5,}}|\d{{3}}-\d\d-\d\d[T ]{CLOCK}|\d?:\d\d:\d\d(?:[.,]\d+)?|(?<===.)\d*(?===)"
+    r"|(?:(?<=[(\[].)|(?<=[(\[ ] .)|(?<= in .)|(?<=took .))[\d.]*+ ?(?:[mµun]?s|secs?|seconds)\b"
+    r"|(?:(?<=duration_ms: .)|(?<=' \(.)|(?<=goroutine .)|(?<=\[gw.)|(?<=pytest-.))[\d.]*)"
+    r"|@[0-9a-f]{6,8}\b|/tmp/tmp\w{6,}"
+)
