@@ -25,7 +25,8 @@ CREDIT = """# The weights that score line output. benchmarks/fit/fit.py writes t
 # Fitted on refold's model-labelled fixtures, on a corpus that includes logs from LogDx-CI (CC BY 4.0) and Loghub,
 # and on half of LogChunks (Brandt, Panichella, Zaidman and Beller, MSR 2020, doi 10.5281/zenodo.3632351, CC BY 4.0).
 """
-PULL, PULL_OF_A_COLUMN, PULL_OF_A_PROMISE = 12.0, 25.0, 500.0  # towards the prior
+# How hard a weight is pulled towards its prior: in the column for all, in another, and if it is a promise.
+PULL, PULL_OF_A_COLUMN, PULL_OF_A_PROMISE = 10.0, 20.0, 500.0
 GRADES = 25
 ROUNDS = 2  # a fact that several units hold goes to the likeliest, so the labels depend on the weights
 
@@ -79,7 +80,11 @@ class Design:
         self.prior[:, 0] = [priors.get(each, 0) for each in self.rows]
         self.pull = np.full(self.prior.shape, PULL_OF_A_COLUMN)
         self.pull[:, 0] = PULL
-        self.pull[[number[each] for each, _ in prior_rows(PROMISES) if each in number]] = PULL_OF_A_PROMISE
+        # The many grades of a count could stand in for what a unit is, which would not carry over to other tools.
+        self.pull[[n for n, (feature, value) in enumerate(self.rows) if value[0] == ">" and feature not in flags]] *= 3
+        self.pull[[n for n, (feature, _) in enumerate(self.rows) if feature in ("reason", "role")]] /= 4
+        self.pull[[number[each] for each, _ in prior_rows(PROMISES) if each in number], :] = PULL_OF_A_PROMISE
+        self.pull[:, COLUMNS.index("ci")] = PULL  # whole passages of CI logs are labelled, so they can be trusted
 
     def fit(self, trained, start):
         """Logistic regression on the cases in `trained`. A child counts only where its parent is needed."""

@@ -16,7 +16,6 @@ BELIEFS = {
     ("reason", "repeated test name"): -3.0,
     **{("reason", kind): -1.5 for kind in ("alarm", "message", "label", "failing source")},
     **{("reason", kind): -3.0 for kind in ("frame", "note", "lead-up", "argument")},
-    **{("reason", kind): -5.5 for kind in ("library frame",)},
     **{("reason", kind): -4.0 for kind in ("rare", "sample", "odd line", "context", "skipped test")},
     **{("reason", kind): -5.0 for kind in ("further sample", "last sample", "last odd line")},
     **{("reason", kind): -6.0 for kind in ("nearby", "heading")},
@@ -43,14 +42,19 @@ PROMISES = {
     ("heads trouble", "a file"): 2.0,
     ("to an odd line, it is", "the line before"): 3.0,
     ("to an odd line, it is", "its paragraph"): 2.0,
-    **{("odd by", by): 2.0 for by in STRIKING},
+    **{("odd by", by): 3.5 if by in ("size", "drift", "a break") else 2.0 for by in STRIKING},
+    ("role", "figure"): 1.0,
+    ("is routine, and only nearby", 1): -2.5,
+    ("reason", "library frame"): -6.5,
     # What follows is listed under the first of its family, or counted.
     ("rank in a crowd", 4): -2.8,
     ("stale ones before it", 16): -2.0,
     ("failures before this aside", 1): -0.7,
     ("lines from the heart to this source", 2): -0.8,
     ("reason", "further odd line"): -6.5,
-    ("reason", "source"): -5.0,
+    ("reason", "source"): -5.8,
+    ("said already", "here"): -1.5,
+    ("in a diff", "by a change"): 1.5,
     ("reason", "detail"): -6.0,
     ("listed or counted ones before it", 1): -0.8,
     ("others before this note", 2): -1.0,
@@ -93,8 +97,8 @@ def _of_a_part(features):
     before, after = features[f"others before this {reason}"], features[f"others after this {reason}"]
     if features["said already"] == "here":
         return 0
-    if features["in a diff"] == "a change":
-        return 0.15
+    if features["in a diff"] != "no":
+        return 0.15 if features["in a diff"] == "a change" else 0.04
     if reason in ("frame", "note"):
         return 0.08 if before <= 2 or after <= 1 else 0
     return EARLY.get(reason, 0) if before <= 3 else 0

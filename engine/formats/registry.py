@@ -3,14 +3,8 @@
 from ..document import Bid, Document, Source
 from . import authored, diff, json, lines, listing
 
-FORMATS = (
-    json.FORMAT,
-    diff.FORMAT,
-    listing.FORMAT,
-    lines.WRAPPED,
-    *authored.FORMATS,
-    lines.FORMAT,
-)  # order breaks a tie
+# Order breaks a tie.
+FORMATS = (json.FORMAT, diff.FORMAT, listing.FORMAT, lines.WRAPPED, *authored.FORMATS, lines.FORMAT)
 
 
 def read(source: Source, *, forced: bool = False) -> Document:

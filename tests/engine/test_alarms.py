@@ -6,7 +6,8 @@ import pytest
 from lines_support import fold, service_log
 
 from refold.engine import alarms
-from refold.engine.formats.lines.roles import Role, classify
+from refold.engine.formats.lines.read.classify import classify
+from refold.engine.formats.lines.roles import Role
 
 SAID = [*sorted(alarms.ERRORS | alarms.WARNINGS), *alarms.PHRASES, "CrashLoopBackOff", "NotReady", "KeyError", "失败"]
 

@@ -14,7 +14,7 @@ def rerun(store, earlier, later):
 
 @pytest.mark.parametrize("runner", ["pytest", "jest"])
 @pytest.mark.parametrize("number", [2, 3, 4])
-def test_a_rerun_shows_the_change_in_under_a_third_of_the_view(store, runner, number):
+def test_a_rerun_shows_the_change_in_under_half_the_view(store, runner, number):
     change = json.loads((FIXTURES / f"rerun/{runner}-{number}.json").read_text())["change"]
     text = fixture(f"rerun/{runner}-{number}")
     result = rerun(store, fixture(f"rerun/{runner}-{number - 1}"), text)
@@ -22,7 +22,16 @@ def test_a_rerun_shows_the_change_in_under_a_third_of_the_view(store, runner, nu
     assert re.search(rf"… 1 failure {state}.*{change['test']}", result.text)
     assert re.search(r"failures unchanged.*fuel_surcharge", result.text) and re.search(r"\d+ failed", result.text)
     assert "fixed" not in result.text and store.get(result.id) == text.encode()
-    assert result.tokens_after <= 0.3 * compress(text, store=store).tokens_after
+    assert result.tokens_after <= 0.5 * compress(text, store=store).tokens_after
+
+
+@pytest.mark.parametrize(
+    ("runner", "told"),
+    [("pytest", r"\S+\.py:\d+ assert \d+ == \d+"), ("jest", r"\S+\.js:\d+ Expected: \d+ Received: \d+")],
+)
+def test_an_unchanged_failure_can_be_acted_on_without_the_earlier_view(store, runner, told):
+    shown = rerun(store, fixture(f"rerun/{runner}-1"), fixture(f"rerun/{runner}-2")).text
+    assert re.search(rf"fuel_surcharge \({told}\)", shown)
 
 
 def test_a_different_asserted_value_is_shown_in_full(store):
@@ -35,14 +44,20 @@ def test_timings_addresses_line_numbers_and_order_are_not_changes(store):
         return "".join(report.format(f"case{n}", line + n, address) for n in order) + f"Ran 20 tests in {took}s\n"
 
     shown = rerun(store, run(range(20), "00aa10", 0.5, 3), run(reversed(range(20)), "99bc20", 1.7, 9)).text
-    assert "20 failures unchanged" in shown and "AssertionError" not in shown and "Ran 20 tests in 1.7s" in shown
+    assert (
+        "20 failures unchanged" in shown
+        and "changed:" not in shown
+        and "FAIL:" not in shown
+        and "Ran 20 tests in 1.7s" in shown
+    )
 
 
 def test_a_new_diagnostic_shows_among_known_ones(store):
     known = "".join(f'pkg/m{n}.py:{n}: error: Name "v{n}" is not defined  [name-defined]\n' for n in range(30))
     new = "pkg/m3.py:9: error: Missing return statement  [return]\n"
     shown = rerun(store, known + "Found 30 errors\n", known + new + "Found 31 errors\n").text
-    assert new in shown and "Found 31 errors" in shown and "m7.py:7" not in shown
+    assert new in shown and "Found 31 errors" in shown and '"v7"' not in shown
+    assert "pkg/m7.py:7" in shown
 
 
 @pytest.mark.parametrize("known", [False, True])

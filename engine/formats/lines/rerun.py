@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Callable
 from dataclasses import replace
 from functools import cached_property
+from textwrap import shorten
 
 from refold.engine import view
 from refold.engine.document import Document, Fold
@@ -19,7 +20,7 @@ from .units import parts
 from .units.findings import Finding
 
 _LEAST_LIKENESS = 0.3
-_ROOM, _GIST = 3000, 100  # characters for a list of failures, and for one's message
+_ROOM, _GIST = 3000, 80  # characters for a list of failures, and for one's message
 
 
 class Rerun:
@@ -76,7 +77,7 @@ class _Changes:
             "new": [name for name in new if name not in old],
             "changed": [name for name in new if name in old and new[name] not in self.settled],
             f"gone since {self.id}": [name for name in old if name not in new],
-            f"unchanged since {self.id}": [self._gist(name, new[name]) for name in same],
+            f"unchanged since {self.id}": self._gists([new[name] for name in same]),
         }
         room = _ROOM if count is None else min(_GIST * count, _ROOM)
         selection.closing += [
@@ -86,14 +87,18 @@ class _Changes:
         ] or [f"compared with {self.id}: only what changed is shown"]
         return selection
 
-    def _gist(self, name: str, finding: Finding) -> str:
-        """Enough of a failure to act on without its earlier view."""
-        place = f"{finding.file}:{finding.line}" * bool(finding.line)
-        said = [self.now.transcript.body(part.lines[0]) for part in finding.parts if part.kind in parts.SAYING]
-        message = " ".join(" ".join(line.removeprefix("E ") for line in said[:4]).split()) if finding.name else ""
-        message = message if len(message) <= _GIST else message[:_GIST].rpartition(" ")[0] + " …"
-        told = " ".join(filter(None, [place, message]))
-        return f"{name} ({told})" if finding.name and told else f"{place} {name.removeprefix(finding.file)}".strip()
+    def _gists(self, found: list[Finding]) -> list[str]:
+        """Enough of each failure to act on without its earlier view. A message is given once."""
+        gists, said = [], set()
+        for each in found:
+            lines = [self.now.transcript.body(part.lines[0]) for part in each.parts if part.kind in parts.SAYING]
+            lines = [line.removeprefix("E ") for line in lines if not line.startswith(("expect(", "E  +"))]
+            message = shorten(" ".join(lines[:2]) if each.name else each.message, _GIST, placeholder=" …")
+            key = each.message if each.name else each.family
+            told = f"{each.file}:{each.line}" * bool(each.line) + f" {message.lstrip(': ')}" * (key not in said)
+            gists.append(f"{each.name} ({told.strip()})".removesuffix(" ()") if each.name else told.strip())
+            said.add(key)
+        return gists
 
 
 def _likeness(before: Output, now: Output) -> float:

@@ -14,8 +14,9 @@ from .units.findings import Finding
 from .units.unit import Unit, Units
 
 _CHARACTERS = 3.5  # in a token, roughly
-_TURN, _SEARCH = 3700, 3
-_CI_JOB = 3.5  # times the price: nothing says where in a whole job to look
+_TURN, _SEARCH = 4200, 3
+_CI_JOB = 3.4  # times the price: nothing says where in a whole job to look
+_SECTION = 8  # lines under a heading, within which even a line that is only rare is taken to be about it
 _GAP = 10  # tokens
 _MOST_TOKENS = 10_000  # a view any longer is read no better than the original
 _NARROW, _WIDE = 200, 2400  # characters of one line
@@ -74,9 +75,10 @@ class Selector:
         selection = Selection(self.transcript, dict.fromkeys(kept, _WIDE if count is None else _NARROW))
         rooms = {unit: int(unit.chance * self.price / bar * _CHARACTERS) for unit in chosen}
         for unit, room in rooms.items():
+            is_list = unit.features["role"] == "verdict" or "␍" in self.transcript.lines[unit.lines[0]]
+            most = 3 * _WIDE if is_list else 5 * _NARROW  # of what was installed, or of rows
             for line in unit.lines:
-                floor = 2 * _NARROW if count is None else _NARROW
-                selection.shown[line] = max(selection.shown.get(line, floor), min(room // 2, _WIDE))
+                selection.shown[line] = max(selection.shown.get(line, int(2 * _NARROW / min(bar, 2))), min(room, most))
         self._keep_headings_true(selection, chosen)
         self._account_for_findings(selection, {unit.finding: room for unit, room in rooms.items() if unit.finding}, bar)
         self._account_for_lines(selection, rooms)
@@ -85,15 +87,18 @@ class Selector:
     def _keep_headings_true(self, selection: Selection, chosen: list[Unit]) -> None:
         """Under an earlier heading of the same form, a failure would be credited to the wrong section."""
         played = self.transcript.roles
-        trouble = [unit.lines[0] for unit in chosen if unit.sort != "part" and played[unit.lines[0]] in roles.ERRORS]
-        for members in self.units.headings:
+        is_odd = {unit.lines[0]: unit.features["reason"] in ("rare", "odd line") for unit in chosen if not unit.parent}
+        for members in self.units.headings[:30]:
             first = next((line for line in members if line in selection.shown), len(played))
-            for line in trouble[:200] if first < len(played) else ():
-                if line > first:
-                    selection.shown.setdefault(members[bisect_left(members, line) - 1], _NARROW)
+            for line in (line for line in is_odd if line > first and line not in members):
+                heading = members[bisect_left(members, line) - 1]
+                if played[line] in roles.ERRORS or (is_odd[line] and line - heading < _SECTION):
+                    selection.shown.setdefault(heading, _NARROW)
 
     def _account_for_findings(self, selection: Selection, rooms: dict[Finding, int], bar: float) -> None:
         named = {each.test for each in rooms if each.name}
+        for line in (line for each in rooms for part in each.parts for line in part.lines[1:]):
+            selection.hidden[line] = Hidden.ATTACHED  # a frame and its source count as one
         for family in self.units.families:
             shown = {each.message: each for each in reversed(family) if each in rooms}
             others: dict[Finding, list[Finding]] = {}

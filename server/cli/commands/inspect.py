@@ -3,10 +3,14 @@
 import json
 from argparse import ArgumentParser, Namespace
 
-from refold.engine import tokens, view
+from refold.engine import budget, tokens, view
+from refold.engine.document import Source
+from refold.engine.hints import commands
+from refold.engine.options import Options
+from refold.engine.result import Result
 from refold.server import printing
 from refold.server.service import Service
-from refold.server.settings import Settings
+from refold.server.settings import Settings, UserError
 from refold.store import Store, Unknown
 from refold.store.sqlite import Sqlite
 from .. import flags, results
@@ -26,6 +30,7 @@ class _Rehearsal(Store):
 
 def configure(parser: ArgumentParser) -> None:
     flags.add_folding_flags(parser)
+    parser.add_argument("--why", type=int, metavar="LINE", help="say why this line is shown or hidden")
 
 
 def run(args: Namespace, settings: Settings) -> int:
@@ -34,6 +39,10 @@ def run(args: Namespace, settings: Settings) -> int:
     with flags.opened(args.file) as stream:
         text = flags.read_text(stream)
     result = service.preview(text, "tool", options)
+    if args.why is not None:
+        said = _why(text, options, result, args.why)
+        print(json.dumps({"line": args.why, "why": said}) if args.json else printing.for_terminal("\n".join(said)))
+        return 0
     gaps = [line.strip() for line in result.text.split("\n") if view.GAP in line] if result.omitted else []
     if args.json:
         print(json.dumps(results.summary(result) | {"id": None, "gaps": gaps}))
@@ -50,3 +59,25 @@ def run(args: Namespace, settings: Settings) -> int:
         lines = [f"would pass through unchanged ({result.reason}): {result.detail}"]
     print(printing.for_terminal("\n".join(lines)))
     return 0
+
+
+def _why(text: str, options: Options, result: Result, line: int) -> list[str]:
+    from refold.engine.formats.lines import explain
+    from refold.engine.formats.lines.output import Output
+    from refold.engine.formats.lines.render import Layout
+
+    last = text.removesuffix("\n").count("\n") + 1
+    if not 1 <= line <= last:
+        raise UserError(f"--why needs a line from 1 to {last}, not {line}")
+    if not result.compressed:
+        return [f"line {line} is shown: the text passes through unchanged ({result.reason}): {result.detail}"]
+    if not result.omitted:
+        return [f"line {line} is shown: the view omits nothing"]
+    hint = commands.classify(options.command)
+    output = Output(Source(text, hint.use, options.kind or hint.kind, options.exit_code, options.command, options.keep))
+    layout = None
+    if output.kind == result.kind and result.level and not options.since:
+        layout = budget.fit([output], result.level, options, text, result.tokens_before, result.id).fold
+    if not isinstance(layout, Layout):
+        raise UserError(f"--why explains a view of line output without --since, and this is {result.detail}")
+    return explain.why(output, layout, line, scored=result.level != "safe" or layout != output.fold("safe", None))

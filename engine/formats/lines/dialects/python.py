@@ -7,6 +7,7 @@ RULES = [
     starts(Role.ANNOUNCE, r"[^\s:]++(?<=\.py)::[^\s\[]++(?:\[.*\](?<!%\])(?<!\d/\d\]))? ?$", "t.py::test_sum "),
     starts(Role.TITLE, r"_+ (?!_ )\S.* _+$", "____ test_sum ____"),
     starts(Role.TITLE, rf"{WORKER}ERROR:? (?:\w+ \([\w.]+\)|\S+\.py(?:::| |$))", "ERROR: test_sum (t.T)"),
+    starts(Role.WARNING, r"[^\s:]++::\S+ RERUN", "t.py::test_sum RERUN"),
     starts(Role.TRACE, r"Traceback\b.*:$", "Traceback (most recent call last):"),
     starts(Role.CHAIN, r"The above exception |During handling of the above", "The above exception was the cause"),
     starts(Role.PRELUDE, r"\*{5,} Module ", "************* Module cart"),

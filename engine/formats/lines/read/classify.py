@@ -15,7 +15,7 @@ from . import patterns
 _PRECEDENCE = (
     *(Role.CARET, Role.GUTTER, Role.RULE, Role.ANNOUNCE, Role.SUITE_PASSED, Role.SKIP, Role.PASSED, Role.TITLE),
     *(Role.BANNER, Role.TRACE, Role.CHAIN, Role.PRELUDE, Role.NOTE, Role.LIBRARY, Role.FRAME, Role.CALLER),
-    *(Role.DIAGNOSTIC, Role.PROGRESS, Role.FIGURE, Role.PATH, Role.CHATTER),
+    *(Role.DIAGNOSTIC, Role.WARNING, Role.PROGRESS, Role.FIGURE, Role.PATH, Role.CHATTER),
 )
 _OPEN_TO_WORDS = bytes([Role.PLAIN, Role.DIAGNOSTIC, Role.BANNER, Role.PROGRESS, Role.FIGURE, Role.CHATTER])
 

@@ -113,7 +113,7 @@ def _near(transcript: Transcript, steps: Steps, errors: list[int], *, failed: bo
         (index - _BY_AN_ERROR, index + 2 * _BY_AN_ERROR) for index in errors[:_MOST_ERRORS] + errors[-_MOST_ERRORS:]
     ]
     near = sorted({index for start, end in spans for index in range(max(start, 0), min(end, len(transcript)))})
-    near = [index for index in near if transcript.roles[index] not in (Role.BLANK, Role.RULE, Role.RUNNER)]
+    near = [index for index in near if transcript.roles[index] not in (Role.BLANK, Role.RULE, Role.RUNNER, Role.SUITE)]
     last = set(near[-1:])
     return [index for index in near if transcript.roles[index] not in roles.RESULTS or index in last]
 

@@ -88,7 +88,8 @@ def _report_end(transcript: Transcript, title: int) -> int:
     end = title + 1
     while (index := transcript.next_filled(end)) < limit:
         role = transcript.roles[index]
-        is_outside = role in _RUN_GOES_ON or (nested and role not in _UNINDENTED_PAYLOAD)
+        is_payload = role in _UNINDENTED_PAYLOAD or (role == Role.ERROR and transcript.roles[index - 1] in roles.FRAMES)
+        is_outside = role in _RUN_GOES_ON or (nested and not is_payload)
         if role in _NEXT_TEST or (is_outside and transcript.indent(index) <= depth):
             break
         if role in roles.STACK or transcript.lines[index].startswith(("+ ", "- ")):  # a stack or a diff goes on

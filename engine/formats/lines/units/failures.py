@@ -55,7 +55,7 @@ def _reason(finding: Finding, reported: set[str]) -> str:
 
 
 def _variants(reason: str, variants: list[list[Finding]]) -> Iterator[tuple[int, Finding, Features]]:
-    """The first finding with each message, and of an error, the first at a few more places. An odd one counts as first."""
+    """The first finding with each message, at each of a few places. An odd one is numbered as a first."""
     lone = sum(len(same) == 1 for same in variants)
     may_be_odd = lone * 4 <= sum(map(len, variants)) and lone <= 10
     places: set[tuple[str, str]] = set()
@@ -136,6 +136,7 @@ def _notable(transcript: Transcript, lines: list[int], texts: dict[int, str]) ->
     contents = [texts[line].removeprefix("E ").lstrip("-+<> ") for line in lines]
     times = Counter(contents)
     lone = [line for line, content in zip(lines, contents, strict=True) if times[content] == 1]
-    notable |= dict.fromkeys(lone if len(lone) * 5 <= min(len(lines), 100) else (), "a change")
-    rare = [line for line in notable if len(changes.get(transcript.shape_of[line], ())) <= 6]
+    lone = lone if len(lone) * 5 <= min(len(lines), 100) else []
+    notable = dict.fromkeys(lone, "a change") | notable
+    rare = [line for line in notable if line in lone or len(changes.get(transcript.shape_of[line], ())) <= 6]
     return {line + step: "by a change" for line in rare[:30] for step in (-2, -1, 1, 2)} | notable

@@ -12,6 +12,7 @@ from ..read import patterns
 from ..read.transcript import Transcript
 from ..roles import Role
 from . import blocks, parts
+from .parts import Part
 
 _MARKS = re.compile(
     r"^(?:[-_]{1,200} |[●✖✕✗✘×❌]\ufe0f? |\d+\) +|not ok \d*(?: -)? ?|\[gw\d+\] |\[ *\d+%\] |\[ *FAIL(?:ED)? *\] "
@@ -20,7 +21,7 @@ _MARKS = re.compile(
 )
 _VALUE = re.compile(
     r"'[^']{0,200}'|\"[^\"]{0,200}\"|`[^`]{0,200}`|‘[^’]{0,200}’"
-    r"|(?<![\w.-])(?:[\w.-]*+/[\w./-]+|\w++\.\w[\w.]*)|\d+"
+    r"|(?<![\w.-])(?:[\w.-]*+/[\w./-]+|\w++\.\w[\w.]*|[^\W_]++_\w+)|\d+"
 )
 _SOURCE = re.compile(r"[;{]$| [-+=!]?= |\w\(|^[-+] |^(?:assert|return|import|from|def|class|with|for|if|@)\b")
 _BARE_PLACE = re.compile(r"(?:[Ll]ine )?(?P<line>\d+)(?::\d+)?(?=:? )")  # its file is named on a line above
@@ -31,8 +32,8 @@ _FILE_HEADING = re.compile(rf"(?:FILE: |Line +)?(?P<file>{FILE}):?$")
 @dataclass(slots=True, eq=False)
 class Finding:
     block: blocks.Block
-    parts: list[parts.Part]
-    place: parts.Part | None = None  # the frame that locates it, unless its first line does
+    parts: list[Part]
+    place: Part | None = None  # the frame that locates it, unless its first line does
     name: str = ""  # of the failing test, if it is one
     file: str = ""
     line: str = ""

@@ -16,6 +16,7 @@ _INSTALLED = re.compile(
 )
 _MARKED_HEADING = re.compile(r"\W*(?:[=#*>~-]{2}|[>▶►•] |(?:Running|Testing|Entering) )|.*(?:\]> |:$)")
 _MOST_OFFERED, _MOST_FIGURES = 40, 300  # of one group; these only bound the work
+_COUNTS = (Role.FIGURE, Role.VERDICT)
 _RECORD = 8  # lines
 
 
@@ -41,11 +42,7 @@ def offer(units: Units, transcript: Transcript, lines: list[int], kind: Kind) ->
             _offer_odd(units, transcript, members)
         most = _MOST_FIGURES if role == Role.FIGURE else 3 if logged or role == Role.CHATTER else _MOST_OFFERED
         is_list = not logged and _is_list(transcript, template, members, kind)
-        is_routine = (
-            kind != "ci"
-            and len(members) > (8 if logged and role in roles.ALARMS else 3)
-            and (logged or role not in (Role.FIGURE, Role.VERDICT))
-        )
+        is_routine = len(members) > (8 if logged and role in roles.ALARMS else 3) and (logged or role not in _COUNTS)
         for unit in _offer_some(units, transcript, members, "sample", most + 5 * (role in roles.ALARMS)):
             unit.features["has words"] = templates.has_words(template)
             if is_list or is_routine:
@@ -115,11 +112,9 @@ def _are_spread(transcript: Transcript, members: list[int]) -> bool:
     first = members[0]
     if members[-1] - first < 3 * (len(members) - 1) or len(transcript.lines[first]) > 200:
         return False
-    is_plain = (
-        transcript.roles[first] in (Role.BANNER, Role.SUITE, Role.PRELUDE, *roles.WORDS)
-        and transcript.indent(first) <= 5
-    )
-    return is_plain and len({transcript.lines[index] for index in members}) > 0.8 * len(members)
+    is_plain = transcript.roles[first] in (Role.BANNER, Role.SUITE, Role.PRELUDE, *roles.WORDS)
+    is_heading = (is_plain or _MARKED_HEADING.match(transcript.lines[first])) and transcript.indent(first) <= 5
+    return bool(is_heading) and len({transcript.lines[index] for index in members}) > 0.8 * len(members)
 
 
 def offer_headings(units: Units, transcript: Transcript, headed: list[int]) -> None:

@@ -42,6 +42,8 @@ class Surroundings:
                 unit.features["copies before it"] = copies[body].bit_length()
                 unit.features["whole failures"] = self.explained.bit_length()
                 unit.features["lines of its shape"] = self.shapes[self.transcript.shape_of[line]].bit_length()
+                is_routine = unit.features["reason"] == "nearby" and self.shapes[self.transcript.shape_of[line]] > 15
+                unit.features["is routine, and only nearby"] = is_routine
             copies[body] += 1
 
     def _form(self, line: int, body: str) -> Features:
