@@ -40,15 +40,22 @@ def build_log(count, seed=0):
     return [f"   Compiling {rng.choice(WORDS)}-{rng.choice(WORDS)} v1.{rng.randrange(20)}.0" for _ in range(count)]
 
 
+STAMP = r"(?:[^\t]+\t[^\t]+\t)?\ufeff?\d{4}-\d\d-\d\dT[\d:.]+Z ?"
+ONLY_A_LEAD = re.compile(r"\s*|[│├└─ ]*|==\d+==\s*|\s*\[[A-Za-z]+\]\s*|npm (?:error|warn)|\S+(?::| +\|) *")
+
+
 def assert_accounts_for_every_line(text, shown):
     """Each line of the original is shown in its place, is blank but for a prefix, or lies in a gap's range."""
     lines = terminal.resolve(text).split("\n")
-    blank = [re.fullmatch(r"\s*|│\s*|==\d+==\s*|\[[A-Za-z]+\]\s*|npm error", line) for line in lines]
+    if f"{view.GAP} each line's timestamp" in shown:
+        lines = [re.sub(f"^{STAMP}", "", line) for line in lines]
+    blank = list(map(ONLY_A_LEAD.fullmatch, lines))
     position = 0
     for line in shown.split("\n")[1:-1]:
         if line.startswith(view.GAP):
             for first, last in view.cited_lines(line):
                 assert all(blank[position : first - 1]) and first > position, line
+                assert "nothing omitted" not in shown.partition("\n")[0]
                 position = last
             continue
         start = re.sub(r" \[\+\d+ like this\]$", "", line).partition(f"[{view.GAP}")[0].rstrip()

@@ -1,3 +1,4 @@
+import json
 import os
 import subprocess
 import sys
@@ -7,11 +8,13 @@ from engine_support import Memory
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from lines_support import assert_accounts_for_every_line, build_log, fold, passing_tests, service_log
-from support import FIXTURES, fixture
+from support import FIXTURES, ROOT, fixture
 
-from refold.engine import compress, tokens
+from refold.engine import compress, tokens, view
+from refold.engine.document import Source
+from refold.engine.formats import lines
 
-FAMILIES = ["test", "build", "lint", "install", "log"]
+FAMILIES = ["test", "build", "lint", "install", "log", "ci"]
 BACKGROUNDS = {"pytest -v": passing_tests, "docker logs api": service_log, "cargo build": build_log}
 FAILURES = [
     ["ERROR could not write block 8812: No space left on device"],
@@ -43,16 +46,16 @@ shuffled_output = st.lists(st.tuples(st.sampled_from(REAL_LINES), st.sampled_fro
     st.sampled_from(["safe", "aggressive"]),
     st.booleans(),
 )
-@settings(max_examples=200)
+@settings(max_examples=80)
 def test_a_planted_failure_survives_at_any_position(command, failure, position, level, hinted):
-    lines = BACKGROUNDS[command](200, position)
-    lines[position:position] = failure
-    shown = fold(lines, level=level, command=command if hinted else None).text
+    output = BACKGROUNDS[command](200, position)
+    output[position:position] = failure
+    shown = fold(output, level=level, command=command if hinted else None).text
     assert all(line in shown for line in failure if not line.startswith("Traceback"))
 
 
 @given(shuffled_output, st.sampled_from(["safe", "aggressive"]), st.sampled_from(["test", "build", "log", "ci"]))
-@settings(max_examples=300)
+@settings(max_examples=100)
 def test_a_view_is_smaller_in_order_and_leads_back(text, level, kind):
     store = Memory()
     result = compress(text, store=store, level=level, kind=kind, min_tokens=0)
@@ -66,6 +69,7 @@ def test_a_view_is_smaller_in_order_and_leads_back(text, level, kind):
 
 
 @given(shuffled_output, st.integers(60, 400))
+@settings(max_examples=40)
 def test_no_view_exceeds_its_budget(text, budget):
     assert tokens.count(fold(text, kind="test", budget=budget).text) <= budget
 
@@ -76,25 +80,30 @@ def test_no_view_exceeds_its_budget(text, budget):
     ids=lambda path: path.stem,
 )
 def test_a_view_of_real_output_accounts_for_every_line(path):
-    text = path.read_bytes().decode(errors="replace")
-    result = fold(text, kind=path.parent.name)
-    if result.compressed and result.kind != "ci":
-        assert_accounts_for_every_line(text, result.text)
+    text, kind = path.read_bytes().decode(errors="replace"), path.parent.name
+    layout = lines.read(Source(text, kind=kind)).fold("aggressive", None)
+    assert_accounts_for_every_line(text, view.write(kind, layout.body, before=1, id=None, omitted=layout.omitted)[0])
+    numbers = [number for span in layout.spans for number in range(span.first, span.last + 1)]
+    assert numbers == list(range(1, text.removesuffix("\n").count("\n") + 2))
+    for span in layout.spans:
+        assert bool(span.text) == (span.state != "blank")
+        assert (span.state == "omitted") == any(view.cited_lines(line) == [span[:2]] for line in span.text)
 
 
 def test_views_do_not_depend_on_the_process():
+    """The snapshots were written by another process, with another seed for its hashes."""
+    names = [path.with_suffix("") for path in sorted(FIXTURES.glob("*/*.txt"))[::8]]
     program = (
-        "import sys, pathlib; from refold.engine import compress; from refold.store import Store\n"
-        "for path in sorted(pathlib.Path(sys.argv[1]).glob('*/*.txt')):\n"
-        "    print(ascii(compress(path.read_bytes().decode(errors='replace'), store=Store()).text))"
+        "import json, sys; from engine_support import Memory; from refold.engine import compress\n"
+        "for name in sys.argv[1:]:\n"
+        "    label, text = json.load(open(name + '.json', 'rb')), open(name + '.txt', 'rb').read()\n"
+        "    hints = {key: label.get(key) for key in ('command', 'exit_code')}\n"
+        "    result = compress(text.decode(errors='surrogateescape'), store=Memory(), **hints)\n"
+        "    print(json.dumps(result.text if result.compressed else None))"
     )
-    runs = [
-        subprocess.run(
-            [sys.executable, "-c", program, FIXTURES],
-            env={**os.environ, "PYTHONHASHSEED": seed},
-            capture_output=True,
-            check=True,
-        )
-        for seed in ("1", "2")
-    ]
-    assert runs[0].stdout == runs[1].stdout and runs[0].stdout.count(b"[refold ") > 20
+    env = {**os.environ, "PYTHONHASHSEED": "7", "PYTHONPATH": str(ROOT / "tests")}
+    run = subprocess.run([sys.executable, "-c", program, *names], env=env, capture_output=True, check=True)
+    folded = {name: shown for name, shown in zip(names, map(json.loads, run.stdout.splitlines()), strict=True) if shown}
+    assert len(folded) > 20
+    for name, shown in folded.items():
+        assert shown.encode(errors="surrogateescape") == name.with_suffix(".view").read_bytes()

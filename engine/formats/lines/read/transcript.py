@@ -19,7 +19,7 @@ class Transcript:
         self.system = wrapping.system_of(original)
         marked = wrapping.without_markup(original)
         self.red = set(line_numbers(_RED, marked)) if "\x1b" in marked else set()
-        text = terminal.resolve(marked).removesuffix("\n")
+        text = terminal.resolve(marked).removesuffix("\n" * marked.endswith("\n"))
         # In the original's order: what a terminal would show, and what a view shows.
         self.verbatim = self.printed = text.split("\n")
         self.is_stamped = wrapping.is_stamped(self.printed, is_a_run=bool(self.system) or hint not in (None, "log"))
