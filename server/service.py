@@ -169,7 +169,7 @@ class Service:
 
     def whole_ledger(self) -> Database:
         """The database for a report, once it has taken over what sandboxed commands recorded in the fallback store."""
-        if fallback := self.store.fallback():
+        for fallback in self.store.fallbacks():
             with closing(fallback.db), suppress(StoreError):
                 ledger.move(fallback.db, self.store.db)
         return self.store.db
@@ -197,9 +197,10 @@ class Service:
         with suppress(StoreError):
             if fold := reads.origin(self.store.db, id, nearest_first):
                 return fold
-        if fallback := self.store.fallback():
+        for fallback in self.store.fallbacks():
             with closing(fallback.db), suppress(StoreError):
-                return reads.origin(fallback.db, id, nearest_first)
+                if fold := reads.origin(fallback.db, id, nearest_first):
+                    return fold
         return None
 
 

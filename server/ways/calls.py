@@ -18,7 +18,7 @@ _PATH_ARGUMENT = re.compile(r"(?i)(?:^|_)(?:file_?)?(?:path|file|filename|uri)s?
 BYPASS = "REFOLD_OFF=['\"]*(all|1|true|tool|hook|run|wrap|proxy|board)"  # also read by bash
 _RECOVERY = re.compile(r"""\brefold(?:\.exe|\.server)?["']? +expand\b|/expand/c_""")
 # In place of a client's short preview, pages of a listing would cost more than they tell.
-_INSTEAD_OF_A_PREVIEW = Limit(8_000)
+_INSTEAD_OF_A_PREVIEW = 8_000  # characters
 
 
 @dataclass(frozen=True)
@@ -62,7 +62,7 @@ def terms_of(call: Call, output: str, defaults: Options) -> Terms:
         return Terms(options, None)
     delivered = limit.cut(output)
     if delivered and limit.preview and (use or classify(call.command).use) not in (Use.RUN, Use.DIFF):
-        limit = min(limit, _INSTEAD_OF_A_PREVIEW, key=lambda each: each.characters)
+        limit = replace(limit, characters=min(limit.characters, _INSTEAD_OF_A_PREVIEW))
     return Terms(limit.applied_to(options), delivered)
 
 

@@ -194,6 +194,7 @@ def test_an_older_store_is_upgraded_and_a_newer_one_refused(home, monkeypatch):
     first = {1: migrations.scripts()[1]}
     with monkeypatch.context() as older:
         older.setattr(migrations, "scripts", lambda: first)
+        older.setattr(upkeep, "_drop_boards", lambda *_: None)  # that schema had none
         id = (old := Store(home)).put(b"output", kind="log")
         old.db.close()
     store = Store(home)

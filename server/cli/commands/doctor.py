@@ -37,7 +37,7 @@ def _checks(settings: Settings) -> Iterator[Check]:
         yield from _store(store)
     except StoreError as error:
         yield Check("store", False, f"{error}. Until it can be written, output passes through unchanged.")
-    if fallback := store.fallback():
+    for fallback in store.fallbacks():
         yield Check("fallback store", None, f"{fallback.db} holds what sandboxed commands could not write to the home")
     yield from clients.checks(settings)
     yield from proxy.checks(settings)

@@ -8,7 +8,6 @@ from refold.engine.options import MAX_BYTES
 from .. import claude
 
 _MARK_LIFE = 86_400  # seconds
-claude_folder = claude.folder
 
 
 def read(path: str, session: str) -> str | None:
