@@ -115,6 +115,9 @@ def resident(pid):
 def measure(upstream, home):
     files = [file for kind in ("test", "build", "lint", "ci", "log") for file in sorted(FIXTURES.glob(f"{kind}/*.txt"))]
     captures = cycle(file.read_text("utf-8", "replace") for file in files)
+    with proxy_process(home, upstream, "--lean") as proxy:
+        outputs = (f"{n}\n{text}" for n, text in enumerate(captures))
+        yield from replay("captured outputs, lean", outputs, Client(proxy.anthropic), Client(upstream))
     with proxy_process(home, upstream) as proxy:
         proxied, direct = Client(proxy.anthropic), Client(upstream)
         proxied.post(json.dumps(messages(test_run("warm"))).encode())

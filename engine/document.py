@@ -3,9 +3,9 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from enum import IntEnum
-from typing import NamedTuple, Protocol
+from typing import NamedTuple, Protocol, runtime_checkable
 
-from .options import Kind, Level, Use
+from .options import Earlier, Kind, Level, Use
 
 
 @dataclass(frozen=True)
@@ -16,6 +16,7 @@ class Source:
     exit_code: int | None = None
     command: str | None = None
     keep: tuple[str, ...] = ()  # patterns for lines that must always show
+    sought: str = ""  # the pattern of a search tool
 
 
 @dataclass(frozen=True)
@@ -32,6 +33,17 @@ class Document(Protocol):
 
     def fold(self, level: Level, budget: int | None) -> Fold:
         """`level` is lossless, safe or aggressive. `budget` caps the body's tokens at any level."""
+
+
+@runtime_checkable
+class Comparable(Protocol):
+    """A document that knows how it differs from an earlier one. Any other is compared as line output."""
+
+    def follows(self, earlier: Earlier) -> bool:
+        """Whether it is a later state of that output, going by its `kind` or `is_same_call`."""
+
+    def against(self, id: str, fetch: Callable[[str], bytes]) -> Document:
+        """The same document, folded to what changed since the original `id`. `fetch` raises LookupError."""
 
 
 class Bid(IntEnum):

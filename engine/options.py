@@ -1,8 +1,10 @@
 """What a caller may ask of the engine."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import StrEnum
-from typing import Literal, get_args
+from functools import cached_property
+from typing import Literal, NamedTuple, get_args
 
 Level = Literal["auto", "none", "lossless", "safe", "aggressive"]
 LEVELS: tuple[Level, ...] = get_args(Level)
@@ -28,6 +30,32 @@ class Use(StrEnum):
 
 
 @dataclass(frozen=True)
+class Shown:
+    """A digest of each line that a reader was given."""
+
+    exact: Sequence[int]
+    bare: Sequence[int]  # without a line's number, or its sign in a diff
+
+    @cached_property
+    def lines(self) -> frozenset[int]:
+        return frozenset(self.exact)
+
+    @cached_property
+    def contents(self) -> frozenset[int]:
+        return frozenset(self.bare)
+
+
+class Earlier(NamedTuple):
+    """An output that the reader was given before."""
+
+    shown: Shown
+    where: str  # in a gap's words, such as "`git diff` 3 calls ago"
+    id: str | None = None  # of its original, if it was given as a view
+    kind: str = "text"
+    is_same_call: bool = False
+
+
+@dataclass(frozen=True)
 class Options:
     level: Level = "auto"
     command: str | None = None
@@ -42,6 +70,9 @@ class Options:
     asked: bool = True  # False where nobody asked for compression
     use: Use | None = None  # known without a command
     ceiling: Level = "aggressive"
+    sought: str = ""  # the pattern of a search tool
+    earlier: Sequence[Earlier] = ()  # oldest first; what they showed is not shown again
+    rereads: bool = False  # not even in a file's contents
     # The client's size limits, which are met by a budget.
     max_chars: int | None = None
     max_bytes: int | None = None

@@ -8,9 +8,11 @@ from itertools import chain
 from typing import Any, Protocol
 
 from . import budget, terminal, tokens, view
+from .budget import Written
 from .document import Authored, Document, Fold, Reverted, Source
+from .earlier import again
 from .hints import commands, policy, programs, secrets
-from .options import MAX_BYTES, MAX_LINES, Kind, Level, Options, gentlest
+from .options import MAX_BYTES, MAX_LINES, Earlier, Kind, Level, Options, gentlest
 from .result import Reason, Result
 
 log = logging.getLogger("refold")
@@ -85,7 +87,9 @@ def _compress(text: str, store: Originals | None, options: Options) -> Result:
     if hint.prints_secrets:
         raise _Gate("secret", "the command prints secrets, which are never stored")
     use = options.use or hint.use
-    if policy.is_left_alone(replace(hint, use=use), text, options):
+    may_refer = store is not None and bool(options.earlier) and policy.may_omit(options)
+    is_file = policy.is_left_alone(replace(hint, use=use), text, options)
+    if is_file and not (may_refer and options.rereads):
         raise _Gate("code", "these are a file's contents", "code")
     if store is None:
         options = replace(options, ceiling=gentlest(options.ceiling, "lossless"))
@@ -108,26 +112,48 @@ def _compress(text: str, store: Originals | None, options: Options) -> Result:
     if kept != text and options.ceiling == "lossless":
         raise _Gate("secret", "it holds a credential, which a team's store must not", count=before)
 
-    from .formats import lines, registry  # their patterns take a tenth of a second to compile
+    from .formats import lines, listing, registry  # their patterns take a tenth of a second to compile
 
-    source = Source(kept, use, options.kind or hint.kind, options.exit_code, options.command, options.keep)
+    source = Source(
+        kept, use, options.kind or hint.kind, options.exit_code, options.command, options.keep, options.sought
+    )
     try:
-        document = registry.read(source, forced=options.kind is not None)
+        document = again.Verbatim(kept) if is_file else registry.read(source, forced=options.kind is not None)
     except Authored as what:
-        raise _Gate("code", str(what), "code", before) from None
+        if not (may_refer and (options.rereads or policy.is_an_answer(hint))):
+            raise _Gate("code", str(what), "code", before) from None
+        document = again.Verbatim(kept)
+    if isinstance(document, again.Verbatim) and kept != text:
+        raise _Gate("secret", "it holds a credential, which a team's store must not", count=before)
     kind, level = document.kind, policy.level_for(use, document.kind, kept, options)
-    if not policy.may_cut(use, kind, kept, options):
+    if isinstance(document, listing.Listing) and not options.asked and policy.may_omit(options):
+        level = "aggressive" if document.has_overlong_hits else level
+    may_be_file = not policy.may_cut(use, kind, kept, options)
+    if may_be_file or isinstance(document, again.Verbatim):
         options = _uncut(options)
-    if options.since and store is not None:
-        document = lines.against(document, options.since, store.get)
+    may_refer = may_refer and (options.rereads or policy.is_an_answer(hint) or not may_be_file)
     id = None if store is None else store.identify(_bytes(kept))
-    # Line output can be cut to any size, so it is the last resort.
-    documents: Iterator[Document] = chain([document], map(lines.read, [source]))
-    if kept != text:
-        note = view.masked(max(kept.count(secrets.MASK) - text.count(secrets.MASK), 1))
-        documents = (_Masked(each, f"{note}\n") for each in documents)
-    body, shown, after = budget.fit(documents, level, options, kept, before, id)
-    del document, documents  # they may be several times the size of the text
+
+    def fitted(document: Document) -> Written:
+        # Line output can be cut to any size, so it is the last resort.
+        documents: Iterator[Document] = chain([document], map(lines.read, [source]))
+        if kept != text:
+            note = view.masked(max(kept.count(secrets.MASK) - text.count(secrets.MASK), 1))
+            documents = (_Masked(each, f"{note}\n") for each in documents)
+        return budget.fit(documents, level, options, kept, before, id)
+
+    refers: list[Earlier] = []
+    written = fitted(again.against(document, options.since, store.get) if options.since and store else document)
+    if may_refer and store and not options.since:
+        last = again.forerunner(document, level, options.earlier)
+        if last and again.is_worth_it(
+            changes := fitted(again.against(document, str(last.id), store.get)), written, before
+        ):
+            written, refers = changes, [last]
+        written, sources = again.without_repeats(written, kind, kept, before, id, options.earlier)
+        refers += sources
+    body, shown, after = written
+    del document  # it may be several times the size of the text
     if after >= before:
         raise _Gate("no-gain", "the view would not be smaller", kind, before)
     if not body.omitted and terminal.lost_escapes(
@@ -138,7 +164,8 @@ def _compress(text: str, store: Originals | None, options: Options) -> Result:
         store.put(_bytes(kept), kind=kind)
     detail = f"{kind} content at level {level}; the command's use is {use}"
     counted = (before, after)
-    return Result(shown, kind, level, id, None, detail, body.omitted, body.lossless, body.reverted, counted)
+    referred = tuple(at for at, each in enumerate(options.earlier) if any(each is source for source in refers))
+    return Result(shown, kind, level, id, None, detail, body.omitted, body.lossless, body.reverted, counted, referred)
 
 
 def _uncut(options: Options) -> Options:

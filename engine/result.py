@@ -22,6 +22,7 @@ class Result:
     lossless: int = 0  # dense forms that decoded to their original
     reverted: int = 0  # dense forms that did not, and were given up
     counted: tuple[int, int] | None = None
+    refers: tuple[int, ...] = ()  # to these of the `earlier` outputs
 
     @property
     def compressed(self) -> bool:

@@ -7,6 +7,9 @@ from dataclasses import dataclass
 from . import tokens
 
 GAP = "…"
+CLIENTS_CUT = re.compile(
+    r"…\d+ \w+ truncated…|\.\.\. \[\d+ \w+ truncated\] \.\.\."
+)  # Codex's and Claude Code's own gaps
 
 _HEADER = re.compile(
     r"\[refold (?P<kind>[a-z]+) (?P<before>\d{1,12})→(?P<after>\d{1,12}) tokens, (?P<lines>\d{1,12}) lines?"
@@ -92,6 +95,11 @@ def line_range(first: int, last: int) -> str:
 
 def plural(number: int, noun: str) -> str:
     return f"{number} {noun}" if number == 1 else f"{number} {noun}s"
+
+
+def holds_gap(line: str) -> bool:
+    """Whether a line stands, even in part, for text that is not in it."""
+    return line.startswith(GAP) or line.endswith(" like this]") or f"[{GAP} " in line or bool(CLIENTS_CUT.search(line))
 
 
 def holds_view(text: str) -> bool:

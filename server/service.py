@@ -3,7 +3,7 @@
 import gc
 import threading
 import time
-from contextlib import closing, suppress
+from contextlib import closing, nullcontext, suppress
 from dataclasses import replace
 from typing import TYPE_CHECKING, Self
 
@@ -15,6 +15,7 @@ from refold.store.database import Database
 from refold.store.ledger import USAGE_KINDS, Action, Entry, reads
 from refold.store.ledger.reads import Fold, Scope
 from refold.store.ledger.writer import Writer
+from refold.store.patience import hurried
 from .settings import Settings, Way
 
 if TYPE_CHECKING:
@@ -89,7 +90,9 @@ class Service:
     def preview(self, text: str, way: Way, options: Options) -> Result:
         """Compress without recording, for a caller that may not deliver the view. See `record_fold`."""
         if self.is_on(way):
-            return pipeline.fold(text, self.store.for_source(way), options)
+            # Whoever asked for a view would rather wait for it. Anyone else has the original to go on with.
+            with nullcontext() if options.asked else hurried():
+                return pipeline.fold(text, self.store.for_source(way), options)
         unchanged = pipeline.fold(text, None, replace(options, protect=True))
         return replace(unchanged, detail=f"the `off` setting switches {way} off")
 
@@ -115,7 +118,8 @@ class Service:
         """Raises StoreError or BadSlice. Bytes that are not UTF-8 are `surrogateescape` characters."""
         from refold.engine.expand.slices import cut
 
-        original = self.store.get(id).decode(errors="surrogateescape")
+        with hurried():  # its renewal can wait for another time
+            original = self.store.get(id).decode(errors="surrogateescape")
         answer = cut(original, id, wanted, paged=paged)
         entry, is_whole = self._entry("tool", "expand", "unknown"), answer == original
 

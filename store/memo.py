@@ -29,6 +29,7 @@ class Edit(NamedTuple):
     kind: str
     before: int  # tokens
     after: int
+    reach: int = 0  # how many results back the text refers
 
 
 Edits = tuple[Edit, ...]  # empty for a result that went unchanged
@@ -50,12 +51,12 @@ class Memo:
         with self._store.db.read() as transaction:
             return _select(transaction, keys, self._now(transaction))
 
-    def note(self, values: Mapping[str, Any], *, replace: bool = False) -> dict[str, Any]:
+    def note(self, values: Mapping[str, Any], *, replace: bool = False, seconds: int | None = None) -> dict[str, Any]:
         """Keeps any JSON value under each key. Returns what stands for each."""
         store, packed = self._store, {key: json.dumps(value).encode() for key, value in values.items()}
         with store.db.write(lock=_LOCK) as transaction:
             now = self._now(transaction)
-            expires = now + self._ttl * 1001
+            expires = now + (seconds or self._ttl) * 1001
             transaction.execute("DELETE FROM memo WHERE expires < ?", (now,))
             if replace:
                 transaction.executemany("DELETE FROM memo WHERE digest = ?", [(key,) for key in values])

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 
 PATIENT = 15.0  # seconds
-_HURRIED = 1.0  # seconds in all, however many writes the caller makes
+_HURRIED = 0.8  # seconds in all, however many writes the caller makes
 _ONE_TRY = 0.02
 _REMEMBERED = 10.0  # seconds after the last failed try, past which a lock counts as newly met
 

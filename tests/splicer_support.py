@@ -2,7 +2,7 @@
 
 import json
 
-from refold.server.ways.proxy import spans
+from refold.server.ways.conversation import spans
 
 INSERTED = '<"é\n\\>'
 

@@ -1,10 +1,10 @@
 """The list of formats, and the choice among them."""
 
 from ..document import Bid, Document, Source
-from . import authored, diff, json, lines, listing
+from . import authored, cut_json, diff, json, lines, listing
 
 # Order breaks a tie.
-FORMATS = (json.FORMAT, diff.FORMAT, listing.FORMAT, lines.WRAPPED, *authored.FORMATS, lines.FORMAT)
+FORMATS = (cut_json.FORMAT, json.FORMAT, diff.FORMAT, listing.FORMAT, lines.WRAPPED, *authored.FORMATS, lines.FORMAT)
 
 
 def read(source: Source, *, forced: bool = False) -> Document:

@@ -18,6 +18,15 @@ def is_dump_of_secrets(text: str) -> bool:
     return secrets.is_dump("\n".join(authored.windows(text, 4000))) and printed.judge(text) is Printed.UNLIKELY
 
 
+def may_omit(options: Options) -> bool:
+    return options.level in ("auto", "aggressive") and options.ceiling == "aggressive"
+
+
+def is_an_answer(hint: Hint) -> bool:
+    """Whether the command rules out a file read, though what it prints may read as source or prose."""
+    return hint.use in (Use.ITEMS, Use.DATA, Use.DIFF) or (hint.use is Use.UNKNOWN and hint.name == "git")
+
+
 def level_for(use: Use, kind: Kind, text: str, options: Options) -> Level:
     level = _automatic(use, kind, text, options) if options.level == "auto" else options.level
     return gentlest(level, options.ceiling)

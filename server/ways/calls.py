@@ -1,12 +1,18 @@
 """What a tool call says of its output. The hook, `run`, `wrap` and the proxy all ask here."""
 
+import hashlib
+import json
 import re
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
-from refold.engine import Options, Use
+from refold.engine import Options, Result, Use, alarms, tokens, view
 from refold.engine.hints.commands import classify, use_of_file
 from ..limits import Limit
+from ..service import Service
+from ..settings import Way
+from .recent import Recent
 
 # Another client or gateway may put anything before these.
 _OUR_TOOL = re.compile(r"(?:^|_)(?:expand|compress_text|board_(?:read|post|task|lock))$")
@@ -31,6 +37,8 @@ class Call:
     exit_code: int | None = None
     limit: Limit | None = None  # the client's, on this result
     may_omit: bool = True  # False where the agent cannot expand, or has picked out these very parts
+    # Names the conversation and the agent in it, where the client does. Never a guess, and not for part of an output.
+    conversation: str | None = None
 
     @property
     def is_protected(self) -> bool:
@@ -39,6 +47,19 @@ class Call:
             return use_of_tool(self.tool, self.arguments) is Use.READ
         # `REFOLD_OFF=all COMMAND` reaches no process of ours as a variable, so the command's text is read.
         return bool(re.search(BYPASS, self.command) or _RECOVERY.search(self.command))
+
+    @property
+    def label(self) -> str:
+        """Names the call in a gap. It holds no argument, since one might be a secret."""
+        if self.command is None:
+            return self.tool.rpartition("__")[2][:40]
+        return f"`{name}`" if (name := classify(self.command).name) else "a command"
+
+    @property
+    def signature(self) -> str:
+        """The same for a call that is made again."""
+        spelled = json.dumps([self.command, self.tool, self.arguments], sort_keys=True, default=lambda text: text.value)
+        return hashlib.sha256(spelled.encode()).hexdigest()[:16]
 
 
 class Terms(NamedTuple):
@@ -56,6 +77,7 @@ def terms_of(call: Call, output: str, defaults: Options) -> Terms:
         use=use,
         exit_code=call.exit_code,
         protect=call.is_protected,
+        sought=str(call.arguments.get("pattern", "")) if isinstance(call.arguments, dict) else "",
         ceiling="aggressive" if call.may_omit else "lossless",
     )
     if (limit := call.limit) is None:
@@ -66,10 +88,76 @@ def terms_of(call: Call, output: str, defaults: Options) -> Terms:
     return Terms(limit.applied_to(options), delivered)
 
 
+@dataclass(frozen=True)
+class Offer:
+    """What to show of a call's output. Nothing is recorded until `accept` says that the agent is given it."""
+
+    result: Result
+    accept: Callable[[], None]
+
+    @property
+    def view(self) -> str | None:
+        """None if the output should go as it is."""
+        return self.result.text if self.result.compressed else None
+
+
+def offer(
+    service: Service,
+    way: Way,
+    call: Call,
+    output: str,
+    *,
+    defaults: Options | None = None,
+    shown: str | None = None,
+    agent: str | None = None,
+) -> Offer:
+    """Folds a call's output, leaving out what the same conversation was shown lately. For ways that see no context.
+
+    `shown` is what the client puts in the output's place, where its limit does not say. `agent` is for the ledger.
+    """
+    options, delivered = terms_of(call, output, defaults or service.defaults)
+    is_preview = bool(shown or (delivered and call.limit and call.limit.preview))
+    delivered = shown or delivered
+    recent = Recent(service.store, call.conversation if service.is_on(way) and call.may_omit else None)
+    result = service.preview(output, way, replace(options, earlier=recent.earlier(call.signature, len(output))))
+    if result.compressed and delivered and is_preview and not _beats_preview(result, delivered):
+        result = Result(
+            output, result.kind, reason="no-gain", detail="the client's preview is shorter, and says as much"
+        )
+
+    def accept() -> None:
+        if call.conversation and result.reason not in ("short", "protected", "secret", "binary", "too-large"):
+            recent.add(
+                call.label,
+                call.signature,
+                result,
+                service.storable(result.text if result.compressed else delivered or output),
+            )
+        service.record_fold(result, way, delivered=delivered, command=call.command, agent=agent)
+
+    return Offer(result, accept)
+
+
+def forget(service: Service, conversation: str) -> None:
+    """Call when a conversation is compacted or cleared: no later view refers to what it was shown."""
+    Recent(service.store, conversation).forget()
+
+
+def _beats_preview(result: Result, preview: str) -> bool:
+    """Whether a view is no larger than the client's preview, or holds a verdict or trouble that the preview lacks."""
+    if result.tokens_after <= tokens.count(preview):
+        return True
+    if result.kind in ("test", "build", "lint", "install", "ci"):
+        return True  # a preview shows a run's start, and the verdict is at its end
+    # An alarm word in source code or in a search hit is no sign of trouble.
+    lines = [] if result.kind in ("diff", "listing") else result.text.split("\n")[1:]
+    return any(line.strip() not in preview for line in alarms.raised_in(lines) if not line.startswith(view.GAP))
+
+
 def use_of_tool(name: str, arguments: object) -> Use:
     """READ for an MCP tool whose result must stay exact: ours, one that reads or edits a file, or one for secrets."""
-    words = re.findall(r"[a-z0-9]+", re.sub(r"(?<=[a-z])(?=[A-Z])", "_", name.rpartition("__")[2]).lower())
-    if _OUR_TOOL.search("_".join(words)) or not _SECRET_NOUNS.isdisjoint(words):
+    words = _words(name)
+    if _OUR_TOOL.search("_".join(words)) or names_secrets(name):
         return Use.READ
     if not _LISTS.isdisjoint(words):
         return Use.ITEMS
@@ -79,3 +167,11 @@ def use_of_tool(name: str, arguments: object) -> Use:
     reads = not _READS.isdisjoint(words) and (bool(paths) or len(words) == 1)
     fetches = bool(paths) and not {"get", "fetch", "show", "load", "download"}.isdisjoint(words)
     return Use.READ if names_source or reads or fetches or not _FILE_NOUNS.isdisjoint(words) else Use.ITEMS
+
+
+def names_secrets(tool: str) -> bool:
+    return not _SECRET_NOUNS.isdisjoint(_words(tool))
+
+
+def _words(tool: str) -> list[str]:
+    return re.findall(r"[a-z0-9]+", re.sub(r"(?<=[a-z])(?=[A-Z])", "_", tool.rpartition("__")[2]).lower())

@@ -11,7 +11,7 @@ from pathlib import Path
 import atheris
 
 with atheris.instrument_imports(include=["refold.server.ways.proxy"]):
-    from refold.server.ways.proxy import apis, envelopes, origins, spans, terse
+    from refold.server.ways.conversation import apis, envelopes, origins, spans, terse
 
 sys.path.insert(0, str(Path(__file__).resolve().parent.parent))
 from splicer_support import check_splicer

@@ -5,8 +5,8 @@ from proxy_support import Upstream
 
 from refold.server import settings
 from refold.server.service import Service
-from refold.server.ways.proxy.apis import SHAPES
-from refold.server.ways.proxy.rewriter import Rewriter
+from refold.server.ways.conversation.apis import SHAPES
+from refold.server.ways.conversation.rewriter import Rewriter
 
 
 @pytest.fixture(scope="session")

@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from proxy_support import id_in, ledger, messages, results_of, test_run
 
-from refold.server.ways.proxy import rewriter
+from refold.server.ways.conversation import rewriter
 from refold.store import Store, Unreachable, upkeep
 from refold.store.memo import LIVE, Edit, Memo
 

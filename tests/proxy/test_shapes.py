@@ -5,7 +5,7 @@ import json
 import pytest
 from proxy_support import EXPAND, FAILURE, id_in, ledger, messages, results_of, test_run
 
-from refold.server.ways.proxy.terse import SENTENCE
+from refold.server.ways.conversation.terse import SENTENCE
 
 RUN = test_run()
 HITS = "".join(f"src/shop/orders/service.py:{n}:    total = charge(order, attempt={n})\n" for n in range(1, 150))

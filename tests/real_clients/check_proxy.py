@@ -10,7 +10,7 @@ from proxy_support import id_in, proxy_process
 from real_clients.harness import program
 from real_clients.model import Call, Model
 
-from refold.server.ways.proxy.terse import SENTENCE
+from refold.server.ways.conversation.terse import SENTENCE
 
 QUIET = dict.fromkeys(["CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC", "DISABLE_TELEMETRY", "DISABLE_AUTOUPDATER"], "1")
 SERVER = {"command": sys.executable, "args": ["-m", "refold.server", "serve"]}

@@ -8,7 +8,7 @@ from refold.engine import terminal
 from refold.engine.budget import cost
 from refold.engine.document import Bid, Document, Fold, Format, Source
 from refold.engine.options import Kind, Level, Use
-from . import cutting, dense, shapes
+from . import cutting, dense, overlong, shapes
 from .shapes import SAMPLE, Shape
 
 _HIT = re.compile(r"(?m)^\d+:")  # under a heading, or from one file
@@ -18,12 +18,24 @@ _HIT = re.compile(r"(?m)^\d+:")  # under a heading, or from one file
 class Listing:
     text: str
     shape: Shape
+    source: Source
     kind: Kind = "listing"
 
     def fold(self, level: Level, budget: int | None) -> Fold:
-        if budget is None or cost(self._dense, budget) <= budget:
-            return Fold(self._dense, omitted=False, lossless=int(self._dense != self.text))
-        return Fold(cutting.cut(self.shape, self.text, budget), omitted=True)
+        text = self._clipped if level == "aggressive" else self.text
+        body = self._dense if text is self.text else dense.write(self.shape, text)
+        if budget is None or cost(body, budget) <= budget:
+            return Fold(body, omitted=text is not self.text, lossless=int(body != text))
+        return Fold(cutting.cut(self.shape, text, budget), omitted=True)
+
+    @property
+    def has_overlong_hits(self) -> bool:
+        return self._clipped is not self.text
+
+    @cached_property
+    def _clipped(self) -> str:
+        clipped = overlong.clipped(self.text, self.source) if self.shape is Shape.HITS else self.text
+        return clipped if len(clipped) < len(self.text) else self.text
 
     @cached_property
     def _dense(self) -> str:
@@ -41,7 +53,7 @@ def read(source: Source) -> Document | None:
     if shape is None:
         return None
     text = _clean(source.text, is_search=shape is Shape.HITS or (shape is Shape.DENSE and bool(_HIT.search(head))))
-    return Listing(text if text.endswith("\n") else f"{text}\n", shape)
+    return Listing(text if text.endswith("\n") else f"{text}\n", shape, source)
 
 
 def _clean(text: str, *, is_search: bool = False) -> str:

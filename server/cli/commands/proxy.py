@@ -15,6 +15,9 @@ def configure(parser: ArgumentParser) -> None:
     parser.add_argument("--anthropic-upstream", metavar="URL", help="default: ANTHROPIC_BASE_URL, or Anthropic's API")
     parser.add_argument("--openai-upstream", metavar="URL", help="default: OPENAI_BASE_URL, or OpenAI's API")
     parser.add_argument("--terse", action="store_true", help="end the system prompt with a request for brevity")
+    parser.add_argument(
+        "--lean", action="store_true", help="also fold re-reads, and clear old results in long conversations"
+    )
     add_settings_flags(parser, "level", "min_tokens", "group")
     parser.add_argument("command", nargs=REMAINDER, metavar="-- COMMAND", help="the agent to run")
 
@@ -24,5 +27,5 @@ def run(args: Namespace, settings: Settings) -> int:
 
     command = args.command[1:] if args.command[:1] == ["--"] else args.command
     if command:
-        return launch.run_with(command, settings, args.port, terse=args.terse)
-    return launch.serve(settings, args.port, terse=args.terse)
+        return launch.run_with(command, settings, args.port, terse=args.terse, lean=args.lean)
+    return launch.serve(settings, args.port, terse=args.terse, lean=args.lean)

@@ -15,9 +15,10 @@ from starlette.types import Receive, Scope, Send
 from refold.engine.expand.slices import Slice
 from refold.server.service import Service
 from refold.store import Missing, StoreError
+from ..conversation.apis import SHAPES, Shape
+from ..conversation.lean import BETA
+from ..conversation.rewriter import Rewrite, Rewriter
 from . import relay
-from .apis import SHAPES, Shape
-from .rewriter import Rewrite, Rewriter
 from .routing import PREFIXES, Upstreams
 from .usage import UsageReader
 
@@ -26,9 +27,11 @@ _AGENT_HEADERS = ("x-claude-code-session-id", "x-claude-code-agent-id", "session
 
 
 class Proxy:
-    def __init__(self, service: Service, upstreams: Upstreams, capability: str, *, terse: bool = False) -> None:
+    def __init__(
+        self, service: Service, upstreams: Upstreams, capability: str, *, terse: bool = False, lean: bool = False
+    ) -> None:
         self._service, self._upstreams, self._capability = service, upstreams, capability.encode()
-        self._rewriter, self._client = Rewriter(service, terse=terse), relay.new_client()
+        self._rewriter, self._client = Rewriter(service, terse=terse, lean=lean), relay.new_client()
         self.forwarded = 0
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
@@ -81,6 +84,9 @@ class Proxy:
         content: bytes | AsyncIterator[bytes] | None
         if "transfer-encoding" in headers or rewrite:
             outgoing = [header for header in outgoing if header[0] != b"content-length"]
+        if rewrite and rewrite.needs_beta and BETA not in ",".join(betas := headers.getlist("anthropic-beta")):
+            outgoing = [header for header in outgoing if header[0] != b"anthropic-beta"]
+            outgoing.append((b"anthropic-beta", ",".join([*betas, BETA]).encode("latin-1")))
         if rewrite:
             content = rewrite.body
         elif "content-length" in headers or "transfer-encoding" in headers:
@@ -95,10 +101,14 @@ class Proxy:
             return await exchange.run(httpx2.Request(scope["method"], url, headers=outgoing, content=content))
         finally:
             is_turn = usage is not None and exchange.status == 200
-            if usage and is_turn:
-                self._service.record_usage(**usage.counts(provider), agent=agent)
+            counts = usage.counts(provider) if usage and is_turn else {}
+            if is_turn:
+                self._service.record_usage(**counts, agent=agent)
             if rewrite:
                 with anyio.CancelScope(shield=True):
+                    if rewrite.needs_beta and (is_turn or (usage and exchange.status == 400)):
+                        cached = counts.get("cache_read"), counts.get("cache_write")
+                        await run_sync(lambda: self._rewriter.observe(rewrite, *cached, is_refused=not is_turn))
                     await run_sync(lambda: self._rewriter.settle(rewrite, agent, is_turn=is_turn))
 
     async def _rewritten(

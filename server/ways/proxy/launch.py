@@ -27,7 +27,7 @@ _STOP_SIGNALS = [getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP
 class Running:
     """The server, in a thread, so that the main one is free for signals and the child."""
 
-    def __init__(self, settings: Settings, port: int, secret: str, command: Sequence[str], terse: bool) -> None:
+    def __init__(self, settings: Settings, port: int, secret: str, command: Sequence[str], **modes: bool) -> None:
         self._server = http.Server(
             self._answer,
             http.LOOPBACK,
@@ -47,7 +47,7 @@ class Running:
 
         self._service = Service(settings)
         try:
-            self.app = Proxy(self._service, self.upstreams, capability, terse=terse)
+            self.app = Proxy(self._service, self.upstreams, capability, **modes)
         except (ImportError, OSError, ValueError) as error:
             raise UserError(f"the web proxy or certificate settings in the environment are unusable: {error}") from None
         self.stop = self._server.stop
@@ -73,9 +73,9 @@ class Running:
         await self.app.close()
 
 
-def serve(settings: Settings, port: int | None, *, terse: bool) -> int:
+def serve(settings: Settings, port: int | None, **modes: bool) -> int:
     secret = bearer.kept_in(settings.home / "proxy.key")  # kept, so that clients carry on after a restart
-    proxy = Running(settings, DEFAULT_PORT if port is None else port, secret, [], terse)
+    proxy = Running(settings, DEFAULT_PORT if port is None else port, secret, [], **modes)
     for number in _STOP_SIGNALS:
         if signal.getsignal(number) != signal.SIG_IGN:  # as under nohup
             signal.signal(number, proxy.stop)
@@ -88,9 +88,9 @@ def serve(settings: Settings, port: int | None, *, terse: bool) -> int:
     return 0
 
 
-def run_with(command: Sequence[str], settings: Settings, port: int | None, *, terse: bool) -> int:
+def run_with(command: Sequence[str], settings: Settings, port: int | None, **modes: bool) -> int:
     """Returns the command's exit status. The capability dies with this process."""
-    with Running(settings, port or 0, secrets.token_urlsafe(32), command, terse) as proxy:
+    with Running(settings, port or 0, secrets.token_urlsafe(32), command, **modes) as proxy:
         environment = os.environ | routing.variables(proxy.url, proxy.upstreams)
         try:
             child = spawn(routing.pointed_at(proxy.url, command), env=environment)

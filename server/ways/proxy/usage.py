@@ -4,7 +4,7 @@ import json
 import re
 from typing import Any
 
-from .apis import Json, object_at
+from ..conversation.apis import Json, object_at
 
 _USAGE = re.compile(rb'"usage"\s*:\s*\{')
 _LONGEST = 32 << 20  # bytes of one event, or of a response that is not streamed

@@ -1,6 +1,5 @@
 """`--terse`: one constant sentence at the end of the system prompt."""
 
-import hashlib
 import json
 from contextlib import suppress
 
@@ -21,12 +20,9 @@ class TerseChoice:
         self._memo, self._wanted = memo, wanted
         self._known: dict[str, bool] = {}
 
-    def key_of(self, conversation: Conversation) -> str:
-        return _key(conversation, conversation.mark)
-
     def holds_for(self, conversation: Conversation, *, is_ours: bool) -> bool:
         """`is_ours` says that the conversation has been through the proxy."""
-        opening, key = _key(conversation, None), self.key_of(conversation)
+        opening, key = conversation.key("terse", before_any_turn=True), conversation.key("terse")
         if conversation.mark is not None and key in self._known:
             return self._known[key]
         if len(self._known) > _MOST_KNOWN:
@@ -41,12 +37,6 @@ class TerseChoice:
             self._known[key] = choice
             self._memo.note({key: choice}, replace=True)
         return choice
-
-
-def _key(conversation: Conversation, mark: str | None) -> str:
-    """Keys outlive upgrades: never change this."""
-    parts = ["terse", mark, *(text.value for text in conversation.opening)]
-    return hashlib.sha256(json.dumps(parts).encode()).hexdigest()
 
 
 def patches(body: bytes, shape: Shape, system: Text | None) -> list[Patch]:

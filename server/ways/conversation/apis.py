@@ -1,5 +1,8 @@
 """The three request shapes, each read into the same conversation: results paired with their calls."""
 
+import hashlib
+import json
+import sys
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
@@ -28,6 +31,8 @@ class ToolResult(NamedTuple):
     failed: bool
     text: Text
     exit_code: int | None = None
+    place: int = 0  # how many calls were answered before this one
+    turn: int = 0  # how many turns the model had taken
 
 
 @dataclass
@@ -39,15 +44,51 @@ class Conversation:
     opening: list[Text] = field(default_factory=list)  # what the user said before the model first spoke
     mark: str | None = None  # something of the model's first turn, which tells conversations with one opening apart
     signed: bool = False  # it holds reasoning that is bound to what was sent before it
+    turns: int = 0  # the model's, apart from those in which it only expands
+    places: int = 0  # calls that were answered
+    names: set[str] = field(default_factory=set)  # of the tools that were called
+    anchors: dict[int, str] = field(default_factory=dict)  # by turn: the id of the last call until then
+    # By turn: the last string of the user's next message, and how deep it lies in that message's content.
+    endings: dict[int, tuple[Text, int]] = field(default_factory=dict)
+    has_new_words: bool = False  # the user has spoken since the model did
+    is_aside: bool = False  # the model's last turn only expanded
+    said: list[Any] = field(default_factory=list)  # all but the results: words, calls and reasoning
+    offers_expand: bool = False
+    cache_seconds: int = 1800
+    write_price: float = 1.25  # of a token that is written to the cache, against an uncached one
+    management: Json = field(default_factory=dict)  # the client's own context editing
+    takes_edit: bool = False  # the provider can be asked to clear old results
+    client_keeps: int = sys.maxsize  # results that are sure to be in context, if the client has the provider clear
+    _is_speaking: bool = False
+    _last_call: str = ""
+    _called: list[str] = field(default_factory=list)  # tools, in the turn being read
     _calls: dict[str, ToolUse | None] = field(default_factory=dict)
     _open: set[str] = field(default_factory=set)
 
+    def key(self, purpose: str, *, before_any_turn: bool = False) -> str:
+        """Names the conversation in the memo. Keys outlive upgrades: never change this."""
+        parts = [purpose, None if before_any_turn else self.mark, *(text.value for text in self.opening)]
+        return hashlib.sha256(json.dumps(parts).encode()).hexdigest()
+
+    @property
+    def spoken(self) -> int:
+        """About how many bytes the messages take, without the results."""
+        return _length(self.said)
+
     def user_spoke(self, content: Any) -> None:
+        self._end_turn()
+        words = _texts(content)
+        self.said += words
+        self.has_new_words |= any(not text.document.startswith(b"<", text.start) for text in words)
         if self.mark is None:
             self.opening += _texts(content)
 
     def model_spoke(self, turn: Json) -> None:
         self.answered = len(self.results)
+        self.said.append(turn)
+        self.has_new_words = False
+        if not self._is_speaking:
+            self._is_speaking, self._called = True, []
         parts = [turn, *objects(turn.get("content")), *objects(turn.get("tool_calls"))]
         if self.mark is None:
             ids = (part.get("call_id") or part.get("id") or part.get("encrypted_content") for part in reversed(parts))
@@ -63,11 +104,26 @@ class Conversation:
         is_clear = id not in self._open and isinstance(name, str) and _is_direct(item)
         self._calls[id] = ToolUse(name, input, str(item.get("namespace") or "")) if is_clear else None
         self._open.add(id)
+        self._last_call = id
+        self._called.append(str(name))
 
     def returned(self, id: Any, content: Any, *, failed: bool = False, exit_code: int | None = None) -> None:
+        self._end_turn()
         if isinstance(id, str):
+            self.places += id in self._open or id not in self._calls
             self._open.discard(id)
-            self.results += [ToolResult(id, self._calls.get(id), failed, text, exit_code) for text in _texts(content)]
+            call, where = self._calls.get(id), (self.places - 1, self.turns)
+            self.results += [ToolResult(id, call, failed, text, exit_code, *where) for text in _texts(content)]
+
+    def _end_turn(self) -> None:
+        if self._is_speaking:
+            self._is_speaking = False
+            self.names.update(self._called)
+            if self._called and all(name.endswith("expand") for name in self._called):
+                self.is_aside = True
+            else:
+                self.turns, self.is_aside = self.turns + 1, False
+                self.anchors[self.turns] = self._last_call
 
 
 def objects(value: Any) -> list[Json]:
@@ -81,24 +137,56 @@ def object_at(value: Json, key: str) -> Json:
 
 def _read_messages(request: Json) -> Conversation:
     conversation = Conversation(objects(request.get("tools")), system=_last_text(request.get("system")))
+    is_plain, marks = True, [request, *objects(request.get("system"))]
     for message in objects(request.get("messages")):
-        role = message.get("role")
+        role, content = message.get("role"), message.get("content")
         if role == "assistant":
             conversation.model_spoke(message)
         elif role == "user":
-            conversation.user_spoke(message.get("content"))
-        for block in objects(message.get("content")):
-            if role == "assistant" and block.get("type") == "tool_use":
+            conversation.user_spoke(content)
+            if not conversation.is_aside and (ending := _ending(content)):
+                conversation.endings.setdefault(conversation.turns, ending)
+        for block in objects(content):
+            kind = block.get("type")
+            if role == "assistant" and kind == "tool_use":
                 conversation.called(block.get("id"), block.get("name"), block.get("input"), block)
-            elif role == "user" and block.get("type") == "tool_result":
+                is_plain = is_plain and _is_direct(block)
+            elif role == "user" and kind == "tool_result":
                 failed = block.get("is_error") is True or block.get("status") == "failed"
                 conversation.returned(block.get("tool_use_id"), block.get("content"), failed=failed)
+            elif kind in ("server_tool_use", "mcp_tool_use", "compaction"):
+                is_plain = False  # the provider counts calls that we do not, and may forbid a note
+            if "cache_control" in block:
+                marks.append(block)
+    lifetimes = [object_at(mark, "cache_control").get("ttl") for mark in marks if mark.get("cache_control")]
+    conversation.cache_seconds, conversation.write_price = (3600, 2) if lifetimes[-1:] == ["1h"] else (300, 1.25)
+    conversation.management = object_at(request, "context_management")
+    kinds = {str(edit.get("type")): edit for edit in objects(conversation.management.get("edits"))}
+    for kind, edit in kinds.items():
+        if kind.startswith("clear_tool_uses"):
+            keep = object_at(edit, "keep").get("value")
+            conversation.client_keeps = keep if isinstance(keep, int) else 3
+    only_thinking = all(kind.startswith("clear_thinking") for kind in kinds)
+    conversation.takes_edit = is_plain and only_thinking and not request.get("compaction")
     return conversation
+
+
+def _ending(content: Any) -> tuple[Text, int] | None:
+    if isinstance(content, Text):
+        return content, 0
+    for block in reversed(objects(content)):
+        inner = block.get("content", block.get("text"))
+        if isinstance(inner, Text):
+            return inner, 2
+        if text := _last_text(inner):
+            return text, 4
+    return None
 
 
 def _read_chat(request: Json) -> Conversation:
     messages = objects(request.get("messages"))
     conversation = Conversation(objects(request.get("tools")), system=_opening_instructions(messages))
+    conversation.cache_seconds = 3600  # many providers speak it, and some keep their cache this long
     for message in messages:
         if message.get("role") == "assistant":
             conversation.model_spoke(message)
@@ -137,6 +225,16 @@ def _read_responses(request: Json) -> Conversation:
         elif kind in ("additional_tools", "tool_search_output"):
             conversation.tools += objects(item.get("tools"))
     return conversation
+
+
+def _length(value: Any) -> int:
+    if isinstance(value, Text):
+        return value.end - value.start
+    if isinstance(value, dict):
+        return sum(_length(inner) for key, inner in value.items() if key not in ("id", "call_id", "type", "role"))
+    if isinstance(value, list):
+        return sum(map(_length, value))
+    return len(value) if isinstance(value, str) else 0
 
 
 def _is_signed(part: Json) -> bool:

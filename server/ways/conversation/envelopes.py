@@ -8,14 +8,14 @@ from typing import NamedTuple
 from . import spans
 from .origins import Origin
 
-_REMINDER = b"<system-reminder>"
+REMINDER = b"<system-reminder>"
 _PREVIEW = b"<persisted-output>"  # the client saved the output to a file, and shows its start
 _CODEX_FIELD = (
     rb"(?:Chunk ID|Wall time|Exit code|Process (?:exited|running)|Original token count|Total output lines|Script )"
 )
 _HEADER = re.compile(
-    rb"(?:(?:%s[^\n]*\n){1,8}Output:\n|Exit code -?\d+\n)?" % _CODEX_FIELD
-    + rb"(?:Warning: truncated output[^\n]*\nTotal output lines: \d+\n\n)?"
+    rb"(?:(?:Command: (?s:.){1,20000}?\n)?(?:%s[^\n]*\n){1,8}Output:\n|Exit code -?\d+\n)?" % _CODEX_FIELD
+    + rb"(?:(?:Warning: truncated output[^\n]*\n)?Total output lines: \d+\n\n)?"
 )
 _EXIT_CODE = re.compile(rb'(?:Exit code:? |exited with code |"(?:exit_code|exitCode|returncode)":\s*)(-?\d{1,10})')
 _SESSION = re.compile(rb'running with session ID (\d+)|"session_id": ?(\d+)')
@@ -39,7 +39,7 @@ class Payload(NamedTuple):
 
 def without_reminders(result: bytes) -> bytes:
     """Clients append reminders to a result, perhaps only on a later request."""
-    output, reminder, _ = result.partition(_REMINDER)
+    output, reminder, _ = result.partition(REMINDER)
     return output.removesuffix(b"\n").removesuffix(b"\n") if reminder else output
 
 
@@ -50,8 +50,7 @@ def sessions_in(result: bytes) -> set[str]:
 
 def payloads(result: bytes, origin: Origin) -> list[Payload]:
     """In order. Raises ValueError if the text holds a lone surrogate."""
-    header = _HEADER.match(result)
-    start = header.end() if header else 0
+    start = _header_end(result)
     if result.startswith(_PREVIEW, start):
         return []
     if origin.scripted or (not start and result.startswith(b"{")):
@@ -60,7 +59,18 @@ def payloads(result: bytes, origin: Origin) -> list[Payload]:
         if 2 * sum(payload.end - payload.start for payload in wrapped) > len(result):
             return wrapped
     reshaped = origin.narrowed or (origin.scripted and result.count(b"\\n") > result.count(b"\n"))
-    return [Payload(start, len(result), result[start:].decode(), _exit_code(result[:start]), reshaped=reshaped)]
+    return [Payload(start, len(result), result[start:].decode(), exit_code(result), reshaped=reshaped)]
+
+
+def exit_code(result: bytes) -> int | None:
+    """The one in the client's header, after any command that it quotes."""
+    codes = _EXIT_CODE.findall(result, 0, _header_end(result))
+    return int(codes[-1]) if codes else None
+
+
+def _header_end(result: bytes) -> int:
+    header = _HEADER.match(result)
+    return header.end() if header else 0
 
 
 def _wrapped(result: bytes, origin: Origin) -> Iterator[Payload]:

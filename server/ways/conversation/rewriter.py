@@ -5,20 +5,19 @@ import logging
 import threading
 import time
 from collections import OrderedDict
-from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
-from typing import NamedTuple
+from dataclasses import dataclass, field
 
 from refold.engine import Result
 from refold.server.service import Service
 from refold.store import StoreError
 from refold.store.memo import Edit, Edits, Memo
 from refold.store.patience import hurried
-from ..calls import Call, terms_of
-from . import envelopes, origins, spans, terse
+from . import envelopes, lean, origins, spans, terse
 from .apis import Conversation, Shape, ToolResult
-from .origins import Origin
+from .folding import Folding, origin_in
+from .lean import Lean, Past
+from .sent import Sent
 from .terse import TerseChoice
 
 log = logging.getLogger("refold")
@@ -26,8 +25,9 @@ log = logging.getLogger("refold")
 MAX_NEW_BYTES = 8 << 20  # folded for the first time in one request; several context windows' worth
 CACHE_BREAK = "cache-break"
 _SHORTEST = 100  # bytes; no view of this is smaller, so it needs no memo
-_RECENT_BYTES = 16 << 20
+_RECENT_BYTES = 48 << 20
 _PRUNE_SECONDS = 600
+_SPOILED = 0.25  # the share of a request that is written to the cache, past which it counts as a miss
 _LOST = (
     "%s. If this conversation has been through refold before, its earlier views now go as originals: the model may"
     " lose its earlier reasoning, or the provider may refuse the request. If so, compact it or start anew."
@@ -38,42 +38,36 @@ _LOST = (
 Spelling = tuple[str, bool, int, int]
 
 
-class Sent(NamedTuple):
-    """How a result goes upstream, for one spelling of it."""
-
-    key: str
-    edits: Edits
-    patches: list[spans.Patch]
-
-    @property
-    def size(self) -> int:
-        return 600 + sum(4 * len(replacement) for _, _, replacement in self.patches)
-
-
 @dataclass
 class Rewrite:
     body: bytes
     sent: dict[int, Sent] = field(default_factory=dict)  # by the result's place in the conversation
     replayed: list[Edit] = field(default_factory=list)
     conversation: Conversation | None = None
+    past: Past | None = None
+
+    @property
+    def needs_beta(self) -> bool:
+        return bool(self.past and self.conversation and lean.uses_edit(self.past, self.conversation))
 
 
 class Rewriter:
     """Safe to share between threads."""
 
-    def __init__(self, service: Service, *, terse: bool = False) -> None:
+    def __init__(self, service: Service, *, terse: bool = False, lean: bool = False) -> None:
         self._service, self._memo = service, Memo(service.store)
         self._terse = TerseChoice(self._memo, wanted=terse and service.is_on("proxy"))
+        self._lean = Lean(service, self._memo, wanted=lean and service.is_on("proxy"))
         self._warned: set[tuple[str, str | None]] = set()
         # Spares a replay all decoding and all queries, and carries it through an outage of the store.
         self._recent: OrderedDict[Spelling, Sent] = OrderedDict()
         self._recent_bytes, self._lock, self._next_prune = 0, threading.Lock(), 0.0
 
-    def rewrite(self, body: bytes, shape: Shape, agent: str | None = None) -> Rewrite:
+    def rewrite(self, body: bytes, shape: Shape, agent: str | None = None, *, now: float | None = None) -> Rewrite:
         """Never raises: whatever goes wrong, the original goes upstream."""
         try:
             with hurried():
-                return self._rewrite(body, shape, agent)
+                return self._rewrite(body, shape, agent, time.time() if now is None else now)
         except Exception as error:
             # The error's own message might quote the body.
             self.lost(f"a request could not be read ({type(error).__name__})", agent)
@@ -96,34 +90,51 @@ class Rewriter:
             before, after = sum(edit.before for edit in edits), sum(edit.after for edit in edits)
             self._service.record("proxy", kind=kind, before=before, after=after, agent=agent, replay=True)
         with suppress(StoreError), hurried():
-            if rewrite.conversation:
-                self._renew(rewrite.conversation, rewrite.sent)
+            if rewrite.conversation and rewrite.past:
+                self._renew(rewrite.conversation, rewrite.sent, rewrite.past)
             if time.monotonic() >= self._next_prune:
                 self._next_prune = time.monotonic() + _PRUNE_SECONDS
                 self._memo.prune()
 
-    def _renew(self, conversation: Conversation, sent: dict[int, Sent]) -> None:
+    def observe(self, rewrite: Rewrite, read: object, written: object, *, is_refused: bool = False) -> None:
+        """Takes the provider's answer: the tokens that it read from its cache and wrote to it, or a refusal."""
+        if not (rewrite.past and rewrite.needs_beta):
+            return
+        is_hit = not (isinstance(read, int) and isinstance(written, int)) or written < _SPOILED * (read + written) + 1
+        with hurried():
+            if self._lean.observe(rewrite.past, is_hit=is_hit, is_refused=is_refused):
+                cause = "the provider refused a request" if is_refused else "it spoils the prompt cache"
+                log.warning("lean has stopped clearing this conversation: %s", cause)
+
+    def recognise(self, body: bytes, shape: Shape) -> Rewrite:
+        """A request that has gone, for `observe`."""
+        conversation = shape.read(spans.parse(body)[0])
+        return Rewrite(body, conversation=conversation, past=self._lean.past_of(conversation))
+
+    def _renew(self, conversation: Conversation, sent: dict[int, Sent], past: Past) -> None:
         """Keeps what the request relies on, and puts back what an expiry, a purge or an outage has taken."""
-        edits = {how.key: how.edits for how in sent.values()}
-        if gone := edits.keys() - self._memo.renew([*edits, self._terse.key_of(conversation)]):
-            self._memo.remember({key: edits[key] for key in gone})
-        ids = {edit.id for how in sent.values() for edit in how.edits}
+        rows = {how.key: how.edits for how in sent.values()} | past.rows
+        if gone := rows.keys() - self._memo.renew([*rows, conversation.key("terse")]):
+            self._memo.note({key: rows[key] for key in gone})
+        ids = {edit.id for how in sent.values() for edit in how.edits if edit.id}
+        ids.update(*(clearing.ids for clearing in past.clearings))
         if ids and (missing := ids - self._service.store.renew(*sorted(ids))):
+            self._lean.restore(past, conversation, sent, missing)
             for index, how in sent.items():
                 if any(edit.id in missing for edit in how.edits):
-                    output = envelopes.without_reminders(conversation.results[index].text.encoded())
-                    self._store_originals(output, _origin(conversation, index), how.edits)
+                    self._store_originals(conversation, index, how.edits)
 
-    def _rewrite(self, body: bytes, shape: Shape, agent: str | None) -> Rewrite:
+    def _rewrite(self, body: bytes, shape: Shape, agent: str | None, now: float) -> Rewrite:
         request, texts = spans.parse(body)
         if not isinstance(request, dict) or not request:
             return Rewrite(body)
         conversation = shape.read(request)
-        results = conversation.results
+        conversation.offers_expand = origins.offers_expand(conversation.tools)
+        results, past = conversation.results, self._lean.past_of(conversation)
         spellings = {
             index: (result.call_id, result.failed, len(raw), hash(raw))
             for index, result in enumerate(results)
-            if len(raw := result.text.raw) >= _SHORTEST
+            if len(raw := result.text.raw) >= _SHORTEST or b"nchanged" in raw
         }
         sent = self._recall(spellings)
         checked = {results[index].text for index in sent}
@@ -133,61 +144,72 @@ class Rewriter:
 
         first: set[str] = set()
         if unseen := [index for index in spellings if index not in sent]:
-            settled, first = self._decide(conversation, unseen, agent)
-            self._keep({spellings[index]: how for index, how in settled.items()})
-            sent |= settled
+            first = self._decide(conversation, unseen, sent, past, agent)
+            self._keep({spellings[index]: sent[index] for index in unseen if index in sent})
+        if shape.is_turn and not self._memo.is_full:
+            try:
+                self._lean.advance(past, conversation, sent, now)
+            except Exception as error:  # it must cost no earlier view
+                self._failed(type(error).__name__, agent)
 
         is_terse = self._terse.holds_for(conversation, is_ours=any(how.edits for how in sent.values()))
         patches = terse.patches(body, shape, conversation.system) if is_terse else []
+        patches += lean.patches(past, conversation, sent, body)
+        stubbed = lean.stubbed(past, conversation, sent)
         for index, how in sent.items():
-            offset = results[index].text.start
-            patches += [(offset + start, offset + end, replacement) for start, end, replacement in how.patches]
-        replayed = [edit for how in sent.values() if how.key not in first for edit in how.edits]
-        return Rewrite(spans.splice(body, patches), sent, replayed, conversation)
+            if index not in stubbed:
+                offset = results[index].text.start
+                patches += [(offset + start, offset + end, replacement) for start, end, replacement in how.patches]
+        replayed = [edit for how in sent.values() if how.key not in first for edit in how.edits if edit.id]
+        return Rewrite(
+            spans.splice(body, patches), sent, replayed + lean.savings(past, conversation), conversation, past
+        )
 
     def _decide(
-        self, conversation: Conversation, unseen: list[int], agent: str | None
-    ) -> tuple[dict[int, Sent], set[str]]:
-        """How results that this process has not met will go, and the keys of those folded just now."""
+        self, conversation: Conversation, unseen: list[int], sent: dict[int, Sent], past: Past, agent: str | None
+    ) -> set[str]:
+        """Adds to `sent` the results that this process has not met. Returns the keys of those folded just now."""
         results = conversation.results
         outputs = {index: envelopes.without_reminders(results[index].text.encoded()) for index in unseen}
         keys = {index: _key(results[index], output) for index, output in outputs.items()}
+        old = [index for index in unseen if index < conversation.answered]
         try:
             known = self._memo.recall(set(keys.values()))
         except StoreError as error:
-            if unseen[0] < conversation.answered:
-                self.lost(str(error), agent)
-            else:
-                self._failed(error, agent)
+            self.lost(str(error), agent) if old else self._failed(error, agent)
             # An old result may have a view that can be replayed once the store is back.
-            return {index: Sent(keys[index], (), []) for index in unseen if index >= conversation.answered}, set()
-
-        if conversation.signed and any(keys[index] not in known for index in unseen if index < conversation.answered):
+            sent |= {index: Sent.of(results[index], keys[index], ()) for index in unseen[len(old) :]}
+            return set()
+        if conversation.signed and any(keys[index] not in known for index in old):
             self.lost("the store has no record of some earlier results", agent)
-        can_expand = origins.offers_expand(conversation.tools)
+
+        folding = Folding(self._service, conversation, sent, past.horizon, lean=self._lean.wanted)
         decided: dict[str, Edits] = {}
         folds: list[tuple[str, Result, str | None]] = []
         room = MAX_NEW_BYTES
         for index, key in keys.items():
-            if known.get(key) and index >= conversation.answered:
-                self._store_originals(outputs[index], _origin(conversation, index), known[key])
-            if key in known or key in decided:
-                continue
-            decided[key] = ()
-            if index < conversation.answered:
-                continue
-            try:
-                if not (origin := _origin(conversation, index)):
-                    self.note("protected" if self._service.is_on("proxy") else "off", agent)
-                elif len(outputs[index]) > room or self._memo.is_full:
-                    self.note("work-limit", agent)
-                else:
-                    room -= len(outputs[index])
-                    made = list(self._fold(outputs[index], results[index], origin, can_expand))
-                    folds += [(key, result, origin.call.command) for result, _ in made]
-                    decided[key] = tuple(edit for _, edit in made if edit)
-            except Exception as error:  # it must cost no earlier view
-                self._failed(type(error).__name__, agent)
+            is_new, output = index >= conversation.answered, outputs[index]
+            if is_new and known.get(key):
+                self._store_originals(conversation, index, known[key])
+            if key not in known:
+                known[key] = decided[key] = ()
+                try:
+                    if not is_new:
+                        pass
+                    elif (self._lean.wanted or past.cut) and (edit := folding.for_unchanged_file(index, output)):
+                        known[key] = decided[key] = (edit,)
+                    elif not (origin := folding.origin(index)):
+                        self.note("protected" if self._service.is_on("proxy") else "off", agent)
+                    elif len(output) > room or self._memo.is_full:
+                        self.note("work-limit", agent)
+                    else:
+                        room -= len(output)
+                        made = list(folding.folds(index, output, origin))
+                        folds += [(key, result, origin.call.command) for result, _ in made]
+                        known[key] = decided[key] = tuple(edit for _, edit in made if edit)
+                except Exception as error:  # it must cost no earlier view
+                    self._failed(type(error).__name__, agent)
+            sent[index] = Sent.of(results[index], key, known[key])
 
         try:
             known |= self._memo.remember(decided) if decided else {}
@@ -199,35 +221,21 @@ class Rewriter:
         for key, result, command in folds:
             if key in first:
                 self._service.record_fold(result, "proxy", command=command, agent=agent)
-        return {index: _spelled(results[index], key, known[key]) for index, key in keys.items()}, first
+        sent |= {
+            index: Sent.of(results[index], key, known[key])
+            for index, key in keys.items()
+            if known[key] != sent[index].edits
+        }
+        return first
 
     def _failed(self, cause: object, agent: str | None) -> None:
         log.warning("new tool results forwarded unchanged: %s", cause)
         self.note("error", agent)
 
-    def _fold(
-        self, output: bytes, result: ToolResult, origin: Origin, can_expand: bool
-    ) -> Iterator[tuple[Result, Edit | None]]:
-        try:
-            payloads = envelopes.payloads(output, origin)
-        except UnicodeError:  # a client cut a character in two
-            return
-        for payload in payloads:
-            code = result.exit_code if payload.exit_code is None else payload.exit_code
-            code = 1 if code is None and result.failed else code
-            call = replace(origin.call, exit_code=code, may_omit=can_expand and not payload.reshaped)
-            options, _ = terms_of(call, payload.text, self._service.defaults)
-            fold = self._service.preview(payload.text, "proxy", options)
-            if fold.id is None:
-                yield fold, None
-            else:
-                view = spans.escape(fold.text) if payload.escaped else fold.text
-                counts = fold.tokens_before, fold.tokens_after
-                yield fold, Edit(payload.start, payload.end, view, fold.id, fold.kind, *counts)
-
-    def _store_originals(self, output: bytes, origin: Origin | None, edits: Edits) -> None:
+    def _store_originals(self, conversation: Conversation, index: int, edits: Edits) -> None:
         """For views from the memo, whose originals may be gone, or another project's."""
-        kinds = {edit.start: edit.kind for edit in edits}
+        output = envelopes.without_reminders(conversation.results[index].text.encoded())
+        kinds, origin = {edit.start: edit.kind for edit in edits if edit.id}, origin_in(conversation, index)
         with suppress(StoreError):
             for payload in envelopes.payloads(output, origin) if origin else ():
                 if payload.start in kinds:
@@ -256,22 +264,3 @@ def _key(result: ToolResult, content: bytes) -> str:
     """Keys outlive upgrades: never change this."""
     id = result.call_id.encode(errors="surrogatepass")
     return hashlib.sha256(b"%d:%d:%s%s" % (result.failed, len(id), id, content)).hexdigest()
-
-
-def _spelled(result: ToolResult, key: str, edits: Edits) -> Sent:
-    return Sent(key, edits, result.text.patches(edit[:3] for edit in edits) if edits else [])
-
-
-def _origin(conversation: Conversation, index: int) -> Origin | None:
-    """A call that waits for a running command takes that command's place."""
-    origin = origins.origin_of(conversation.results[index].call)
-    if origin is None or not origin.sessions:
-        return origin
-    commands, waiting = [origin.call.command or ""], set(origin.sessions)
-    for earlier in reversed(conversation.results[max(0, index - 200) : index]):
-        started = origins.origin_of(earlier.call)
-        if started and started.call.command and (found := waiting & envelopes.sessions_in(earlier.text.encoded())):
-            commands.append(started.call.command)
-            if not (waiting := waiting - found):
-                return origin._replace(call=Call("\n".join(commands).strip()))
-    return None

@@ -13,6 +13,7 @@ _TEXT_START = re.compile(rb'"(?:content|text|output|stdout|stderr|system|instruc
 # Passes over quotes behind one or three backslashes, which are most escaped ones, at C speed.
 _LIKELY_END = re.compile(rb'"(?<![^\\]\\")(?<![^\\]\\\\\\")')
 _ESCAPE = re.compile(rb"\\(?:u(?:[dD][89abAB]..\\u[dD][c-fC-F]..|....)|.)")
+_BRACKET_OR_STRING = re.compile(rb'[][{}]|"(?:[^"\\]++|\\.)*+"')
 _PUNCTUATION = re.compile(r"[ \t\r\n]*[{:,][ \t\r\n]*")
 
 
@@ -85,6 +86,27 @@ def member(document: bytes, name: str) -> tuple[int, int] | None:
         if key == name:
             return colon.end(), end
     return None
+
+
+def member_set(document: bytes, name: str, value: bytes) -> Patch:
+    """Gives a top-level key of a valid, non-empty object a value."""
+    key = b'"%s"' % name.encode()
+    if key in document and (span := member(document, name)):
+        return *span, value
+    end = document.rindex(b"}")
+    return end, end, b",%s:%s" % (key, value)
+
+
+def appended(text: Text, depth: int, block: bytes) -> list[Patch]:
+    """Ends the list that closes `depth` brackets after a string with a block. At 0, the string becomes that list."""
+    if not depth:
+        opening, end = text.start - 1, text.end + 1
+        return [(opening, opening, b'[{"type":"text","text":'), (end, end, b"},%s]" % block)]
+    for token in _BRACKET_OR_STRING.finditer(text.document, text.end + 1):
+        depth += (token[0] in (b"[", b"{")) - (token[0] in (b"]", b"}"))
+        if not depth:
+            return [(token.start(), token.start(), b",%s" % block)]
+    raise ValueError("a list is not closed")
 
 
 def splice(document: bytes, patches: Iterable[Patch]) -> bytes:

@@ -5,8 +5,11 @@ import re
 import shlex
 from typing import Any, NamedTuple
 
+from refold.engine import Use
+from refold.engine.hints.commands import classify
 from ..calls import Call
 from .apis import Json, ToolUse, object_at, objects
+from .spans import Text
 
 # In lower case. A tool that is not named here, and is not from an MCP server, is left alone.
 _SHELLS = frozenset(
@@ -14,6 +17,15 @@ _SHELLS = frozenset(
     | {"run_command", "run_shell_command", "run_terminal_cmd", "run_in_terminal", "execute_command", "execute_bash"}
 )
 _SEARCHES = frozenset({"grep", "glob", "ls", "grep_files", "grep_search", "list_dir", "list_directory", "list_files"})
+_READERS = frozenset({"read", "read_file", "view_file", "view", "open_file"})
+_WRITERS = frozenset({"edit", "write", "apply_patch", "write_file", "replace", "create_file"})
+_OTHERS = frozenset(
+    {"exec", "write_stdin", "expand", "webfetch", "websearch", "web_fetch", "web_search", "bashoutput"}
+    | {"task", "agent", "taskoutput", "wait_agent", "close_agent"}
+)
+_KNOWN = _SHELLS | _SEARCHES | _READERS | _WRITERS | _OTHERS
+_WRITTEN_KEYS = ("new_string", "newString", "content", "input", "patchText")
+_SUBJECT_KEYS = ("pattern", "query", "url", "file_path", "filePath", "absolute_path", "path", "description", "id")
 _COMMAND_KEYS = ("command", "cmd", "commands")
 
 _SCRIPT_TOOL = re.compile(r"\btools\b(?:\.(\w+))?")
@@ -34,24 +46,67 @@ class Origin(NamedTuple):
     sessions: tuple[str, ...] = ()  # running commands that the call waits for
     scripted: bool = False  # printed by a script of the model's, perhaps inside JSON
     narrowed: bool = False  # that script picked out parts
+    subject: str = ""  # the command, or the path or pattern that the tool was given
+    folder: str = ""
+    is_read: bool = False  # a tool that only reads a file
+
+    @property
+    def use(self) -> Use | None:
+        return None if self.call.command is None else classify(self.call.command).use
+
+    @property
+    def is_run(self) -> bool:
+        return self.use in (Use.RUN, Use.UNKNOWN)
 
 
 def origin_of(call: ToolUse | None) -> Origin | None:
-    """None if the result must stay as it is."""
-    origin = _read(call) if call else None
-    return None if origin is None or origin.call.is_protected else origin
-
-
-def _read(call: ToolUse) -> Origin | None:
+    """None for a call that is not understood, whose result must stay as it is."""
+    if call is None:
+        return None
     name, arguments = call.name.lower(), _arguments(call.input)
-    if name.startswith("mcp_") or call.namespace.startswith("mcp_") or name in _SEARCHES:
-        return Origin(Call(tool=call.name, arguments=arguments))
+    if name.startswith("mcp_") or call.namespace.startswith("mcp_") or name in _SEARCHES or name in _READERS:
+        return Origin(Call(tool=call.name, arguments=arguments), subject=_subject(arguments), is_read=name in _READERS)
     if name == "write_stdin":
         return None if arguments.get("chars") else Origin(Call(""), sessions=(str(arguments.get("session_id")),))
     if name == "exec" and not arguments and isinstance(call.input, str):
         return _origin_of_script(call.input)
     command = _command(arguments) if name in _SHELLS else None
-    return Origin(Call(command)) if command else None
+    folder = str(arguments.get("workdir") or arguments.get("cwd") or "")
+    return Origin(Call(command), subject=command, folder=folder) if command else None
+
+
+def read(call: ToolUse | None) -> Origin:
+    """As `origin_of`, with no more than the tool's name for a call that is not understood."""
+    return origin_of(call) or Origin(
+        Call(tool=call.name if call else "a tool"), subject=_subject(_arguments(call and call.input))
+    )
+
+
+def written(call: ToolUse | None) -> str:
+    """The text that a call puts into a file, a patch as the hunks of a diff. Empty for any other call."""
+    if call is None or call.name.lower() not in _WRITERS:
+        return ""
+    arguments = _arguments(call.input) or {"input": call.input}
+    texts = (value.value if isinstance(value, Text) else value for value in map(arguments.get, _WRITTEN_KEYS))
+    text = next((text for text in texts if isinstance(text, str)), "")
+    return f"@@ \n{text}" if text.startswith("*** Begin Patch") else text
+
+
+def is_known(name: str) -> bool:
+    """Whether a tool only looks at the world or acts on it, and so never passes on the user's wishes."""
+    return name.lower().startswith("mcp_") or name.lower() in _KNOWN
+
+
+def is_planner(call: ToolUse | None) -> bool:
+    """Whether a call asks another agent for a plan."""
+    arguments = _arguments(call.input) if call else {}
+    return any(
+        re.search(r"(?i)\bplan(?:s|ner|ning)?\b", str(arguments.get(key))) for key in ("subagent_type", "description")
+    )
+
+
+def _subject(arguments: Json) -> str:
+    return next((value for key in _SUBJECT_KEYS if isinstance(value := arguments.get(key), str)), "")
 
 
 def offers_expand(tools: list[Json], namespace: str = "") -> bool:
@@ -93,14 +148,15 @@ def _origin_of_script(script: str) -> Origin | None:
     if not names:
         return None
     arguments = dict(_SCRIPT_ARGUMENT.findall(script))
-    if all(name.startswith("mcp_") and origin_of(ToolUse(name, arguments)) for name in names):
+    if all(name.startswith("mcp_") and not Call(tool=name, arguments=arguments).is_protected for name in names):
         return Origin(Call(tool=names[0], arguments=arguments), scripted=True)
     commands = [_unescaped("".join(literal)) for literal in _SCRIPT_COMMAND.findall(script)]
     polls = [dict(_SCRIPT_FIELD.findall(fields)) for fields in _SCRIPT_POLL.findall(script)]
     sessions = tuple(poll.get("session_id", "") for poll in polls if poll.get("chars", '""') in ('""', "''"))
     if sorted(names) != ["exec_command"] * len(commands) + ["write_stdin"] * len(sessions):
         return None
-    return Origin(Call("\n".join(commands)), sessions, scripted=True, narrowed=bool(_SCRIPT_NARROWS.search(script)))
+    command, narrowed = "\n".join(commands), bool(_SCRIPT_NARROWS.search(script))
+    return Origin(Call(command), sessions, True, narrowed, command, arguments.get("workdir", ""))
 
 
 def _unescaped(literal: str) -> str:

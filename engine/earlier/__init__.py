@@ -1,0 +1,1 @@
+"""What the reader was shown before, and how a new view leaves that out."""

@@ -1,0 +1,48 @@
+"""The few words worth keeping of an output that is cleared: a run's verdict, a file's outline, a search's files."""
+
+import re
+from collections.abc import Iterable
+
+from .. import alarms, view
+from . import shown
+
+_LONGEST_LINE = 160  # characters
+_DEFINITION = re.compile(
+    r"""(?x) \s{0,4} (?:(?:export|default|public|private|protected|static|final|abstract|async|pub(?:\(\w+\))?)\s+)*
+    (?: (?:def|class|function\*?|func(?:\s*\([^)]*\))?|fn|fun|type|interface|struct|enum|trait|impl|module) \s+ (\w+)
+      | (?<!\s\s)(?<!\t) (?:const|let|var) \s+ (\w+)
+      | (?<=[a-z]\s) (?:[\w<>\[\],?]+\s+)? (\w+)\( )"""
+)
+_HEADING = re.compile(r"#{1,3} (\S.{0,60})")
+_FILE = re.compile(r"(?:\+\+\+ b/| ?[MADR?]{0,2} )?([\w@./~-]*\w\.[A-Za-z]\w{0,5})(?:$|[:\s]|-\d)")
+
+
+def of(text: str, room: int, *, is_run: bool) -> list[str]:
+    """Lines of about `room` characters in all. `text` is the output as it was shown."""
+    lines = [line[:400] for line in text.split("\n") if line.strip() and not view.holds_view(line[:100])]
+    if is_run:
+        lines = [line for line in lines if not line.startswith(view.GAP)]
+        chosen = _fitting(
+            (line.strip()[:_LONGEST_LINE] for line in [*lines[-1:], *alarms.raised_in(lines)]), max(room, _LONGEST_LINE)
+        )
+        return [*chosen[1:], *chosen[:1]]
+    contents = [part.content for part in shown.parted(lines)]
+    files = [found[1].rpartition("/")[2] for line in lines if (found := _FILE.match(line))]
+    names = [found[found.lastindex or 0] for line in contents if (found := _DEFINITION.match(line))]
+    headings = [] if names else [found[1] for line in contents if (found := _HEADING.match(line))]
+    summary = []
+    for title, entries in {"files": files, "defines": names, "headings": headings}.items():
+        if listed := _fitting(entries, room):
+            more = len(set(entries)) - len(listed)
+            summary.append(f"{title}: {', '.join(listed)}" + (f" and {more} more" if more else ""))
+            room -= len(summary[-1])
+    return summary
+
+
+def _fitting(entries: Iterable[str], room: int) -> list[str]:
+    kept = []
+    for entry in dict.fromkeys(entries):
+        if (room := room - len(entry) - 2) < -2:
+            break
+        kept.append(entry)
+    return kept

@@ -1,0 +1,219 @@
+"""`lean`: when a conversation's old results are cleared, and the record that keeps them so."""
+
+import json
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from dataclasses import asdict, dataclass
+from itertools import count
+
+from refold.server.service import Service
+from refold.store import StoreError
+from refold.store.memo import Edit, Memo
+from . import envelopes, spans, stubs
+from .apis import Conversation, objects
+from .sent import Sent
+from .stubs import Clearing
+
+BETA = "context-management-2025-06-27"  # which a request needs, in `anthropic-beta`, to carry our edit
+
+RECENT = 10  # requests for which a result stays as it was sent
+_CACHED = 0.1  # the price of a cached token, against an uncached one
+# Most conversations are short, and one that has outlived that stage goes on for about as long again. Counting
+# on more than a few dozen requests would make the batches frequent. A user who has just spoken has more work to do.
+_SHORT, _GOES_ON, _MOST_AHEAD, _ON_A_NEW_TASK = 25, 1, 25, 3
+_WORTH_A_BATCH = 20_000  # bytes
+_MOST_MISSES, _FORGIVEN = 3, 0.25  # misses of the cache that end clearing, and the share of one that a hit makes up for
+_MOST_KNOWN = 1_000  # conversations
+
+
+@dataclass
+class Pulse:
+    """What changes from one request to the next."""
+
+    at: float | None = None
+    announced: int = 0  # the results before this place are soon to be cleared
+    expects_hit: bool = False
+    misses: float = 0
+    is_accepted: bool = False  # the provider has taken our edit
+
+
+@dataclass
+class Past:
+    """A conversation's clearings."""
+
+    key: str
+    recorded: list[Clearing]  # of all its branches
+    clearings: list[Clearing]  # of this one
+    pulse: Pulse
+
+    @property
+    def cut(self) -> int:
+        return self.clearings[-1].cut if self.clearings else 0
+
+    @property
+    def horizon(self) -> int:
+        """The first place that a new gap may refer to."""
+        return max(self.cut, self.pulse.announced)
+
+    @property
+    def is_stopped(self) -> bool:
+        return self.pulse.misses >= _MOST_MISSES
+
+    @property
+    def rows(self) -> dict[str, Clearing]:
+        return {f"{self.key}:{number}": clearing for number, clearing in enumerate(self.recorded)}
+
+
+class Lean:
+    """Clearings that were made are replayed whether or not `wanted` still is."""
+
+    def __init__(self, service: Service, memo: Memo, *, wanted: bool) -> None:
+        self._service, self._memo, self.wanted = service, memo, wanted
+        self._known: dict[str, list[Clearing]] = {}
+
+    def past_of(self, conversation: Conversation) -> Past:
+        key = conversation.key("lean")
+        past = Past(key, list(self._known.get(key, ())), [], Pulse())
+        with suppress(StoreError):
+            for number in count(len(past.recorded)) if conversation.turns > RECENT else ():
+                noted = self._memo.notes([key, f"{key}:{number}"])
+                past.pulse = Pulse(**noted.get(key, {}))
+                if (row := noted.get(f"{key}:{number}")) is None:
+                    break
+                past.recorded.append(Clearing(*row))
+        self._keep(past)
+        past.clearings = [each for each in past.recorded if conversation.anchors.get(each.turn) == each.anchor]
+        if past.pulse.announced > conversation.places:  # it was rewound
+            past.pulse.announced = 0
+        return past
+
+    def advance(self, past: Past, conversation: Conversation, sent: Mapping[int, Sent], now: float) -> None:
+        """Clears a batch if that should pay."""
+        if not self.wanted or conversation.turns <= RECENT:
+            return
+        pulse = past.pulse
+        is_cold = pulse.at is not None and now - pulse.at > conversation.cache_seconds
+        pulse.expects_hit, pulse.at = pulse.at is not None and not is_cold, now
+        with suppress(StoreError):
+            if self._may_clear(past, conversation) and (cut := self._cut(past, conversation, sent, is_cold)):
+                clearing = stubs.clearing(conversation, sent, past.cut, cut, self._service)
+                row = f"{past.key}:{len(past.recorded)}"
+                past.recorded.append(kept := Clearing(*self._memo.note({row: clearing})[row]))
+                self._keep(past)
+                if conversation.anchors.get(kept.turn) == kept.anchor:  # another branch may have taken the row
+                    past.clearings.append(kept)
+                    pulse.expects_hit = False
+            self._memo.note({past.key: asdict(pulse)}, replace=True)
+
+    def observe(self, past: Past, *, is_hit: bool, is_refused: bool) -> bool:
+        """Counts the provider's answer to a request that carried our edit. True if clearing stops here."""
+        pulse, before = past.pulse, asdict(past.pulse)
+        if is_refused:  # once it has been accepted, a refusal has another cause
+            pulse.misses = pulse.misses if pulse.is_accepted else _MOST_MISSES
+        else:
+            pulse.is_accepted = True
+            pulse.misses = max(pulse.misses + pulse.expects_hit * (-_FORGIVEN if is_hit else 1), 0)
+        if asdict(pulse) != before:
+            with suppress(StoreError):
+                self._memo.note({past.key: asdict(pulse)}, replace=True)
+        return past.is_stopped
+
+    def restore(self, past: Past, conversation: Conversation, sent: Mapping[int, Sent], missing: set[str]) -> None:
+        """Stores again the originals that are gone."""
+        for clearing in past.clearings:
+            if not missing.isdisjoint(clearing.ids):
+                stubs.clearing(conversation, sent, clearing.start, clearing.cut, self._service, like=clearing)
+
+    def _keep(self, past: Past) -> None:
+        if len(self._known) > _MOST_KNOWN:
+            self._known.clear()
+        if past.recorded:
+            self._known[past.key] = list(past.recorded)
+
+    def _may_clear(self, past: Past, conversation: Conversation) -> bool:
+        if past.is_stopped or not conversation.offers_expand or conversation.is_aside:
+            return False
+        if past.clearings and past.clearings[-1].turn == conversation.turns:  # the request is being sent again
+            return False
+        return not conversation.signed or (conversation.takes_edit and conversation.turns in conversation.endings)
+
+    def _cut(self, past: Past, conversation: Conversation, sent: Mapping[int, Sent], is_cold: bool) -> int:
+        """The place up to which results are cleared now, or 0."""
+        results = conversation.results
+        freed = {
+            index: stubs.saving(conversation, index, how, self._service)
+            for index, how in sent.items()
+            if results[index].place >= past.cut
+        }
+
+        if sum(freed.values()) < _WORTH_A_BATCH:
+            return 0
+        size = (
+            conversation.spoken + sum(how.length for how in sent.values()) - sum(each.freed for each in past.clearings)
+        )
+
+        ahead = min(_GOES_ON * max(conversation.turns - _SHORT, 0), _MOST_AHEAD)
+        ahead *= _ON_A_NEW_TASK if conversation.has_new_words else 1
+
+        def pays(cut: int, *, is_cold: bool) -> bool:
+            saved = sum(saving for index, saving in freed.items() if results[index].place < cut)
+            rewrite = 0 if is_cold else (conversation.write_price - _CACHED) * (size - saved)
+            return saved >= _WORTH_A_BATCH and saved * _CACHED * (1 + ahead) >= rewrite
+
+        old = next((each.place for each in results if conversation.turns - each.turn <= RECENT), conversation.places)
+        cut = old
+        # A result that stays must keep what its gaps refer to.
+        for index in sorted(sent, reverse=True):
+            if results[index].place >= cut:
+                cut = min(cut, results[index].place - sent[index].reach)
+        is_waiting = old < past.pulse.announced
+        if (is_cold or not is_waiting) and pays(cut, is_cold=is_cold):
+            return cut
+        if not is_waiting and pays(conversation.places, is_cold=False):
+            past.pulse.announced = conversation.places
+        return 0
+
+
+def stubbed(past: Past, conversation: Conversation, sent: Mapping[int, Sent]) -> dict[int, str]:
+    """Each cleared result's stub, by its index."""
+    by_key = {key: stub for clearing in past.clearings for key, stub in clearing.stubs.items()}
+    found = ((index, by_key.get(how.key)) for index, how in sent.items()) if by_key else ()
+    return {index: stub for index, stub in found if stub and conversation.results[index].place < past.cut}
+
+
+def savings(past: Past, conversation: Conversation) -> list[Edit]:
+    """What the clearings take off this request, for the ledger. A note is paid for even if its edit is not sent."""
+    applies = uses_edit(past, conversation)
+    return [
+        Edit(0, 0, "", "", "cleared", each.before if applies or not each.note else 0, each.after)
+        for each in past.clearings
+    ]
+
+
+def uses_edit(past: Past, conversation: Conversation) -> bool:
+    return not past.is_stopped and conversation.takes_edit and any(clearing.note for clearing in past.clearings)
+
+
+def patches(past: Past, conversation: Conversation, sent: Mapping[int, Sent], body: bytes) -> Iterator[spans.Patch]:
+    """The stubs, the notes that were appended, and the edit that has Anthropic clear what the notes list."""
+    for index, stub in stubbed(past, conversation, sent).items():
+        text = conversation.results[index].text
+        if envelopes.REMINDER[1:-1] in text.raw:
+            ((start, end, spelled),) = text.patches([(0, len(envelopes.without_reminders(text.encoded())), stub)])
+            yield text.start + start, text.start + end, spelled
+        else:
+            yield text.start, text.end, spans.escape(stub).encode()
+    for clearing in past.clearings:
+        if clearing.note and (ending := conversation.endings.get(clearing.turn)):
+            block = json.dumps({"type": "text", "text": stubs.note(conversation, clearing)}, ensure_ascii=False)
+            yield from spans.appended(*ending, block.encode(errors="backslashreplace"))
+    if uses_edit(past, conversation):
+        edit = {
+            "type": "clear_tool_uses_20250919",
+            "trigger": {"type": "tool_uses", "value": past.cut},
+            "keep": {"type": "tool_uses", "value": conversation.places - past.cut},
+            "exclude_tools": sorted(name for name in conversation.names if not stubs.is_clearable(name)),
+        }
+        own = conversation.management
+        value = json.dumps(own | {"edits": [*objects(own.get("edits")), edit]}).encode()
+        yield spans.member_set(body, "context_management", value)
