@@ -5,12 +5,16 @@ import json
 import sys
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import takewhile
+from operator import methodcaller
 from typing import Any, NamedTuple
 
 from .spans import Text
 
 Json = dict[str, Any]
 
+_EXPANDS = methodcaller("endswith", "expand")
 _SIGNATURES = (
     *("signature", "thought_signature", "encrypted_content", "extra_content"),
     *("reasoning_details", "reasoning_opaque", "reasoning_items", "thinking_blocks"),
@@ -41,24 +45,21 @@ class Conversation:
     results: list[ToolResult] = field(default_factory=list)
     answered: int = 0  # how many of the results the model has seen; the rest are the newest
     system: Text | None = None  # the last string of the system prompt
-    opening: list[Text] = field(default_factory=list)  # what the user said before the model first spoke
     mark: str | None = None  # something of the model's first turn, which tells conversations with one opening apart
-    signed: bool = False  # it holds reasoning that is bound to what was sent before it
     turns: int = 0  # the model's, apart from those in which it only expands
+    is_aside: bool = False  # its last turn only expanded
     places: int = 0  # calls that were answered
     names: set[str] = field(default_factory=set)  # of the tools that were called
     anchors: dict[int, str] = field(default_factory=dict)  # by turn: the id of the last call until then
-    # By turn: the last string of the user's next message, and how deep it lies in that message's content.
-    endings: dict[int, tuple[Text, int]] = field(default_factory=dict)
-    has_new_words: bool = False  # the user has spoken since the model did
-    is_aside: bool = False  # the model's last turn only expanded
-    said: list[Any] = field(default_factory=list)  # all but the results: words, calls and reasoning
     offers_expand: bool = False
     cache_seconds: int = 1800
     write_price: float = 1.25  # of a token that is written to the cache, against an uncached one
     management: Json = field(default_factory=dict)  # the client's own context editing
     takes_edit: bool = False  # the provider can be asked to clear old results
     client_keeps: int = sys.maxsize  # results that are sure to be in context, if the client has the provider clear
+    _said: list[Json] = field(default_factory=list)  # the model's messages
+    _heard: list[tuple[int, Any]] = field(default_factory=list)  # the content of the user's, after so many of those
+    _replies: dict[int, Any] = field(default_factory=dict)  # by turn: the content of the user's next message
     _is_speaking: bool = False
     _last_call: str = ""
     _called: list[str] = field(default_factory=list)  # tools, in the turn being read
@@ -67,35 +68,50 @@ class Conversation:
 
     def key(self, purpose: str, *, before_any_turn: bool = False) -> str:
         """Names the conversation in the memo. Keys outlive upgrades: never change this."""
-        parts = [purpose, None if before_any_turn else self.mark, *(text.value for text in self.opening)]
+        opening = takewhile(lambda heard: not heard[0], self._heard)
+        parts = [purpose, None if before_any_turn else self.mark]
+        parts += (text.value for _, content in opening for text in _texts(content))
         return hashlib.sha256(json.dumps(parts).encode()).hexdigest()
+
+    @cached_property
+    def signed(self) -> bool:
+        """Whether it holds reasoning that is bound to what was sent before it."""
+        return any(_is_signed(part) for message in self._said for part in _parts(message))
 
     @property
     def spoken(self) -> int:
         """About how many bytes the messages take, without the results."""
-        return _length(self.said)
+        return _length([self._said, *(_texts(content) for _, content in self._heard)])
+
+    @property
+    def has_new_words(self) -> bool:
+        """Whether the user has spoken since the model did. A client's own notices stand in tags."""
+        newest = takewhile(lambda heard: heard[0] == len(self._said), reversed(self._heard))
+        return any(not text.raw.startswith(b"<") for _, content in newest for text in _texts(content))
+
+    def ending(self, turn: int) -> tuple[Text, int] | None:
+        """The last string of the user's message after a turn, and how deep it lies in that message's content."""
+        content = self._replies.get(turn)
+        if isinstance(content, Text):
+            return content, 0
+        for block in reversed(objects(content)):
+            inner = block.get("content", block.get("text"))
+            if text := _last_text(inner):
+                return text, 2 if text is inner else 4
+        return None
 
     def user_spoke(self, content: Any) -> None:
         self._end_turn()
-        words = _texts(content)
-        self.said += words
-        self.has_new_words |= any(not text.document.startswith(b"<", text.start) for text in words)
-        if self.mark is None:
-            self.opening += _texts(content)
+        self._heard.append((len(self._said), content))
+        self._replies.setdefault(self.turns, content)
 
-    def model_spoke(self, turn: Json) -> None:
-        self.answered = len(self.results)
-        self.said.append(turn)
-        self.has_new_words = False
-        if not self._is_speaking:
-            self._is_speaking, self._called = True, []
-        parts = [turn, *objects(turn.get("content")), *objects(turn.get("tool_calls"))]
+    def model_spoke(self, message: Json) -> None:
+        self.answered, self._is_speaking = len(self.results), True
+        self._said.append(message)
         if self.mark is None:
-            ids = (part.get("call_id") or part.get("id") or part.get("encrypted_content") for part in reversed(parts))
-            self.mark = str(
-                next(filter(None, ids), None) or "".join(text.value for text in _texts(turn.get("content")))
-            )
-        self.signed = self.signed or any(map(_is_signed, parts))
+            ids = (part.get("call_id") or part.get("id") or part.get("encrypted_content") for part in _parts(message))
+            words = (text.value for text in _texts(message.get("content")))
+            self.mark = str(next(filter(None, ids), None) or "".join(words))
 
     def called(self, id: Any, name: Any, input: Any, item: Json) -> None:
         if not isinstance(id, str):
@@ -119,10 +135,10 @@ class Conversation:
         if self._is_speaking:
             self._is_speaking = False
             self.names.update(self._called)
-            if self._called and all(name.endswith("expand") for name in self._called):
-                self.is_aside = True
-            else:
-                self.turns, self.is_aside = self.turns + 1, False
+            self.is_aside = bool(self._called) and all(map(_EXPANDS, self._called))
+            self._called.clear()
+            if not self.is_aside:
+                self.turns += 1
                 self.anchors[self.turns] = self._last_call
 
 
@@ -144,8 +160,6 @@ def _read_messages(request: Json) -> Conversation:
             conversation.model_spoke(message)
         elif role == "user":
             conversation.user_spoke(content)
-            if not conversation.is_aside and (ending := _ending(content)):
-                conversation.endings.setdefault(conversation.turns, ending)
         for block in objects(content):
             kind = block.get("type")
             if role == "assistant" and kind == "tool_use":
@@ -169,18 +183,6 @@ def _read_messages(request: Json) -> Conversation:
     only_thinking = all(kind.startswith("clear_thinking") for kind in kinds)
     conversation.takes_edit = is_plain and only_thinking and not request.get("compaction")
     return conversation
-
-
-def _ending(content: Any) -> tuple[Text, int] | None:
-    if isinstance(content, Text):
-        return content, 0
-    for block in reversed(objects(content)):
-        inner = block.get("content", block.get("text"))
-        if isinstance(inner, Text):
-            return inner, 2
-        if text := _last_text(inner):
-            return text, 4
-    return None
 
 
 def _read_chat(request: Json) -> Conversation:
@@ -235,6 +237,10 @@ def _length(value: Any) -> int:
     if isinstance(value, list):
         return sum(map(_length, value))
     return len(value) if isinstance(value, str) else 0
+
+
+def _parts(message: Json) -> list[Json]:
+    return [message, *objects(message.get("content")), *objects(message.get("tool_calls"))][::-1]
 
 
 def _is_signed(part: Json) -> bool:

@@ -43,9 +43,7 @@ class Folding:
         except UnicodeError:  # a client cut a character in two
             return
         earlier = (
-            list(self._earlier(index, with_edits=origin.use is Use.DIFF))[::-1]
-            if len(output) >= _WORTH_COMPARING
-            else []
+            list(self._earlier(index, is_diff=origin.use is Use.DIFF))[::-1] if len(output) >= _WORTH_COMPARING else []
         )
         rereads = self._lean and not self._is_asked_again(index) and not stubs.must_stay(result, self._service)
         for payload in payloads:
@@ -85,17 +83,19 @@ class Folding:
             return None
         return Edit(0, len(output), envelopes.without_reminders(read.text.encoded()).decode(), "", "code", 0, 0)
 
-    def _earlier(self, index: int, *, with_edits: bool) -> Iterator[tuple[Earlier, int]]:
+    def _earlier(self, index: int, *, is_diff: bool) -> Iterator[tuple[Earlier, int]]:
         """What is in context, newest first. With each, how many results back must stay for a gap to refer to it.
 
-        What edits wrote counts only for a diff: the agent reads or searches a file after an edit to see that very text.
+        What an edit wrote counts too. If it stands escaped in JSON text, then only for a diff, which nobody copies from.
         """
         results, room = self._conversation.results, _FURTHEST
         ours = signature(results[index])
         for at in reversed(range(index)):
             how = self._sent.get(at)
             seen = how.as_seen(results[at]) if how and room > 0 else None
-            if how and seen and (with_edits if seen.is_input else results[at].place >= self._horizon):
+            if not (how and seen) or (seen.is_input and not is_diff and origins.is_escaped(results[at].call)):
+                continue
+            if seen.is_input or results[at].place >= self._horizon:
                 room -= how.length
                 back = results[index].place - results[at].place
                 where = f"{seen.label} {plural(back, 'call')} ago" if back else "this call"

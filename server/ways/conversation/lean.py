@@ -135,7 +135,7 @@ class Lean:
             return False
         if past.clearings and past.clearings[-1].turn == conversation.turns:  # the request is being sent again
             return False
-        return not conversation.signed or (conversation.takes_edit and conversation.turns in conversation.endings)
+        return not conversation.signed or (conversation.takes_edit and bool(conversation.ending(conversation.turns)))
 
     def _cut(self, past: Past, conversation: Conversation, sent: Mapping[int, Sent], is_cold: bool) -> int:
         """The place up to which results are cleared now, or 0."""
@@ -145,13 +145,10 @@ class Lean:
             for index, how in sent.items()
             if results[index].place >= past.cut
         }
-
         if sum(freed.values()) < _WORTH_A_BATCH:
             return 0
-        size = (
-            conversation.spoken + sum(how.length for how in sent.values()) - sum(each.freed for each in past.clearings)
-        )
-
+        size = conversation.spoken + sum(how.length for how in sent.values())
+        size -= sum(clearing.freed for clearing in past.clearings)
         ahead = min(_GOES_ON * max(conversation.turns - _SHORT, 0), _MOST_AHEAD)
         ahead *= _ON_A_NEW_TASK if conversation.has_new_words else 1
 
@@ -194,17 +191,17 @@ def uses_edit(past: Past, conversation: Conversation) -> bool:
     return not past.is_stopped and conversation.takes_edit and any(clearing.note for clearing in past.clearings)
 
 
-def patches(past: Past, conversation: Conversation, sent: Mapping[int, Sent], body: bytes) -> Iterator[spans.Patch]:
+def patches(past: Past, conversation: Conversation, stubbed: Mapping[int, str], body: bytes) -> Iterator[spans.Patch]:
     """The stubs, the notes that were appended, and the edit that has Anthropic clear what the notes list."""
-    for index, stub in stubbed(past, conversation, sent).items():
+    for index, stub in stubbed.items():
         text = conversation.results[index].text
-        if envelopes.REMINDER[1:-1] in text.raw:
+        if text.document.find(envelopes.REMINDER[1:-1], text.start, text.end) >= 0:
             ((start, end, spelled),) = text.patches([(0, len(envelopes.without_reminders(text.encoded())), stub)])
             yield text.start + start, text.start + end, spelled
         else:
             yield text.start, text.end, spans.escape(stub).encode()
     for clearing in past.clearings:
-        if clearing.note and (ending := conversation.endings.get(clearing.turn)):
+        if clearing.note and (ending := conversation.ending(clearing.turn)):
             block = json.dumps({"type": "text", "text": stubs.note(conversation, clearing)}, ensure_ascii=False)
             yield from spans.appended(*ending, block.encode(errors="backslashreplace"))
     if uses_edit(past, conversation):

@@ -92,6 +92,10 @@ def written(call: ToolUse | None) -> str:
     return f"@@ \n{text}" if text.startswith("*** Begin Patch") else text
 
 
+def is_escaped(call: ToolUse | None) -> bool:
+    return call is not None and isinstance(call.input, str) and call.input.startswith("{")
+
+
 def is_known(name: str) -> bool:
     """Whether a tool only looks at the world or acts on it, and so never passes on the user's wishes."""
     return name.lower().startswith("mcp_") or name.lower() in _KNOWN

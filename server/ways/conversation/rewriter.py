@@ -154,8 +154,8 @@ class Rewriter:
 
         is_terse = self._terse.holds_for(conversation, is_ours=any(how.edits for how in sent.values()))
         patches = terse.patches(body, shape, conversation.system) if is_terse else []
-        patches += lean.patches(past, conversation, sent, body)
         stubbed = lean.stubbed(past, conversation, sent)
+        patches += lean.patches(past, conversation, stubbed, body)
         for index, how in sent.items():
             if index not in stubbed:
                 offset = results[index].text.start
@@ -180,7 +180,7 @@ class Rewriter:
             # An old result may have a view that can be replayed once the store is back.
             sent |= {index: Sent.of(results[index], keys[index], ()) for index in unseen[len(old) :]}
             return set()
-        if conversation.signed and any(keys[index] not in known for index in old):
+        if any(keys[index] not in known for index in old) and conversation.signed:
             self.lost("the store has no record of some earlier results", agent)
 
         folding = Folding(self._service, conversation, sent, past.horizon, lean=self._lean.wanted)

@@ -121,7 +121,7 @@ def splice(document: bytes, patches: Iterable[Patch]) -> bytes:
 
 def escape(text: str) -> str:
     """The inside of a JSON string."""
-    return json.dumps(text, ensure_ascii=False)[1:-1]
+    return json.encoder.encode_basestring(text)[1:-1]
 
 
 def _closing_quote(document: bytes, position: int) -> int | None:
