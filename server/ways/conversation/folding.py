@@ -86,7 +86,7 @@ class Folding:
     def _earlier(self, index: int, *, is_diff: bool) -> Iterator[tuple[Earlier, int]]:
         """What is in context, newest first. With each, how many results back must stay for a gap to refer to it.
 
-        What an edit wrote counts too. If it stands escaped in JSON text, then only for a diff, which nobody copies from.
+        What an edit wrote counts too. If it stands escaped in JSON text, then only for a diff: nobody copies from one.
         """
         results, room = self._conversation.results, _FURTHEST
         ours = signature(results[index])
