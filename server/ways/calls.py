@@ -4,6 +4,7 @@ import hashlib
 import json
 import re
 from collections.abc import Callable
+from contextlib import closing
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -121,18 +122,12 @@ def offer(
     recent = Recent(service.store, call.conversation if service.is_on(way) and call.may_omit else None)
     result = service.preview(output, way, replace(options, earlier=recent.earlier(call.signature, len(output))))
     if result.compressed and delivered and is_preview and not _beats_preview(result, delivered):
-        result = Result(
-            output, result.kind, reason="no-gain", detail="the client's preview is shorter, and says as much"
-        )
+        result = Result(output, result.kind, reason="no-gain", detail="the client's preview says as much")
 
     def accept() -> None:
         if call.conversation and result.reason not in ("short", "protected", "secret", "binary", "too-large"):
-            recent.add(
-                call.label,
-                call.signature,
-                result,
-                service.storable(result.text if result.compressed else delivered or output),
-            )
+            given = result.text if result.compressed else delivered or output
+            recent.add(call.label, call.signature, result, service.storable(given))
         service.record_fold(result, way, delivered=delivered, command=call.command, agent=agent)
 
     return Offer(result, accept)
@@ -141,6 +136,9 @@ def offer(
 def forget(service: Service, conversation: str) -> None:
     """Call when a conversation is compacted or cleared: no later view refers to what it was shown."""
     Recent(service.store, conversation).forget()
+    for fallback in service.store.fallbacks():  # where a sandboxed `run` remembers
+        with closing(fallback.db):
+            Recent(fallback.confined_to(service.store.project), conversation).forget()
 
 
 def _beats_preview(result: Result, preview: str) -> bool:

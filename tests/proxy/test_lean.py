@@ -81,7 +81,13 @@ def test_other_signed_reasoning_is_never_cleared(history, api):
 
 
 @pytest.mark.parametrize(
-    "newest", ["result", "Go on.", [{"type": "text", "text": "]"}, {"type": "image", "source": {}}]]
+    "newest",
+    [
+        "result",
+        [{"type": "tool_result", "tool_use_id": "x", "content": [{"type": "text", "text": "}"}]}],
+        "Go on.",
+        [{"type": "text", "text": "]"}, {"type": "image", "source": {}}],
+    ],
 )
 def test_with_thinking_the_provider_clears_and_one_note_gives_the_ids(history, store, newest):
     own = {"type": "clear_thinking_20251015", "keep": "all"}

@@ -1,6 +1,7 @@
 """The conversation's memory, for the ways in that cannot see its context."""
 
 import time
+from dataclasses import replace
 
 import pytest
 from history_support import diff, gaps_in, ids_in, source
@@ -11,6 +12,7 @@ from refold.server.limits import Limit
 from refold.server.service import Service
 from refold.server.ways import calls, recent
 from refold.server.ways.calls import Call
+from refold.store.location import fallback_home
 
 RUN = fixture("test/pytest-failures")
 
@@ -52,6 +54,15 @@ def test_compaction_time_and_later_outputs_each_end_a_memory(show, store, monkey
     for minutes, expected in ((15, True), (25, False)):  # a view with gaps is as old as what they refer to
         monkeypatch.setattr(time, "time", lambda minutes=minutes: now + 60 * minutes)
         assert is_remembered() == expected
+
+
+def test_compaction_also_ends_what_a_sandboxed_run_remembers(home):
+    chosen = settings.load()
+    sandboxed, call = Service(replace(chosen, home=fallback_home(home))), Call("git diff", conversation="main")
+    calls.offer(sandboxed, "run", call, diff("cart")).accept()
+    assert calls.offer(sandboxed, "run", call, diff("cart")).result.refers
+    calls.forget(Service(chosen), "main")
+    assert not calls.offer(sandboxed, "run", call, diff("cart")).result.refers
 
 
 def test_an_offer_that_is_not_accepted_is_not_remembered_and_reads_stay_exact(show, store):
