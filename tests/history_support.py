@@ -22,7 +22,7 @@ def numbered(text, first=1):
 def diff(*names):
     added = {name: [f"+{line}\n" for line in source(name, 15).splitlines()] for name in names}
     return "".join(
-        f"diff --git a/{name}.py b/{name}.py\n--- a/{name}.py\n+++ b/{name}.py\n"
+        f"diff --git a/{name}.py b/{name}.py\nindex 0000000..1234567 100644\n--- a/{name}.py\n+++ b/{name}.py\n"
         f"@@ -0,0 +1,{len(lines)} @@\n{''.join(lines)}"
         for name, lines in added.items()
     )

@@ -1,5 +1,6 @@
 """Shortens a view by what its reader was shown before: a rerun to its changes, and repeated blocks to gaps."""
 
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import cast
@@ -13,6 +14,7 @@ from . import blocks
 _WORTH_REFERRING = 20  # tokens
 _SHARE, _SHARE_OF_A_FILE = 0.02, 0.1  # a file with less in common only resembles another
 _CODE = cast(Kind, "code")  # no caller can ask for it
+_ONLY_GAP = re.compile(rf"(?m)^{view.GAP} only .*\n\Z")  # it would no longer be true
 _NOT_RUNS = ("code", "diff", "json", "listing")
 
 
@@ -50,7 +52,7 @@ def without_repeats(
 ) -> tuple[Written, list[Earlier]]:
     """A view with gaps for the blocks that were shown, and the outputs that showed them."""
     fold = written.fold if written.tokens < before or written.fold.omitted else Fold(original, omitted=False)
-    body, sources = blocks.fold(fold.body, original, earlier, is_run=kind not in _NOT_RUNS)
+    body, sources = blocks.fold(_ONLY_GAP.sub("", fold.body), original, earlier, is_run=kind not in _NOT_RUNS)
     if sources:
         shorter = Written(
             replace(fold, body=body, omitted=True), *view.write(kind, body, before=before, id=id, omitted=True)
