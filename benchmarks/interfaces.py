@@ -23,7 +23,7 @@ from refold.server import settings
 from refold.server.bench.trial import SERVE, ServerProcess
 from refold.server.board import actions, views
 from refold.server.service import Service
-from refold.server.ways.hook import tool
+from refold.server.ways.hook import claude_code as tool
 from refold.store.board import Actor
 
 sys.path.insert(0, str(ROOT / "tests"))

@@ -21,7 +21,7 @@ from statistics import median
 from timing import ROOT, percentile, print_table, scratch_home, seconds
 
 from refold.server.install import catalog, prefix
-from refold.server.ways.hook import tool
+from refold.server.ways.hook import claude_code as tool
 
 REFOLD = catalog.launcher()
 # The client's own preamble is about this long, and the prefix has to read past it.

@@ -1,6 +1,7 @@
 """How much of a tool's output each client passes to its model, as observed."""
 
 import os
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 from refold.engine import Options
@@ -47,6 +48,7 @@ class Limit:
 
 
 CLAUDE_MCP = Limit(50_000, preview=2_000)
+CLAUDE_SEARCH = Limit(20_000, preview=2_000)
 CODEX = Limit(40_000, bytes=40_000)
 GEMINI = Limit(40_000)
 OPENCODE = Limit(51_200, bytes=51_200, lines=2_000)
@@ -61,9 +63,8 @@ _BY_MARK = {"CODEX_THREAD_ID": CODEX, "GEMINI_CLI": GEMINI, "OPENCODE": OPENCODE
 _BY_MARK |= {"COPILOT_CLI": COPILOT, "PI_CODING_AGENT": PI}
 
 
-def claude_shell(*, failed: bool, setting: object = None) -> Limit:
-    """`setting` is `bashOutputMaxChars`. Without it, the variable can lower the limit, but not raise it."""
-    variable = os.environ.get("BASH_MAX_OUTPUT_LENGTH", "")
+def claude_shell(*, failed: bool, setting: object = None, variable: str = "") -> Limit:
+    """`setting` is `bashOutputMaxChars`. Without it, BASH_MAX_OUTPUT_LENGTH can lower the limit, but not raise it."""
     read = max(int(variable), CLAUDE_MCP.preview) if variable.isdecimal() else 30_000
     shown = min(read, 30_000)
     if isinstance(setting, int):
@@ -76,7 +77,11 @@ def of_mcp_client(name: str) -> Limit | None:
     return next((limit for known, limit in _BY_NAME.items() if f"{name}-".startswith(f"{known}-")), None)
 
 
-def of_calling_client(claude: Limit) -> Limit | None:
+def of_calling_client(claude: Limit, environ: Mapping[str, str] = os.environ) -> Limit | None:
     """For a command. One client may have started another, so the tightest limit among those that left a mark holds."""
-    marked = [limit for mark, limit in (_BY_MARK | {"CLAUDECODE": claude}).items() if mark in os.environ]
+    marked = [_BY_MARK.get(mark, claude) for mark in marks_in(environ)]
     return min(marked, key=lambda limit: limit.characters, default=None)
+
+
+def marks_in(environ: Mapping[str, str]) -> list[str]:
+    return [mark for mark in ("CLAUDECODE", *_BY_MARK) if mark in environ]

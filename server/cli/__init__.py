@@ -9,10 +9,14 @@ def main(argv: list[str] | None = None) -> int:
         from ..ways.run.start import start
 
         return start(argv[2:])
-    if argv[:1] == ["shell-prefix"] and argv[3:]:
-        from ..ways.hook import failures
+    if argv[:1] == ["shell-prefix"] and argv[3:]:  # from a prefix script that an earlier version wrote
+        from ..ways import handoff
+        from ..ways.run.start import become
 
-        failures.main(*argv[1:])
+        if argv[1] == "capture":
+            return become(argv[3:])
+        handoff.main("prefix", *argv[2:])
+        return 0
     from .dispatch import dispatch
 
     return dispatch(argv)

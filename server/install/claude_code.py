@@ -1,4 +1,4 @@
-"""Claude Code's own settings: the allow rules for `expand`, the post-tool hook and the shell prefix."""
+"""Claude Code's own settings: the allow rules for `expand`, the hooks and the shell prefix."""
 
 import json
 import os
@@ -7,17 +7,16 @@ from pathlib import Path
 from typing import Any
 
 from ..ways import claude
-from ..ways.hook import tool
-from . import files, prefix
+from ..ways.hook import claude_code as tool
+from . import files, hooks, prefix
 from .catalog import SERVER
 from .files import Change, Data
 
 ALLOW = ("permissions", "allow")
 EXPAND = f"mcp__{SERVER}__expand"
 _EXPAND_IN_A_SHELL = re.compile(r"Bash\('?(/|\w:).*refold(\.exe|\.server)?'? expand:\*\)", re.IGNORECASE)
-_HOOKS = ("hooks", "PostToolUse")
 _HOOK = {"type": "mcp_tool", "server": SERVER, "tool": tool.TOOL, "input": tool.INPUT}
-_GROUP = {"matcher": "^(Bash|mcp__.*)$", "hooks": [_HOOK]}
+_GROUPS = {event: {"matcher": matcher, "hooks": [_HOOK]} for event, matcher in tool.MATCHERS.items()}
 
 
 def settings_file(root: Path | None) -> Path:
@@ -55,7 +54,7 @@ def plan(root: Path | None, wanted: bool) -> list[Change]:
         if root:
             files.set_listed(data, ("enabledMcpjsonServers",), SERVER, wanted)
             _enable_plugin(data, root, wanted)
-        _set_hook(data, wanted and not root)
+        hooks.set_groups(data, _GROUPS if wanted and not root else {}, _is_ours)
         if with_prefix or (has_ours and previous.replaced):
             files.section(data, "env")[prefix.VARIABLE] = str(script) if with_prefix else previous.command
         elif has_ours:
@@ -91,20 +90,20 @@ def has_hook(data: Data, root: Path | None) -> bool:
 
 def has_own_hook(data: Data) -> bool:
     """Whether it stands in the settings themselves."""
-    return any(files.peek(entry, "tool") == tool.TOOL for _, hooks in _groups(data) for entry in hooks)
+    return any(_is_ours(entry) for _, _, entries in hooks.groups(data) for entry in entries)
 
 
 def is_current(data: Data, root: Path | None) -> bool:
     if root:
         return not _plugin(root, True).is_needed
-    return any(_HOOK in hooks for _, hooks in _groups(data))
+    return all(group in (files.peek(data, "hooks", event) or []) for event, group in _GROUPS.items())
 
 
 def _plugin(root: Path, wanted: bool) -> Change:
     file = plugin_file(root)
     about = {"name": file.parents[1].name, "description": f"refold's hook, for {root}", "defaultEnabled": False}
-    text = json.dumps(about | {"hooks": {_HOOKS[1]: [_GROUP]}}, indent=2) + "\n"
-    lines = ["the post-tool hook, as a plugin for this project"] if wanted else []
+    text = json.dumps(about | {"hooks": {event: [group] for event, group in _GROUPS.items()}}, indent=2) + "\n"
+    lines = ["the hooks, as a plugin for this project"] if wanted else []
     return Change(file, files.text_of(file), text if wanted else None, lines, own_folders=2)
 
 
@@ -130,18 +129,5 @@ def _allow_in_a_shell(data: Data, wanted: bool) -> None:
     files.set_listed(data, ALLOW, shell_rule(), wanted)
 
 
-def _set_hook(data: Data, wanted: bool) -> None:
-    if wanted and is_current(data, None):
-        return
-    for group, hooks in _groups(data):
-        if ours := [entry for entry in hooks if files.peek(entry, "tool") == tool.TOOL]:
-            hooks[:] = [entry for entry in hooks if entry not in ours]
-            if not hooks:
-                files.set_listed(data, _HOOKS, group, False)
-    files.set_listed(data, _HOOKS, _GROUP, wanted)
-
-
-def _groups(data: Data) -> list[tuple[Data, list[Any]]]:
-    groups = files.peek(data, *_HOOKS)
-    listed = groups if isinstance(groups, list) else []
-    return [(group, group["hooks"]) for group in listed if isinstance(files.peek(group, "hooks"), list)]
+def _is_ours(entry: Any) -> bool:
+    return bool(files.peek(entry, "tool") == tool.TOOL)

@@ -18,7 +18,7 @@ from ..bench.trial import CallFailed
 from ..reports.checks import Check
 from ..settings import Settings, UserError
 from ..ways import claude
-from ..ways.hook import tool
+from ..ways.hook import claude_code as tool
 from ..ways.process import launcher
 from . import claude_code, files, prefix
 from .catalog import CLIENTS, SERVER

@@ -44,46 +44,8 @@ else
   rf_shell=("$BASH" --norc -c)
 fi
 
-# Words are looked up one by one, because compiling all the names as one pattern takes milliseconds.
-names_a_run() {
-  local IFS=$' \t\n;&|()\'"' word program
-  local ends=$rf_typed # a long command has a script or a file's text in its middle
-  ((${#rf_typed} > 500)) && ends="${rf_typed:0:250} ${rf_typed: -250}"
-  set -f
-  # shellcheck disable=SC2086
-  set -- $ends
-  set +f
-  for word; do
-    [[ $rf_runs == *" $program:$word "* ]] && return
-    word=${word##*/}
-    if [[ $word == *[@0-9]* && $rf_runs != *" $word"[\ :]* ]]; then # gcc-12, pip3
-      word=${word%%[@0-9]*}
-      word=${word%-}
-    fi
-    [[ $rf_runs == *" $word "* ]] && return
-    [[ $rf_runs == *" $word:"* ]] && program=$word
-  done
-  return 1
-}
-
-is_run() {
-  local LC_ALL=C # matching is several times faster
-  ((${#rf_script} < 20000)) || return
-  local preamble=${rf_script%%' && eval '*} # far quicker than cutting from the left
-  rf_typed=${rf_script:${#preamble}+9}
-  rf_typed=${rf_typed%' && pwd -P >| '*}
-  names_a_run || return
-  [[ $rf_typed == *' < /dev/null' ]] && rf_typed=${rf_typed:0:${#rf_typed}-12}
-  [[ $rf_typed == \'*\' ]] && rf_typed=${rf_typed:1:${#rf_typed}-2}
-  [[ ! $rf_typed =~ $rf_bypassed && ! $rf_typed =~ $rf_in_background && ! $rf_typed =~ $rf_endless ]]
-}
-
-if ! is_run || [[ ! -x $rf_python || ! -f $rf_installed ]]; then
+if [[ ! -f /dev/stdout || -s /dev/stdout || ! -x $rf_python || ! -f $rf_handoff ]]; then
   exec "${rf_env[@]}" "${rf_shell[@]}" "$rf_script"
-fi
-
-if [[ ! -f /dev/stdout || -s /dev/stdout ]]; then
-  exec "${rf_env[@]}" "$rf_python" -P -m refold.server shell-prefix capture "$rf_typed" "${rf_shell[@]}" "$rf_script"
 fi
 
 # The client reads this file when we exit, and shows its growth until then. So the command writes
@@ -110,8 +72,24 @@ while [[ -n $rf_woken ]]; do
   rf_status=$?
 done
 
+# Only Linux lets us read our own output. Elsewhere, refold measures it.
+is_long() {
+  [[ $OSTYPE != linux* ]] || IFS= read -r -d '' -n 1200 rf_start </dev/stdout
+}
+
+fold() {
+  local LC_ALL=C # matching is several times faster
+  is_long || return
+  local preamble=${rf_script%%' && eval '*} # far quicker than cutting from the left
+  rf_typed=${rf_script:${#preamble}+9}
+  rf_typed=${rf_typed%' && pwd -P >| '*}
+  [[ $rf_typed == *' < /dev/null' ]] && rf_typed=${rf_typed:0:${#rf_typed}-12}
+  [[ $rf_typed == \'*\' ]] && rf_typed=${rf_typed:1:${#rf_typed}-2}
+  "$rf_python" -IS "$rf_handoff" prefix "$rf_typed" "$rf_status"
+}
+
 # After a signal, a harder one may follow while the file is being replaced.
 if ((rf_status != 0)) && [[ -z $rf_signal && -s /dev/stdout ]]; then
-  "$rf_python" -P -m refold.server shell-prefix in-place "$rf_typed" "$rf_status" 2>/dev/null
+  fold 2>/dev/null
 fi
 exit "$rf_status"

@@ -8,17 +8,12 @@ import sys
 from pathlib import Path
 from typing import NamedTuple
 
-from refold import server
-from refold.engine import Use
-from refold.engine.hints import programs
-from ..ways import calls, claude
-from ..ways.run import endless
+from ..ways import claude, handoff
 from . import files
 
 VARIABLE = "CLAUDE_CODE_SHELL_PREFIX"
 _NAME = re.compile(r"refold-shell-[0-9a-f]{8}")
 _RECEIPT = "# previous prefix: "
-_RUN_KINDS = ("test", "build", "lint", "install", None)
 
 
 class Previous(NamedTuple):
@@ -48,14 +43,7 @@ def previous_of(path: Path) -> Previous:
 
 
 def script(previous: Previous) -> str:
-    values = {
-        "python": sys.executable,
-        "installed": str(Path(server.__file__).with_name("__main__.py")),
-        "runs": _runs(),
-        "endless": endless.PATTERN,
-        "in_background": "[^&>|<]&($|[^&>])",
-        "bypassed": calls.BYPASS,
-    }
+    values = {"python": sys.executable, "handoff": handoff.__file__}
     lines = [f"{_RECEIPT}{json.dumps(previous)}", f"rf_previous=({shlex.join(_words(previous.command))})"]
     lines += [f"rf_{name}={shlex.quote(value)}" for name, value in values.items()]
     template = Path(__file__).with_suffix(".bash").read_text("utf-8")
@@ -67,9 +55,3 @@ def _words(command: str) -> list[str]:
     """The client reads a prefix as a path, and what follows its last " -" as options."""
     path, dash, options = command.rpartition(" -")
     return [path, *shlex.split(f"-{options}")] if path and dash else [command] if command else []
-
-
-def _runs() -> str:
-    """Such as " pytest go:test ": what may start a test, build, lint or install run. The engine decides the rest."""
-    names = [name.split() for name, (use, kind) in programs.KNOWN.items() if use is Use.RUN and kind in _RUN_KINDS]
-    return f" {' '.join(sorted({':'.join([name[0], *name[1:][-1:]]) for name in names}))} "

@@ -1,9 +1,11 @@
 """The MCP server with all its tools, for any transport."""
 
+import os
 from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
 from typing import Any
 
+from anyio import to_thread
 from mcp.server import MCPServer
 from mcp.server.auth.provider import TokenVerifier
 from mcp.server.auth.settings import AuthSettings
@@ -13,8 +15,9 @@ from .. import version
 from ..board import add_board_tools
 from ..service import Service
 from ..tools import INSTRUCTIONS, USE_A_PATH, add_compression_tools
-from ..ways.hook.tool import TOOL as HOOK_TOOL
-from ..ways.hook.tool import add_hook_tool
+from ..ways.caller import Caller
+from ..ways.hook import adapters
+from ..ways.hook.claude_code import TOOL as HOOK_TOOL
 
 # The SDK's auth wants an issuer. Ours are plain bearer tokens, so it is never published or called.
 _BEARER = {"issuer_url": "http://localhost", "resource_server_url": None}
@@ -63,5 +66,22 @@ def build(
     if board:
         add_board_tools(server, service)
     if local and hook:
-        add_hook_tool(server, service)
+        _add_hook_tool(server, Caller(service, service.settings.home, os.environ, is_our_client=True))
     return server
+
+
+def _add_hook_tool(server: MCPServer, caller: Caller) -> None:
+    @server.tool(name=HOOK_TOOL, structured_output=False)
+    async def post_tool_hook(
+        event: str = "",
+        call: str = "",
+        tool: str = "",
+        input: str = "",
+        response: str = "",
+        session: str = "",
+        agent: str = "",
+        role: str = "",
+    ) -> str:
+        given = {"event": event, "call": call, "tool": tool, "input": input, "response": response}
+        given |= {"session": session, "agent": agent, "role": role}
+        return await to_thread.run_sync(adapters.reply, caller, "claude-code", given, abandon_on_cancel=True)

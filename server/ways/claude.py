@@ -4,6 +4,7 @@ import json
 import os
 import shlex
 import sys
+from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -32,10 +33,11 @@ def setting(root: Path, *keys: str) -> Any:
     return None
 
 
-def shell_limit(root: Path, *, failed: bool) -> limits.Limit:
+def shell_limit(root: Path, *, failed: bool, environ: Mapping[str, str] = os.environ) -> limits.Limit:
     """With room for the way back."""
-    started_in = Path(os.environ.get("CLAUDE_PROJECT_DIR") or root)
-    return limits.claude_shell(failed=failed, setting=setting(started_in, "bashOutputMaxChars")).without(_way_back())
+    started_in = Path(environ.get("CLAUDE_PROJECT_DIR") or root)
+    chosen, variable = setting(started_in, "bashOutputMaxChars"), environ.get("BASH_MAX_OUTPUT_LENGTH", "")
+    return limits.claude_shell(failed=failed, setting=chosen, variable=variable).without(_way_back())
 
 
 def expand_command() -> str:

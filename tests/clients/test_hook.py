@@ -94,7 +94,8 @@ async def test_what_must_stay_exact_stays(store):
 async def test_mcp_results_are_folded_in_each_shape(save):
     text, picture = as_json(records()), {"type": "image", "source": {"data": "AAAA"}}
     notice = (
-        f"Error: result (9 characters) exceeds maximum allowed tokens. Output has been saved to {save(text)}.\nMore"
+        f"Error: result (9 characters) exceeds maximum allowed tokens. Output has been saved to {save(text)}.\n"
+        + "Use offset and limit to read it. " * 120
     )
     async with hooked() as client:
         kept, folded = await replacement(client, "mcp__a__issues", {}, [picture, {"type": "text", "text": text}])

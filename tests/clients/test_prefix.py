@@ -8,11 +8,12 @@ import sys
 
 import mcp  # noqa: F401  (it keeps the sys.stderr of its first import, which must not be a test's)
 import pytest
+from support import refold
 from ways_support import FAILURE, eventually, failing_run, fake_pytest, ledger, program, the_view
 
 from refold.server import settings
 from refold.server.install import doctor
-from refold.server.ways.hook import saved
+from refold.server.ways.speakers import Speakers
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="the prefix is not set up on Windows")
 
@@ -52,17 +53,22 @@ def test_a_failure_is_folded_and_keeps_its_status(install, project, store):
     assert ledger(store) == [("hook", "fold", "")]
 
 
-def test_a_failure_is_folded_when_the_client_reads_a_pipe(install, project):
-    fake_pytest(project)
-    done = subprocess.run([install(), bash_call("pytest")], capture_output=True, text=True)
-    assert done.returncode == 1 and FAILURE in done.stdout and the_view(done.stdout)
+def test_a_failure_is_folded_whatever_its_name(install, project):
+    program(project, "anything", f"exec {fake_pytest(project, tests=3000)}")
+    status, shown = call(install(), "./anything")
+    assert status == 1 and FAILURE in shown and the_view(shown) and len(shown) < 2_000
+
+
+def test_a_script_that_an_earlier_version_wrote_still_runs_its_command(project):
+    done = refold("shell-prefix", "capture", "pytest", "sh", "-c", "echo ran; exit 3")
+    assert (done.returncode, done.stdout) == (3, b"ran\n")
 
 
 def test_progress_is_live_and_a_background_jobs_file_stays_whole(install, project, home):
     fake_pytest(project, then="until [ -e go ]; do sleep 0.05; done; exit 1")
     running = start(install(), "pytest")
     eventually(lambda: (project / "task.output").read_text() == failing_run())
-    saved.mark_background(home, "task")
+    Speakers(home).end("call", "task")
     (project / "go").touch()
     assert running.wait(120) == 1 and (project / "task.output").read_text() == failing_run()
 
@@ -73,33 +79,21 @@ def test_success_keeps_its_output_its_files_and_its_directory(install, project):
     assert (project / "copy").read_text() == failing_run() and (project / "cwd").read_text().endswith(".git\n")
 
 
-RUNS = [
-    "pytest",
-    "cd a && python3.11 -m pytest 2>&1",
-    "./gradlew build",
-    "npm --silent run lint",
-    "cargo +nightly test",
-]
-RUNS += ["uv pip install uvicorn", "npm i --save-dev x", "gcc-12 a.c", "go test ./...", "make -f dev.mk", "g++ a.cc"]
-RUNS += [f"cat > a.py <<E\n{'x = 1; ' * 200}\nE\npytest"]
-OTHERS = ["ls -la", "git status", "cat pytest.ini", "go version", "npm run dev", "pnpm test:watch", "tsc -p . -w"]
-OTHERS += [
-    "jest --watch",
-    "pytest &",
-    "make serve",
-    "timeout 9 npm run dev",
-    "docker logs -f x",
-    "REFOLD_OFF=all pytest",
-    "cargo watch -x test",
-]
+def test_python_starts_only_for_a_long_failure(install, project, monkeypatch):
+    fake_pytest(project, then='exit "$1"')
+    with monkeypatch.context() as patched:
+        patched.setattr(sys, "executable", str(program(project, "python", "touch started")))
+        prefix = install()
+    assert call(prefix, "pytest 0")[0] == 0 and call(prefix, "echo no; exit 2") == (2, "no\n")
+    assert not (project / "started").exists()
+    assert call(prefix, "pytest 1") == (1, failing_run()) and (project / "started").exists()
 
 
-@pytest.mark.parametrize("command", RUNS + OTHERS)
-def test_only_runs_are_not_handed_straight_to_the_shell(install, project, monkeypatch, command):
-    monkeypatch.setenv("SHELL", str(program(project, "zsh", "echo $$")))
-    running = start(install(), command)
-    running.wait(120)
-    assert (int((project / "task.output").read_text()) == running.pid) == (command in OTHERS)
+@pytest.mark.parametrize("command", ["REFOLD_OFF=all pytest", "cat orders.py missing.py"])
+def test_a_failure_that_must_stay_exact_stays(install, project, command):
+    fake_pytest(project)
+    (project / "orders.py").write_text(failing_run())
+    assert call(install(), command)[1].startswith(failing_run())
 
 
 def test_hooks_and_servers_keep_their_input_arguments_and_environment(install):

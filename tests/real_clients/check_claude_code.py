@@ -186,3 +186,53 @@ def test_views_keep_to_a_lowered_limit(sandbox):
     (sandbox.project / "rows").write_text("\n".join(map(json.dumps, rows)))
     (result,) = converse(sandbox, bash("grep digest rows")).results
     assert result.text.startswith("[refold ") and the_view(result.text)
+
+
+VARIED_SUITE = "".join(
+    f"def test_{name}():\n"
+    + "".join(f"    {part}_{name} = {len(part)}\n" for part in ("net", "tax", "tip", "fee", "gross", "due"))
+    + f"    assert dict(due=due_{name}, {name}=1) == dict(due=0, {name}=1), 'the {name} is wrong'\n"
+    for name in ("invoice", "refund", "voucher", "deposit", "rebate", "penalty", "credit", "transfer")
+)
+
+
+@pytest.mark.parametrize("boxed", [False, True])
+def test_any_failing_command_is_folded_and_its_reruns_are_short(sandbox, boxed):
+    write_settings(sandbox, {"sandbox": {"enabled": boxed}})
+    sandbox.refold("init", "claude-code")
+    (sandbox.project / "test_varied.py").write_text(VARIED_SUITE)
+    (sandbox.project / "check.py").write_text("import pytest\nexit(pytest.main(['-v']))")
+    first, *again = converse(sandbox, *[bash("python check.py")] * 3).results
+    assert all(each.is_error and "9 failed, 1799 passed" in each.text for each in (first, *again))
+    assert "unchanged since" not in first.text and all(len(each.text) < len(first.text) / 2 for each in again)
+
+
+def test_after_compaction_a_rerun_is_whole_again(sandbox):
+    sandbox.refold("init", "claude-code")
+    (sandbox.project / "test_varied.py").write_text(VARIED_SUITE)
+    with Model(*[bash("pytest")] * 2) as model:
+        sandbox.claude(model.url, "--allowedTools", "Bash")
+    with Model() as summary:
+        sandbox.claude(summary.url, "--continue", prompt="/compact")
+    with Model(bash("pytest")) as later:
+        sandbox.claude(later.url, "--continue", "--allowedTools", "Bash")
+    first, second, third = (len(each.text) for each in (*model.results, *later.results))
+    assert second < first / 2 < third
+
+
+def test_with_both_set_ups_searches_are_folded_once_and_mail_comes_with_an_edit(sandbox):
+    sandbox.refold("init", "claude-code")
+    sandbox.refold("init", "claude-code", "--user")
+    for number in range(90):
+        (file := sandbox.project / f"services/billing/handlers/part_{number}.txt").parent.mkdir(0o777, True, True)
+        file.write_text(f"charge {number}\ncharge again\n")
+
+    def write_after_a_note(_):
+        sandbox.refold("board", "--agent", "lead", "post", "STOP: the plan changed", "--to", "web")
+        return Call("Write", {"file_path": str(sandbox.project / "new.txt"), "content": "text"})
+
+    steps = [Call("Grep", {"pattern": "charge", "output_mode": "content", "glob": "*.txt"})]
+    steps += [Call("Glob", {"pattern": "**/*.txt"}), bash("refold board --agent web"), write_after_a_note]
+    model = converse(sandbox, *steps, allow=["Bash", "Write", "Grep", "Glob"])
+    assert [the_view(each.text).omitted for each in model.results[:2]] == [False, False]
+    assert model.requests[-1].raw.count(b"STOP: the plan changed") == 1

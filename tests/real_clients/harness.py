@@ -55,11 +55,11 @@ class Sandbox:
     def refold(self, *arguments, env=None):
         return self.run(sys.executable, "-m", "refold.server", *arguments, env=env)
 
-    def claude(self, url, *arguments, env=None):
+    def claude(self, url, *arguments, env=None, prompt="go"):
         """One whole conversation with the model API at `url`."""
         quiet = ["CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC", "DISABLE_TELEMETRY", "DISABLE_AUTOUPDATER"]
         env = {"ANTHROPIC_BASE_URL": url, "ANTHROPIC_API_KEY": "dummy", **dict.fromkeys(quiet, "1"), **(env or {})}
-        return self.run(program("claude"), "-p", "go", "--permission-mode", "default", *arguments, env=env)
+        return self.run(program("claude"), "-p", prompt, "--permission-mode", "default", *arguments, env=env)
 
     def codex(self, url, *arguments, env=None):
         """As `claude`. The default model writes JavaScript for an `exec` tool; `-m gpt-5.5` calls tools directly."""

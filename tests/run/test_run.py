@@ -13,7 +13,8 @@ from ways_support import FAILURE, eventually, failing_run, fake_pytest, ledger, 
 
 from refold.engine import tokens
 from refold.server import settings
-from refold.server.ways.run import capture, start
+from refold.server.ways.run import held as holding
+from refold.server.ways.run import start
 from refold.server.ways.run.endless import is_endless
 
 posix = pytest.mark.skipif(sys.platform == "win32", reason="needs sh and signals")
@@ -244,7 +245,7 @@ def test_a_question_is_shown_before_its_answer_is_read():
 
 @posix
 def test_a_command_that_hangs_shows_what_it_has_printed(project):
-    sooner = refold_after("from refold.server.ways.run import capture; capture._QUIET /= 10")
+    sooner = refold_after("from refold.server.ways.run import held; held._QUIET /= 10")
     command = [*sooner, "run", "--", fake_pytest(project, then="read answer")]
     running = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
     watchdog = threading.Timer(60, running.kill)
@@ -266,8 +267,8 @@ class Folding:
 
 def test_a_slow_run_costs_one_view_of_all_of_it(monkeypatch, capfdbinary):
     clock = [0]
-    monkeypatch.setattr(capture.time, "monotonic", lambda: clock[0])
-    held = capture._Held(Folding(), short=1200)
+    monkeypatch.setattr(holding.time, "monotonic", lambda: clock[0])
+    held = holding.Held(Folding(), short=1200)
     for number in range(200):
         held.add(b"test_a.py::test_it[%03d] " % number)
         clock[0] += 0.7 * (number % 10 == 0)
@@ -279,8 +280,8 @@ def test_a_slow_run_costs_one_view_of_all_of_it(monkeypatch, capfdbinary):
 
 def test_the_last_view_starts_a_line_and_covers_the_earlier_parts(monkeypatch, capfdbinary):
     clock = [0]
-    monkeypatch.setattr(capture.time, "monotonic", lambda: clock[0])
-    held = capture._Held(Folding(), short=100)
+    monkeypatch.setattr(holding.time, "monotonic", lambda: clock[0])
+    held = holding.Held(Folding(), short=100)
     for part in (b"Go on? ", b"x\n" * 100):
         held.add(part)
         clock[0] += 4
@@ -291,7 +292,7 @@ def test_the_last_view_starts_a_line_and_covers_the_earlier_parts(monkeypatch, c
 
 
 def test_a_flood_of_short_lines_is_not_held_for_long(capfdbinary):
-    held = capture._Held(Unchanged(), short=1)
+    held = holding.Held(Unchanged(), short=1)
     held.add(b"y\n" * 600_000 + b"y")
     held.show_if_due(hurry=False)
     assert capfdbinary.readouterr().out == b"y\n" * 600_000
@@ -299,8 +300,8 @@ def test_a_flood_of_short_lines_is_not_held_for_long(capfdbinary):
 
 def test_a_busy_command_is_shown_in_whole_lines_and_ever_less_often(monkeypatch, capfdbinary):
     clock, shown_at = [0], []
-    monkeypatch.setattr(capture.time, "monotonic", lambda: clock[0])
-    held = capture._Held(Unchanged(), short=1, notes=False)
+    monkeypatch.setattr(holding.time, "monotonic", lambda: clock[0])
+    held = holding.Held(Unchanged(), short=1, notes=False)
     for clock[0] in range(200):
         held.add(b"ne\nli")
         held.show_if_due(hurry=False)

@@ -118,12 +118,13 @@ async def test_odd_and_broken_lines_pass_byte_for_byte():
 async def test_the_baseline_and_the_view_keep_to_the_clients_limit(store):
     whole = as_json(records(5000))
     params = {"name": "issues", "say": answer(1, content=[{"type": "text", "text": whole}])}
-    params["_meta"] = {"io.modelcontextprotocol/clientInfo": {"name": "claude-code"}}
+    params["_meta"] = {"io.modelcontextprotocol/clientInfo": {"name": "codex"}}
     request = json.dumps({"id": 1, "method": "tools/call", "params": params}) + "\n"
     done = refold("wrap", "--", sys.executable, "-c", PARROT, input=request.encode())
-    assert len(json.loads(done.stdout)["result"]["content"][0]["text"]) <= 8000
+    assert len(json.loads(done.stdout)["result"]["content"][0]["text"]) <= 40_000
+    shown = whole[:20_000] + whole[-20_000:]
     with store.db.read() as transaction:
-        assert transaction.execute("SELECT tokens_before FROM ledger").fetchone()[0] == tokens.count(whole[:2000])
+        assert transaction.execute("SELECT tokens_before FROM ledger").fetchone()[0] == tokens.count(shown)
 
 
 async def test_switched_off_it_changes_nothing(store):

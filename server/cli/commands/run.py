@@ -14,6 +14,7 @@ from ..flags import add_settings_flags
 def configure(parser: ArgumentParser) -> None:
     add_settings_flags(parser, "level", "group")
     parser.add_argument("--budget", type=int, metavar="TOKENS", help="the most that one view may take")
+    parser.add_argument("--since", metavar="ID", default="", help="show what changed since that run")
     parser.add_argument("--force", action="store_true", help="fold even when the output goes to a pipe or a file")
     parser.add_argument("command", nargs=REMAINDER, metavar="-- COMMAND")
 
@@ -24,4 +25,4 @@ def run(args: Namespace, settings: Settings) -> int:
         raise UserError("name the command to run, as in: refold run -- pytest -q")
     if args.budget is not None and args.budget < MIN_BUDGET:
         raise UserError(f"--budget must be at least {MIN_BUDGET} tokens, not {args.budget}")
-    return start(command, force=args.force, budget=args.budget, level=args.level, group=args.group)
+    return start(command, force=args.force, budget=args.budget, since=args.since, level=args.level, group=args.group)

@@ -33,13 +33,15 @@ def run(args: Namespace, settings: Settings) -> int:
     # The SDK's import makes many objects and no garbage, and collecting meanwhile only slows the start.
     gc.disable()
     from refold.server.mcp import app
+    from refold.server.ways.listener import listening
 
     gc.freeze()
     gc.enable()
     if args.http:
         _serve_http(settings, args)
     else:
-        app.build(Service(settings), local=True, hook=args.hook, board=not args.no_board).run()
+        with listening(service := Service(settings)):
+            app.build(service, local=True, hook=args.hook, board=not args.no_board).run()
     return 0
 
 

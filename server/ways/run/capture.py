@@ -1,39 +1,25 @@
-"""Runs a command, holds what it prints and shows it folded: at its end, or in parts if it takes long."""
+"""Runs a command, and gives what it prints to a holder that outlives any signal."""
 
 import os
-import re
 import signal
 import subprocess
 import sys
 import threading
-import time
 from collections.abc import Callable
 from contextlib import suppress
 from queue import Empty, Queue
 
 from ..process import block, mark_end, shell_status, spawn
-from .worker_link import WorkerLink
+from .held import Held
 
-_QUIET = 3.0  # seconds of silence after which held output is shown: the command may hang, or ask something
-_HELD = 9.0  # seconds; Codex first looks at a running command after ten
-_LONGEST_WAIT = 60.0  # both double with each part, so that a long run gives few parts
-_PROMPT = 0.5  # seconds of silence after a little output that ends like a question
-_QUESTION = rb"([?:>$#]|\(Pdb\)|\w/\w+[])]|[?:] \S+[])]) *\Z"
-_GLIMPSE = 150  # tokens for a part of a busy run, since its last view covers that part again
-_AFTER_SIGNAL = 0.2  # seconds; a harder signal may follow
 _STRAGGLERS = 0.1  # seconds for the command's own children to finish writing
-_MOST_HELD = 32 << 20  # bytes
-_MOST_LINES = 500_000  # a fold costs by the line, and a runaway loop prints short ones
 _PIPE = 1 << 20  # bytes; one read takes all that the pipe holds
 _SIGNALLED = b"!"
 _KILLED = 137
 
 
-def capture(argv: list[str], open_worker: Callable[[], WorkerLink], short: int, *, joined: bool) -> int:
-    """The command's status, as a shell would report it. Under `short` bytes are shown as they are.
-
-    Unless `joined`, standard error is left alone.
-    """
+def capture(argv: list[str], open_held: Callable[[], Held], *, joined: bool) -> int:
+    """The command's status, as a shell would report it. Unless `joined`, standard error is left alone."""
     # One pipe for both streams is the only way to keep their order.
     reading, writing = os.pipe()
     block(1)
@@ -42,7 +28,7 @@ def capture(argv: list[str], open_worker: Callable[[], WorkerLink], short: int, 
     child = spawn(argv, lambda: os.write(told, _SIGNALLED), stdout=writing, stderr=errors, close_fds=False)
 
     def hold() -> int:
-        return _hold(reading, writing, _Outcome(child.pid, heard), _Held(open_worker(), short, notes=joined))
+        return _hold(reading, writing, _Outcome(child.pid, heard), open_held())
 
     wait_for_holder = _apart(hold, ours=[told], its=[reading, writing])
     status = shell_status(child.wait())
@@ -89,7 +75,7 @@ class _Outcome:
             os.kill(self._pid, signal.SIGKILL)
 
 
-def _hold(reading: int, writing: int, outcome: _Outcome, held: "_Held") -> int:
+def _hold(reading: int, writing: int, outcome: _Outcome, held: Held) -> int:
     """0 once all the output has been shown, or else the status that says why not."""
     chunks: Queue[bytes | None] = Queue(256)
     closed, end = threading.Event(), os.urandom(16).hex().encode()
@@ -118,95 +104,7 @@ def _hold(reading: int, writing: int, outcome: _Outcome, held: "_Held") -> int:
     return 0
 
 
-class _Held:
-    """A run's output. Parts may be shown while it goes on, and its last view stands for all of it."""
-
-    def __init__(self, worker: WorkerLink, short: int, *, notes: bool = True) -> None:
-        self._worker, self._short, self._owes_note = worker, max(short, 1), notes
-        self._output = bytearray()
-        self._shown = self._exact = 0  # how much has been shown, and how much before the first view
-        self._covered = 0  # how much the last view of everything stood for
-        self._first = self._last = 0.0
-        self._patience, self._lines, self._in_mid_line = 1, 0, False
-
-    def add(self, chunk: bytes) -> None:
-        self._last = time.monotonic()
-        if len(self._output) == self._shown:
-            self._first = self._last
-        self._output += chunk
-        self._lines += chunk.count(b"\n")
-
-    def show_if_due(self, *, hurry: bool) -> None:
-        if not (waiting := len(self._output) - self._shown):
-            return
-        quiet, held = time.monotonic() - self._last, time.monotonic() - self._first
-        if len(self._output) > _MOST_HELD or self._lines > _MOST_LINES:
-            self._start_afresh()
-        elif hurry and held > _AFTER_SIGNAL:
-            self.show_all()
-        elif waiting < self._short and quiet > _PROMPT and re.search(_QUESTION, self._output[self._shown :]):
-            self._show_part(len(self._output))
-            return
-        elif quiet > min(_QUIET * self._patience, _LONGEST_WAIT):
-            self._show_part(len(self._output))
-        elif held > min(_HELD * self._patience, _LONGEST_WAIT):
-            self._show_progress()
-        else:
-            return
-        self._first, self._patience = time.monotonic(), min(self._patience * 2, 64)
-
-    def show_all(self, status: int | None = None) -> None:
-        if self._exact == self._shown and len(self._output) - self._shown < self._short:
-            self._show_part(len(self._output))
-            if status is not None:
-                self._worker.note("short")
-        elif self._covered < len(self._output):
-            view = self._worker.fold(bytes(self._output), status, shown=self._shown)
-            self._write(view or self._output[self._exact :], on_a_new_line=bool(view))
-            self._shown = self._covered = len(self._output)
-            self._exact = self._exact if view else self._shown
-
-    def _start_afresh(self) -> None:
-        """Bounds what is held."""
-        end = self._whole_lines()
-        rest = self._output[end:]
-        del self._output[end:]
-        self.show_all()
-        self._output = rest
-        self._shown = self._exact = self._covered = self._lines = 0
-
-    def _show_progress(self) -> None:
-        """Most runs end before the second look, so the first says only that this one is alive."""
-        end = self._whole_lines()
-        if self._owes_note and end - self._shown >= self._short:
-            self._owes_note = False
-            note = f"[refold: still running, {self._lines} lines so far]\n"
-            self._write(note.encode(), on_a_new_line=True, stream=2)
-        else:
-            self._show_part(end, _GLIMPSE)
-
-    def _show_part(self, end: int, budget: int | None = None) -> None:
-        part = bytes(self._output[self._shown : end])
-        view = self._worker.fold(part, None, budget=budget) if len(part) >= self._short else None
-        self._write(view or part, on_a_new_line=bool(view))
-        if view and not (self._shown or budget):
-            self._covered = end
-        elif not view and self._exact == self._shown:
-            self._exact = end
-        self._shown = end
-
-    def _whole_lines(self) -> int:
-        return self._output.rfind(b"\n", self._shown) + 1 or len(self._output)
-
-    def _write(self, data: bytes | bytearray, *, on_a_new_line: bool, stream: int = 1) -> None:
-        if data:
-            with open(stream, "wb", closefd=False) as out:
-                out.write(b"\n" + data if on_a_new_line and self._in_mid_line else data)
-            if stream == 1 or os.path.sameopenfile(1, stream):
-                self._in_mid_line = not data.endswith(b"\n")
-
-
-def _hold_until_end(chunks: Queue[bytes | None], held: _Held, outcome: _Outcome) -> None:
+def _hold_until_end(chunks: Queue[bytes | None], held: Held, outcome: _Outcome) -> None:
     while True:
         with suppress(Empty):
             if (chunk := chunks.get(timeout=0.1)) is None:

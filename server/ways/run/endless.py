@@ -12,8 +12,7 @@ _HOSTS = (
 )
 _TASKS = "dev|serve|server|runserver|phx[.]server|start|watch|preview|storybook|bootRun|spring-boot:run|dashboard"
 
-# Also read by bash, so each rule keeps to what Python and POSIX extended expressions share.
-PATTERN = "|".join(
+_PATTERN = "|".join(
     [
         rf" --(watch|watchAll|looponfail|continuous|reload|follow|pdb)(=true)?{_END}",
         rf"{_START}({_PROGRAMS}|flask run|streamlit run){_END}",
@@ -26,4 +25,4 @@ _LONGEST = 2_000  # characters; beyond these stands a script, not options
 
 
 def is_endless(command: str) -> bool:
-    return re.search(PATTERN, command[:_LONGEST]) is not None
+    return re.search(_PATTERN, command[:_LONGEST]) is not None

@@ -7,6 +7,8 @@ import subprocess
 import sys
 from contextlib import suppress
 
+from ..handoff import path_of
+
 # The programs that agents are, or are written in, with any version or ending: python3.12, claude.exe.
 _AGENT = r"(?i)\.?(python|pypy|node|nodejs|bun|deno|electron|code|cursor|claude|codex|copilot|opencode|pi)(\W.*|\d.*)?"
 
@@ -16,19 +18,19 @@ def is_agent(stream: int) -> bool:
     with suppress(OSError, ValueError):
         status = os.fstat(stream)
         if stat.S_ISREG(status.st_mode):
-            return "CLAUDECODE" in os.environ and re.search(r"/tasks/[\w-]+\.output$", path_of(stream)) is not None
+            return bool(task_file(stream))
         if stat.S_ISFIFO(status.st_mode) or stat.S_ISSOCK(status.st_mode):
             return (_ends_at_an_agent if sys.platform == "linux" else _was_made_by_an_agent)(stream, status)
         return os.isatty(stream)
     return False
 
 
-def path_of(stream: int) -> str:
-    if sys.platform == "darwin":
-        import fcntl
-
-        return os.fsdecode(fcntl.fcntl(stream, fcntl.F_GETPATH, bytes(1024)).rstrip(b"\0"))
-    return os.readlink(f"/proc/self/fd/{stream}")
+def task_file(stream: int) -> str:
+    """The file in which Claude Code collects a command's output, if we write to it."""
+    with suppress(OSError):
+        if "CLAUDECODE" in os.environ and re.search(r"/tasks/[\w-]+\.output$", path := path_of(stream)):
+            return path
+    return ""
 
 
 def _ends_at_an_agent(stream: int, pipe: os.stat_result) -> bool:

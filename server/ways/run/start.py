@@ -11,15 +11,12 @@ import subprocess
 import sys
 from contextlib import suppress
 
+from ..handoff import Link
 from ..process import as_given, cannot_start, windows_ready
 from . import reader
 from .capture import capture
 from .endless import is_endless
-from .worker_link import WorkerLink
-
-TYPE_CHECKING = False  # even `typing` takes a tenth of the start
-if TYPE_CHECKING:
-    from refold.server.settings import Way
+from .held import Folder, Held
 
 _SHORT = 1_200  # bytes: about the default `min_tokens`
 _BYTES_PER_TOKEN = 4
@@ -28,35 +25,30 @@ _CONFIG_FOLDERS = ("$XDG_CONFIG_HOME", "~/.config", "~/Library/Application Suppo
 
 
 def start(
-    argv: list[str],
-    *,
-    way: Way = "run",
-    label: str = "",
-    force: bool = False,
-    budget: int | None = None,
-    **flags: object,
+    argv: list[str], *, force: bool = False, budget: int | None = None, since: str = "", **flags: str | None
 ) -> int:
-    """Run `argv` and return its status. `label` is the command as its author wrote it; `flags` are settings."""
-    label = label or shlex.join(argv)
-    job = {"way": way, "command": label, "budget": budget, "flags": flags}
-    off, short = _first_settings(way)
+    """Run `argv` and return its status. `flags` are settings."""
+    label = shlex.join(argv)
+    off, short = _first_settings()
     reason = "off" if off else "endless" if is_endless(label) else "" if force or reader.is_agent(1) else "redirected"
     joined = force or reader.is_agent(2)  # or standard error has a reader of its own
     if reason == "redirected" and joined:
         print("refold: not folded, because a program or a file may get the output (see --force)", file=sys.stderr)
     if reason:
         with suppress(Exception):
-            from .worker import open_service
+            from ..caller import this_process
 
-            service = open_service(**flags)
-            service.record(way, reason=reason, command=label)
+            service = this_process(**flags).service
+            service.record("run", reason=reason, command=label)
             service.flush()
     gc.freeze()  # or the exit walks every object
 
+    def open_held() -> Held:
+        link = Link({f"REFOLD_{name.upper()}": value for name, value in flags.items() if value})
+        return Held(Folder(link, label, budget, since, reader.task_file(1)), min(short, budget or short), notes=joined)
+
     def run(argv: list[str]) -> int:
-        if reason:
-            return become(argv)
-        return capture(argv, lambda: WorkerLink(job), min(short, budget or short), joined=joined)
+        return become(argv) if reason else capture(argv, open_held, joined=joined)
 
     try:
         return run(argv)
@@ -75,8 +67,8 @@ def become(argv: list[str]) -> int:
     return os.execvpe(argv[0], argv, as_given(os.environ))
 
 
-def _first_settings(way: str) -> tuple[bool, int]:
-    """Whether this way is off, and how many bytes are too few to fold."""
+def _first_settings() -> tuple[bool, int]:
+    """Whether `run` is off, and how many bytes are too few to fold."""
     if not _are_set():
         return False, _SHORT
     from refold.server import settings
@@ -86,7 +78,7 @@ def _first_settings(way: str) -> tuple[bool, int]:
     except (settings.UserError, OSError) as error:
         print(f"refold: not folded: {error}", file=sys.stderr)
         return True, _SHORT
-    return way in chosen.off, chosen.min_tokens * _BYTES_PER_TOKEN
+    return "run" in chosen.off, chosen.min_tokens * _BYTES_PER_TOKEN
 
 
 def _are_set() -> bool:

@@ -1,11 +1,10 @@
 """Folds the result of another server's tool."""
 
 from collections.abc import Callable
-from typing import Any
+from typing import Any, NamedTuple
 
-from refold.engine import Result
 from refold.server.service import Service
-from ..calls import Call, terms_of
+from ..calls import Call, Offer, offer
 from . import numbers
 
 Json = dict[str, Any]
@@ -15,54 +14,69 @@ _WIDGET_KEYS = ("ui", "ui/resourceUri", "openai/outputTemplate")
 
 
 def fold(service: Service, call: Call, result: Json, tool: Json | None) -> Json | None:
-    """The result with its text folded, or None if it stays. `tool` is its definition, if that was listed.
-
-    Some clients show the model `structuredContent` in place of the text, so a saving counts only if
-    that has shrunk or gone too.
-    """
-    folds: dict[str, tuple[Result, str | None]] = {}  # with what the client would have shown
-
-    def shown(text: str) -> str:
-        if text not in folds:
-            options, delivered = terms_of(call, text, service.defaults)
-            folds[text] = service.preview(text, "wrap", options), delivered
-        return folds[text][0].text
-
-    blocks = result.get("content") or []
-    texts = given = _texts(blocks)
-    content = [block | {"text": shown(block["text"])} if block.get("type") == "text" else block for block in blocks]
-
-    def as_one(parts: list[str]) -> tuple[list[str], list[Json]] | None:
-        """The client's limit is on all blocks together, so parts that overrun it get a single view."""
-        if shown(joined := "\n".join(parts)) == joined:
-            return None
-        return [joined], [_block(shown(joined)), *(block for block in blocks if block.get("type") != "text")]
-
-    if len(texts) > 1 and overruns(content, call):
-        texts, content = as_one(texts) or (texts, content)
-    folded, counted = (result | {"content": content} if blocks else dict(result)), texts
+    """The result with its text folded, or None if it stays. `tool` is its definition, if that was listed."""
+    folding = _Folding(service, call, result)
+    folded, read = folding.of_blocks()
     if (structured := result.get("structuredContent")) is not None:
-        counted = []
-        # With no definition the schema is unknown, and a widget draws the data rather than reads it.
-        if tool is not None and not any(key in (tool.get("_meta") or {}) for key in _WIDGET_KEYS):
-            schema = tool.get("outputSchema")
-            if schema is None and content != blocks and any(_mirrors(text, structured) for text in given):
-                del folded["structuredContent"]
-                counted = texts
-            else:
-                smaller = _with_long_strings(structured, shown)
-                is_cut = schema is None and overruns([_block(numbers.dumps(smaller).decode())], call)
-                if is_cut and (one := as_one([*given, numbers.dumps(structured, readable=True).decode()])):
-                    del folded["structuredContent"]
-                    counted, folded["content"] = one
-                elif smaller != structured and _conforms(smaller, schema):
-                    folded["structuredContent"] = smaller
-                    _with_long_strings(structured, counted.append)
-    for text in counted:
-        service.record_fold(folds[text][0], "wrap", delivered=folds[text][1])
-    if not counted:
+        folded, read = folding.of_structured(structured, tool, _Folded(folded, read))
+    for text in read:
+        folding.offers[text].accept()
+    if not read:
         service.record("wrap", reason="binary" if structured is None else "structured")
     return folded if folded != result else None
+
+
+class _Folded(NamedTuple):
+    result: Json
+    read: list[str]  # the originals of the texts that the model is sure to read: only they count
+
+
+class _Folding:
+    def __init__(self, service: Service, call: Call, result: Json) -> None:
+        self._service, self._call, self._result = service, call, result
+        self._blocks: list[Json] = result.get("content") or []
+        self._texts = _texts(self._blocks)
+        self.offers: dict[str, Offer] = {}
+
+    def of_blocks(self) -> _Folded:
+        blocks = [b | {"text": self._shown(b["text"])} if b.get("type") == "text" else b for b in self._blocks]
+        joined = len(self._texts) > 1 and overruns(blocks, self._call) and self._as_one(self._texts)
+        return joined or _Folded(self._result | {"content": blocks} if blocks else self._result, self._texts)
+
+    def of_structured(self, structured: Any, tool: Json | None, text: _Folded) -> _Folded:
+        """Some clients show the model `structuredContent` in place of the text, so it must shrink or go too."""
+        kept = _Folded(text.result, [])
+        # With no definition the schema is unknown, and a widget draws the data rather than reads it.
+        if tool is None or any(key in (tool.get("_meta") or {}) for key in _WIDGET_KEYS):
+            return kept
+        schema = tool.get("outputSchema")
+        if schema is None and text.result != self._result and any(_mirrors(each, structured) for each in self._texts):
+            return _without_structured(text)
+        smaller = _with_long_strings(structured, self._shown)
+        is_cut = schema is None and overruns([_block(numbers.dumps(smaller).decode())], self._call)
+        if is_cut and (joined := self._as_one([*self._texts, numbers.dumps(structured, readable=True).decode()])):
+            return _without_structured(joined)
+        if smaller == structured or not _conforms(smaller, schema):
+            return kept
+        read: list[str] = []
+        _with_long_strings(structured, read.append)
+        return _Folded(text.result | {"structuredContent": smaller}, read)
+
+    def _shown(self, text: str) -> str:
+        if text not in self.offers:
+            self.offers[text] = offer(self._service, "wrap", self._call, text)
+        return self.offers[text].view or text
+
+    def _as_one(self, parts: list[str]) -> _Folded | None:
+        """The client's limit is on all blocks together, so parts that overrun it get a single view."""
+        if self._shown(joined := "\n".join(parts)) == joined:
+            return None
+        others = [block for block in self._blocks if block.get("type") != "text"]
+        return _Folded(self._result | {"content": [_block(self._shown(joined)), *others]}, [joined])
+
+
+def _without_structured(folded: _Folded) -> _Folded:
+    return folded._replace(result={key: value for key, value in folded.result.items() if key != "structuredContent"})
 
 
 def overruns(blocks: list[Json], call: Call) -> bool:

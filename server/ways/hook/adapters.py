@@ -1,0 +1,29 @@
+"""The clients that have a hook, by name."""
+
+import json
+import logging
+from collections.abc import Callable
+
+from ..caller import Caller
+from . import claude_code
+from .core import Json
+
+log = logging.getLogger("refold")
+
+_ADAPTERS: dict[str, Callable[[Caller, Json], Json]] = {"claude-code": claude_code.answer}
+
+
+def reply(caller: Caller, client: str, event: Json | bytes) -> str:
+    """As JSON. Any failure of ours gives the empty reply, which leaves a result as it is."""
+    try:
+        given = json.loads(event.decode("utf-8-sig", "replace")) if isinstance(event, bytes) else event
+        text = json.dumps(_ADAPTERS[client](caller, given), ensure_ascii=False)
+    except Exception as error:
+        log.warning("the hook let a result through unchanged: %r", error)
+        return "{}"
+    return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")  # JSON cannot carry what was not UTF-8
+
+
+def answer(caller: Caller, client: str, event: bytes) -> list[bytes]:
+    """For a hook that is a process."""
+    return [reply(caller, client, event).encode()]

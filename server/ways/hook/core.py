@@ -1,0 +1,68 @@
+"""What every client's hook does. An adapter only translates its client's event to this, and the answer back."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+
+from refold.server.board import mail_for
+from .. import calls, claude
+from ..caller import Caller
+from ..calls import Call
+from ..marks import Marks
+from ..speakers import Speakers
+
+Json = dict[str, Any]
+
+_TWICE_WITHIN = 60  # seconds
+
+
+@dataclass(frozen=True)
+class Hook:
+    caller: Caller
+    session: str
+    agent: str = ""  # a subagent that shares the session
+    remembers: bool = False  # the client tells its agents apart, and says when it compacts
+    may_lack_tools: bool = False  # such as a subagent, which has only those that its definition lists
+
+    def is_first(self, call: object) -> bool:
+        """With both a user's and a project's set-up, a client reports each call twice."""
+        return not call or Marks(self.caller.home, "seen", _TWICE_WITHIN).put(f"{self.session} {self.agent} {call}")
+
+    def fold(self, call: Call, text: str | None, shown: str | None = None) -> str | None:
+        """The view, or None if the result stays. `shown` is what the client put in the place of `text`.
+
+        `text` is None where the client has the output, and we may not read it.
+        """
+        service, who = self.caller.service, self.agent or self.session
+        if self.remembers and self.session:
+            call = replace(call, conversation=self.speakers.key("hook", self.session, self.agent))
+        if self.may_lack_tools and call.command is None:  # an agent with a shell can expand there
+            call = replace(call, may_omit=False)
+        offer = None if text is None else calls.offer(service, "hook", call, text, shown=shown, agent=who)
+        if offer is None or (offer.view and not call.may_omit and _loses_something(offer, call)):
+            service.record("hook", reason="protected", command=call.command, agent=who)
+            return None
+        offer.accept()
+        return offer.view and (claude.with_way_back(offer.result) if self.may_lack_tools else offer.view)
+
+    def fold_blocks(self, call: Call, blocks: list[Json]) -> list[Json] | None:
+        """For an MCP result's content."""
+        texts = [block["text"] if block.get("type", "text") == "text" and "text" in block else None for block in blocks]
+        views = [text and self.fold(call, text) for text in texts]
+        folded = [block | {"text": view} if view else block for block, view in zip(blocks, views, strict=True)]
+        return folded if any(views) else None
+
+    def mail(self, tool: str, arguments: object) -> str | None:
+        """The board's notes for this agent. They count as sent, so ask last, when the reply is sure to go."""
+        given = arguments if isinstance(arguments, Mapping) else {}
+        service = self.caller.service
+        return mail_for(service, self.agent or self.session, tool, given) if service.is_on("hook") else None
+
+    @property
+    def speakers(self) -> Speakers:
+        return Speakers(self.caller.home)
+
+
+def _loses_something(offer: calls.Offer, call: Call) -> bool:
+    """Where only a cut would fit, the file that the client saves is the agent's way back."""
+    return offer.result.omitted or bool(call.limit and call.limit.cut(offer.result.text))
