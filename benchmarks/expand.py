@@ -8,7 +8,7 @@ from functools import partial
 from timing import percentile, print_table, scratch_home, seconds
 
 from refold.engine import tokens
-from refold.engine.expand.slices import Slice
+from refold.engine.parts.slices import Slice
 from refold.server import settings
 from refold.server.bench.trial import ServerProcess
 from refold.server.service import Service

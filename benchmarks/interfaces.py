@@ -18,7 +18,7 @@ from inputs import Output
 from timing import ROOT
 
 from refold.engine import compress
-from refold.engine.expand.slices import Slice
+from refold.engine.parts.slices import Slice
 from refold.server import settings
 from refold.server.bench.trial import SERVE, ServerProcess
 from refold.server.board import actions, views

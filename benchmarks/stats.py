@@ -13,7 +13,7 @@ from itertools import islice
 from timing import percentile, print_table, sample, scratch_home
 
 from refold.engine import Options
-from refold.engine.expand.slices import Slice
+from refold.engine.parts.slices import Slice
 from refold.server import settings
 from refold.server.reports.dashboard import data
 from refold.server.service import Service

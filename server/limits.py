@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 from refold.engine import Options
-from refold.engine.expand.slices import PAGE, Size
+from refold.engine.parts.slices import PAGE, Size
 
 _MARGIN = 100  # the client adds a line of its own, such as the exit code
 _MARGIN_LINES = 5

@@ -19,7 +19,7 @@ from refold.store.patience import hurried
 from .settings import Settings, Way
 
 if TYPE_CHECKING:
-    from refold.engine.expand.slices import Slice
+    from refold.engine.parts.slices import Slice
 
 _QUICK_TO_COUNT = 1 << 15  # characters
 
@@ -116,7 +116,7 @@ class Service:
 
     def expand(self, id: str, wanted: "Slice", *, paged: bool = True) -> str:
         """Raises StoreError or BadSlice. Bytes that are not UTF-8 are `surrogateescape` characters."""
-        from refold.engine.expand.slices import cut
+        from refold.engine.parts.slices import cut
 
         with hurried():  # its renewal can wait for another time
             original = self.store.get(id).decode(errors="surrogateescape")

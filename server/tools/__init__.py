@@ -13,7 +13,7 @@ from mcp_types import ToolAnnotations
 from pydantic import Field
 
 from refold.engine import Kind, Level, Options
-from refold.engine.expand.slices import PAGE, NoMatch, Slice
+from refold.engine.parts.slices import PAGE, NoMatch, Slice
 from refold.store import StoreError
 from .. import limits
 from ..service import Service

@@ -10,7 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from refold.engine import tokens
-from refold.engine.expand.slices import Slice
+from refold.engine.parts.slices import Slice
 from refold.server.board import actions, lookups, views
 from refold.server.board.data import board_of
 from refold.server.board.pages import PAGE_BYTES

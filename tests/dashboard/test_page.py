@@ -9,7 +9,7 @@ from ledger_support import HOSTILE, SCRIPT, entry, failing_log, is_inert, printe
 from playwright.sync_api import expect
 
 from refold.engine import Options
-from refold.engine.expand.slices import Slice
+from refold.engine.parts.slices import Slice
 from refold.store import ledger
 from refold.store.ledger import DAY
 

@@ -6,8 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from refold.engine.document import BadSlice
-from refold.engine.expand import search, slices
-from refold.engine.expand.slices import NoMatch, Slice
+from refold.engine.parts import search, slices
+from refold.engine.parts.slices import NoMatch, Slice
 
 ID = "c_1234abcd5678"
 TEXT = "".join(f"line {n}\n" for n in range(1, 21))

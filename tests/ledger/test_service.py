@@ -10,7 +10,7 @@ import pytest
 from ledger_support import entry, failing_log, service_with
 
 from refold.engine import Options, tokens
-from refold.engine.expand.slices import NoMatch, Slice
+from refold.engine.parts.slices import NoMatch, Slice
 from refold.server.reports import savings
 from refold.server.settings import WAYS
 from refold.store import Store

@@ -5,7 +5,7 @@ from argparse import ArgumentParser, Namespace
 from dataclasses import replace
 
 from refold.engine import view
-from refold.engine.expand.slices import NoMatch, Slice
+from refold.engine.parts.slices import NoMatch, Slice
 from refold.server import limits
 from refold.server.printing import complain
 from refold.server.service import Service

@@ -9,8 +9,8 @@ from typing import Any
 
 from refold.engine import view
 from refold.engine.document import BadSlice
-from refold.engine.expand.slices import Slice, cut
 from refold.engine.hints import secrets
+from refold.engine.parts.slices import Slice, cut
 from refold.server import board as boards
 from refold.server.service import Service
 from refold.store import Missing

@@ -12,7 +12,7 @@ from starlette.datastructures import Headers, QueryParams
 from starlette.responses import JSONResponse, PlainTextResponse, Response
 from starlette.types import Receive, Scope, Send
 
-from refold.engine.expand.slices import Slice
+from refold.engine.parts.slices import Slice
 from refold.server.service import Service
 from refold.store import Missing, StoreError
 from ..conversation.apis import SHAPES, Shape
