@@ -1,6 +1,8 @@
 """The one way through the engine: gates, a format, the budget, the store."""
 
 import logging
+import os
+import shlex
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from importlib import import_module
@@ -64,7 +66,10 @@ def compress(text: str, *, store: Originals | None = None, **options: Any) -> Re
 
     `options` are the fields of `Options`; a bad one raises. Nothing else does. Bytes that are not
     UTF-8 travel as `surrogateescape` characters. With no store, nothing is omitted.
+    `command` may also be a list, as `subprocess` takes it.
     """
+    if isinstance(command := options.get("command"), list | tuple):
+        options["command"] = shlex.join(map(os.fsdecode, command))
     return fold(text, store, Options(**options))
 
 

@@ -6,6 +6,7 @@ from json import dumps
 
 from .. import view
 from ..document import BadSlice
+from ..pipeline import Originals
 
 _FIRST_LINE = 160  # bytes, for a page's first line without the arguments that it repeats
 _LEAST_PAGE = 1_000
@@ -55,6 +56,29 @@ class Slice:
     pointer: str | None = None
     page: int | None = None
     size: Size = PAGE  # of a page, with its first line
+
+
+def expand(
+    id: str,
+    *,
+    store: Originals,
+    lines: str | int | None = None,
+    grep: str | None = None,
+    context: int = 0,
+    pointer: str | None = None,
+    page: int | None = None,
+) -> str:
+    """The text that `compress` was given, or a part of it. It comes whole unless a `page` is named.
+
+    Raises LookupError if the store has no such original, and ValueError if the original has no such part.
+    """
+    return cut_stored(
+        store, id, Slice(None if lines is None else str(lines), grep, context, pointer, page), paged=False
+    )
+
+
+def cut_stored(store: Originals, id: str, wanted: Slice, *, paged: bool = True) -> str:
+    return cut(store.get(id).decode(errors="surrogateescape"), id, wanted, paged=paged)
 
 
 def cut(text: str, id: str, wanted: Slice, *, paged: bool = True) -> str:

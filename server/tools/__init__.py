@@ -1,6 +1,5 @@
 """The compression tools, for any MCPServer."""
 
-import re
 from collections.abc import Callable
 from dataclasses import replace
 from typing import Annotated
@@ -12,27 +11,20 @@ from mcp.server.mcpserver.exceptions import ToolError
 from mcp_types import ToolAnnotations
 from pydantic import Field
 
-from refold.engine import Kind, Level, Options
-from refold.engine.parts.slices import PAGE, NoMatch, Slice
+from refold.engine import Kind, Level, Options, expand_tool
+from refold.engine.parts.expand_tool import valid_unicode
+from refold.engine.parts.slices import PAGE, NoMatch
 from refold.store import StoreError
 from .. import limits
 from ..service import Service
 from . import paths, schemas
 
-INSTRUCTIONS = (
-    "A view that starts with [refold …] stands for longer tool output, and a line that starts with … is a gap in it. "
-    "Before you edit, or conclude anything from a gap, call expand with the view's id and the gap's lines. "
-    "A view that says 'nothing omitted' needs no expanding. "
-    "A gap's lines are those of the output, not of a source file. "
-    r"In a table under [N]{columns}, an empty cell is null, \N is a missing key, @0 is entry 0 of the legends above, "
-    "+ is an object or array whose members have their own columns, and all= and default= give fields that rows omit."
-)
+INSTRUCTIONS = expand_tool.INSTRUCTIONS
 USE_A_PATH = "For long output, redirect the command to a file in the temp folder and give compress_text its path."
 
 _FOLDS = "Fold long tool output (tests, builds, logs, JSON, diffs) into a short view."
 _PATH_SAVES = "Redirect the command to a file and give its path: only that saves tokens, as text is already paid for."
 _HARMLESS = ToolAnnotations(read_only_hint=True, open_world_hint=False)
-_SURROGATE = re.compile("[\ud800-\udfff]")
 
 
 def add_compression_tools(server: MCPServer, service: Service, *, allow_path: bool = False) -> None:
@@ -87,28 +79,19 @@ def _limit_of(request: Context) -> limits.Limit | None:
 def add_expand_tool(
     server: MCPServer, service: Service, limit_of: Callable[[Context], limits.Limit | None] = _limit_of
 ) -> None:
-    @server.tool(annotations=_HARMLESS, structured_output=False, meta={"anthropic/alwaysLoad": True})
-    async def expand(
-        request: Context,
-        id: str,
-        lines: Annotated[str | int | None, Field(description="120-180 or 3-9,40")] = None,
-        grep: Annotated[str | None, Field(description="regex", coerce_numbers_to_str=True)] = None,
-        context: int | None = None,
-        pointer: Annotated[str | None, Field(description="JSON Pointer, or a file in a diff")] = None,
-        page: int | None = None,
-    ) -> str:
-        """Get the exact original of a [refold …] view, or just a part."""
+    always = {"anthropic/alwaysLoad": True}
+
+    @server.tool(description=expand_tool.DESCRIPTION, annotations=_HARMLESS, structured_output=False, meta=always)
+    async def expand(request: Context, arguments: dict[str, object]) -> str:
         current, limit = service.current(), limit_of(request)
-        size = limit.page if limit else PAGE
-        wanted = Slice(None if lines is None else str(lines), grep, context or 0, pointer, page, size)
-        return await _answer(lambda: current.expand(id.strip("\"'` \n"), wanted))
 
-    schemas.slim(server, "expand")
+        def page() -> str:
+            id, wanted = expand_tool.read(arguments)
+            return current.expand(id, replace(wanted, size=limit.page if limit else PAGE))
 
+        return await _answer(page)
 
-def valid_unicode(text: str) -> str:
-    """JSON cannot carry bytes that were not UTF-8, so each becomes U+FFFD."""
-    return text if text.isascii() else _SURROGATE.sub("\ufffd", text)
+    schemas.adopt(server, "expand", expand_tool.schema())
 
 
 async def _answer(work: Callable[[], str]) -> str:

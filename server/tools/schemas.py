@@ -18,6 +18,15 @@ def slim(server: "MCPServer", *names: str, without: tuple[str, ...] = ()) -> Non
             tool.fn_metadata.arg_model = _strict(tool.fn_metadata.arg_model, list(tool.parameters["properties"]))
 
 
+def adopt(server: "MCPServer", name: str, schema: dict[str, Any]) -> None:
+    """List a ready schema for a tool. Its function gets each call's arguments unchecked, as `arguments`."""
+    (tool,) = (tool for tool in server._tool_manager.list_tools() if tool.name == name)
+    model = tool.fn_metadata.arg_model
+    gather: Any = model_validator(mode="before")(lambda given: {"arguments": given})
+    tool.parameters = schema
+    tool.fn_metadata.arg_model = create_model(model.__name__, __base__=model, __validators__={"gather": gather})
+
+
 def _strict(model: Any, listed: list[str]) -> Any:
     """The SDK ignores an unknown argument, and the caller takes the answer for one to its question."""
     known = {field.alias or name for name, field in model.model_fields.items()}
