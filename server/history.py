@@ -4,6 +4,7 @@ import json
 from dataclasses import replace
 from typing import Any, Literal
 
+from refold.engine import expand_tool
 from refold.store import Store
 from refold.store.address import SQLITE
 from . import settings
@@ -41,6 +42,10 @@ class History:
         self._rewriter.settle(rewrite, None, is_turn=True)
         folded: dict[str, Any] = json.loads(rewrite.body)
         return folded
+
+    def expand(self, arguments: dict[str, Any] | str) -> str:
+        """As `expand_tool.answer`, and the ledger takes the answer's tokens off the savings."""
+        return expand_tool.answer_with(self._service.expand, arguments)
 
     def observe(self, body: dict[str, Any], usage: Any) -> None:
         """Takes the usage that Anthropic reported for a body, so that `lean` stops if it spoils the cache."""

@@ -3,8 +3,9 @@
 import json
 import logging
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from copy import deepcopy
+from functools import partial
 from typing import Any, Literal
 
 from ..document import BadSlice
@@ -57,8 +58,12 @@ def definition(api: Literal["anthropic", "responses", "chat"]) -> dict[str, Any]
 
 def answer(arguments: Mapping[str, object] | str, *, store: Originals) -> str:
     """The result of a model's call: a page of the original, or what went wrong. Never raises."""
+    return answer_with(partial(cut_stored, store), arguments)
+
+
+def answer_with(cut: Callable[[str, Slice], str], arguments: Mapping[str, object] | str) -> str:
     try:
-        text = cut_stored(store, *read(arguments))
+        text = cut(*read(arguments))
     except NoMatch as nothing:
         text = str(nothing)
     except Exception as error:
