@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple, get_args
 
 Level = Literal["auto", "none", "lossless", "safe", "aggressive"]
 LEVELS: tuple[Level, ...] = get_args(Level)
-Kind = Literal["test", "build", "lint", "install", "log", "ci", "json", "diff", "listing"]
+Kind = Literal["test", "build", "lint", "install", "log", "ci", "json", "diff", "listing", "page"]
 KINDS: tuple[Kind, ...] = get_args(Kind)
 
 MAX_BYTES = 64 << 20
