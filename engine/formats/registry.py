@@ -1,10 +1,19 @@
 """The list of formats, and the choice among them."""
 
 from ..document import Bid, Document, Source
-from . import authored, cut_json, diff, json, lines, listing
+from . import authored, cut_json, diff, json, lines, listing, page
 
 # Order breaks a tie.
-FORMATS = (cut_json.FORMAT, json.FORMAT, diff.FORMAT, listing.FORMAT, lines.WRAPPED, *authored.FORMATS, lines.FORMAT)
+FORMATS = (
+    page.FORMAT,
+    cut_json.FORMAT,
+    json.FORMAT,
+    diff.FORMAT,
+    listing.FORMAT,
+    lines.WRAPPED,
+    *authored.FORMATS,
+    lines.FORMAT,
+)
 
 
 def read(source: Source, *, forced: bool = False) -> Document:

@@ -1,0 +1,74 @@
+"""What changed on a page since an earlier snapshot. A line holds its refs, so a ref that changed is a change."""
+
+from bisect import bisect_left
+from collections import Counter
+from collections.abc import Iterator
+from itertools import pairwise
+
+from refold.engine import view
+from .writing import Rank, Written
+
+_MOST_CHANGED = 0.5  # of the page's characters; with more, the whole page reads better
+_MOST_GONE = 6  # lines that are shown, of a run that is gone
+_CONTEXT = 100  # characters
+
+
+def between(before: list[Written], now: list[Written]) -> list[Written] | None:
+    """The lines that went and came, each run below the line that it follows. None if too much changed."""
+    changes: list[Written] = []
+    shown: set[int] = set()
+    for gone, come in _differences([line.text for line in before], [line.text for line in now]):
+        for index in _context(now, come, is_replacement=bool(gone and come)):
+            if index not in shown:
+                shown.add(index)
+                changes.append(_signed(" ", now[index], _CONTEXT))
+        went = [_signed("-", before[index], _CONTEXT * 3)._replace(spans=[]) for index in gone]
+        if len(went) > _MOST_GONE:
+            went[2:-1] = [Written("- ", view.gap(f"{len(went) - 3} more lines"), [])]
+        changes += [*went, *(_signed("+", now[index]) for index in come)]
+        shown.update(come)
+    is_brief = sum(len(line.text) for line in changes) <= _MOST_CHANGED * sum(len(line.text) for line in now)
+    return changes if is_brief else None
+
+
+def _signed(sign: str, line: Written, longest: int | None = None) -> Written:
+    text = line.text
+    if longest and len(text) > longest:
+        text = f"{text[:longest].rpartition(' ')[0]} {view.GAP}"
+    rank = Rank.FURNITURE if sign == "-" else line.rank
+    return Written(f"{sign} {line.indent.replace('-', ' ')}", text.replace("\n", f"\n{sign} "), line.spans, rank)
+
+
+def _context(now: list[Written], come: range, *, is_replacement: bool) -> list[int]:
+    """The line that a change stands under, and the line before it."""
+    parent = now[come.start].parent if come else None
+    previous = come.start - 1 if come.start and not (is_replacement and "[" in now[come.start].text) else None
+    return sorted({index for index in (parent, previous) if index is not None})
+
+
+def _differences(old: list[str], new: list[str]) -> Iterator[tuple[range, range]]:
+    """Pairs of what went and what came in its place. Unlike difflib, this is quick on a table that was sorted."""
+    for (i, j), (old_end, new_end) in pairwise([(-1, -1), *_anchors(old, new), (len(old), len(new))]):
+        i, j = i + 1, j + 1
+        while i < old_end and j < new_end and old[i] == new[j]:
+            i, j = i + 1, j + 1
+        while i < old_end and j < new_end and old[old_end - 1] == new[new_end - 1]:
+            old_end, new_end = old_end - 1, new_end - 1
+        if i < old_end or j < new_end:
+            yield range(i, old_end), range(j, new_end)
+
+
+def _anchors(old: list[str], new: list[str]) -> list[tuple[int, int]]:
+    """The most lines that stand once in each text and in the same order, by their two positions."""
+    in_old, in_new = Counter(old), Counter(new)
+    places = {line: index for index, line in enumerate(old) if in_old[line] == in_new[line] == 1}
+    tails: list[tuple[int, int]] = []  # the best end of a chain of each length
+    previous: dict[tuple[int, int], tuple[int, int] | None] = {}
+    for pair in ((places[line], index) for index, line in enumerate(new) if line in places):
+        length = bisect_left(tails, pair)
+        previous[pair] = tails[length - 1] if length else None
+        tails[length : length + 1] = [pair]
+    chain = tails[-1:]
+    while chain and (earlier := previous[chain[-1]]):
+        chain.append(earlier)
+    return chain[::-1]

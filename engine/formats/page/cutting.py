@@ -1,0 +1,47 @@
+"""Cuts a page's lines to a budget. Dialogs and alerts go last, and before them the outline."""
+
+from collections.abc import Iterator
+from itertools import groupby
+
+from refold.engine import view
+from refold.engine.budget import most_that_fit
+from .writing import Original, Written
+
+
+def cut(lines: list[Written], original: Original, budget: int) -> list[Written]:
+    """The lines that fit, with a gap for each run of the others."""
+    longest = max(budget, 80)  # characters, so that no one line takes the whole budget
+    lines = [_shortened(line, original, longest) for line in lines]
+    order = sorted(range(len(lines)), key=lambda index: lines[index].rank)[:budget]
+
+    def keeping(count: int) -> list[Written]:
+        kept: set[int] = set()
+        for start in order[:count]:
+            index: int | None = start
+            while index is not None and index not in kept:
+                kept.add(index)
+                index = lines[index].parent
+        return list(_with_gaps(lines, kept, original))
+
+    return keeping(max(most_that_fit(len(order), lambda count: "".join(map(str, keeping(count))), budget), 0))
+
+
+def _with_gaps(lines: list[Written], kept: set[int], original: Original) -> Iterator[Written]:
+    for is_kept, indices in groupby(range(len(lines)), kept.__contains__):
+        run = [lines[index] for index in indices]
+        if is_kept:
+            yield from run
+            continue
+        placed = [line.spans for line in run if line.spans]
+        where = original.cite(placed[0][0], placed[-1][-1]) if placed else ""
+        yield Written("", view.gap(f"{view.plural(len(run), 'line')} of this view over the budget", where), [])
+
+
+def _shortened(line: Written, original: Original, longest: int) -> Written:
+    if len(line.text) <= longest or not line.spans:
+        return line
+    # At a space, so that no ref is cut to another. An error is often at the end.
+    start = line.text[: longest // 2].rpartition(" ")[0]
+    end = line.text[-longest // 4 :].partition(" ")[2]
+    what = view.plural(len(line.text) - len(start) - len(end), "character")
+    return line._replace(text=f"{start} [{view.gap(what, original.cite(line.spans[0], line.spans[-1]))}] {end}")
