@@ -62,6 +62,7 @@ _LITERAL_MISSING = '"\\N"'
 _FIXED = {None: "", True: "true", False: "false", MISSING: MISSING.value, OPEN: OPEN.value}
 _FIXED_VALUES = {cell: value for value, cell in _FIXED.items()}
 
+VERBATIM = "\ufdd4"  # starts a string that stands for a value of another language
 KEY: Path = (-1,)  # the column that holds the keys of an object of records
 STRING = r'"(?:[^"\\]++|\\.)*+"'
 NAME = rf'(?:{STRING}|\[[0-9]+\]|[^",:=\\\[\]{{}}]++)++'
@@ -138,7 +139,7 @@ def write_column(values: list[Value], types: set[type]) -> tuple[str, list[str]]
     present = types - {type(None), Mark}
     if Mark in types and OPEN in values:
         present.add(dict)
-    if present == {str}:
+    if present == {str} and not all(value[:1] == VERBATIM for value in values if type(value) is str):
         if len(types) == 1 and _all_bare(values):
             return "str", values
         return "str", _each_distinct(_write_text, values)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from itertools import islice
 
 from refold.engine import tokens
-from .cells import KEY, MISSING, OPEN, Below, Mark, Path, Value, compact, write_any, write_column, write_name
+from .cells import KEY, MISSING, OPEN, VERBATIM, Below, Mark, Path, Value, compact, write_any, write_column, write_name
 from .columns import RARE, Column, Frame, shred
 
 _SHORTEST_ENTRY = {"str": 6, "any": 6, "num": 16}  # characters, by column type; ordinary numbers stay in place
@@ -141,7 +141,8 @@ def _indices(cells: tuple[str, ...], name: str, first: int, shortest: int | None
     indices: dict[str, str] = {}
     tokens_saved = bytes_saved = 0
     for cell in filter(best.__contains__, repeated):
-        times, cost, index = counts[cell], tokens.count(f",{cell[:400]}"), f"@{first + len(indices)}"
+        written = cell[2:-1] if cell[1] == VERBATIM else cell
+        times, cost, index = counts[cell], tokens.count(f",{written[:400]}"), f"@{first + len(indices)}"
         gain = times * (cost - _INDEX_TOKENS) - (cost + _INDEX_TOKENS)
         # Short words read better in place, and what one token saves is lost where cells meet.
         if cost >= 2 * _INDEX_TOKENS and gain > times:
