@@ -7,7 +7,7 @@ from refold.engine.document import BadSlice, Bid, Document, Format, Source
 from refold.engine.options import Use
 from ..table.cells import Value
 from ..table.columns import records_of
-from . import embedded, pointers
+from . import embedded, literals, pointers
 from .parse import Parsed, Unreadable, may_hold_json, parse
 
 _COLOUR = re.compile(r"\\u001[bB](?<!\\\\u001[bB])\[[0-9;]*m")  # inside a string
@@ -17,14 +17,14 @@ _DATA_RECORDS = 12  # people seldom write out more records, or eight times as ma
 
 
 def read(source: Source) -> Document | None:
-    if not may_hold_json(source.text):
+    if not may_hold_json(source.text) and not literals.may_be_in(source.text):
         return None
     from .document import Json, Untouched  # a command that only greps, or folds other output, never loads these
 
     try:
         # A runner's report quotes coloured messages. Anywhere else, an escape sequence is part of a value.
         is_coloured = (source.use is Use.RUN or source.exit_code) and "\\u001" in source.text
-        parsed = parse(_COLOUR.sub("", source.text) if is_coloured else source.text)
+        parsed = _parsed(_COLOUR.sub("", source.text) if is_coloured else source.text)
         if parsed is None or _is_config(source, parsed):
             return None
         if embedded.is_likely_in(source.text):
@@ -32,6 +32,10 @@ def read(source: Source) -> Document | None:
     except (Unreadable, RecursionError):
         return Untouched(source)
     return Json(source, parsed)
+
+
+def _parsed(text: str) -> Parsed | None:
+    return literals.read(text) or (parse(text) if may_hold_json(text) else None)
 
 
 def _is_config(source: Source, parsed: Parsed) -> bool:
@@ -55,8 +59,10 @@ def _holds_data(value: Value) -> bool:
 def select(text: str, pointer: str) -> str | None:
     """The part that `pointer` names. None if the text is not of this format; BadSlice if no such part."""
     try:
-        parsed = parse(text) if may_hold_json(text) else None
-        return pointers.spell(pointers.follow(parsed.root, pointer)) if parsed else None
+        if not (parsed := _parsed(text)):
+            return None
+        part = pointers.follow(parsed.root, pointer)
+        return literals.part(part) if parsed.is_python else pointers.spell(part)
     except (Unreadable, RecursionError) as error:
         why = error if isinstance(error, Unreadable) else "it is nested too deeply"
         raise BadSlice(f"no pointer can be followed in this JSON, because {why}: use lines or grep") from None
@@ -64,23 +70,32 @@ def select(text: str, pointer: str) -> str | None:
 
 def grep(text: str, matches: Callable[[str], bool]) -> str | None:
     """The matching records with their pointers. None unless the text is minified JSON."""
-    if not may_hold_json(text) or max(map(len, text.split("\n"))) <= _LONG_LINE:
+    if not (may_hold_json(text) or literals.may_be_in(text)) or max(map(len, text.split("\n"))) <= _LONG_LINE:
         return None
 
     def matches_as_written(part: str) -> bool:
-        return matches(part) or (spaced and matches(part.replace('":', '": ').replace(',"', ', "')))
+        if parsed and parsed.is_python:
+            part = literals.from_json(part)
+            return matches(part) or matches(_spaced(part).replace('"', "'"))
+        return matches(part) or (spaced and matches(_spaced(part)))
 
     spaced = '": ' in text[: 8 * _LONG_LINE]
     try:
-        parsed = parse(text)
+        parsed = _parsed(text)
         if parsed is None or (text.count("\n") * _LONG_LINE > len(text)):
             return None
         found = list(pointers.search(parsed.root, matches_as_written))
     except (Unreadable, RecursionError):
         return None
+    if parsed.is_python:
+        found = [f"{place} {literals.from_json(part)}" for place, _, part in (line.partition(" ") for line in found)]
     for run in parsed.texts:
         found += [f"line {n}: {line}" for n, line in enumerate(run.text.split("\n"), run.line) if matches(line)]
     return "".join(f"{line}\n" for line in found)
+
+
+def _spaced(part: str) -> str:
+    return part.replace('":', '": ').replace(',"', ', "')
 
 
 FORMAT = Format("json", lambda _: Bid.SYNTAX, read, select)

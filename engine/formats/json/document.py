@@ -8,7 +8,7 @@ from refold.engine.budget import most_that_fit
 from refold.engine.document import Fold, Source
 from refold.engine.options import Kind, Level
 from .. import lines
-from . import dense, surroundings
+from . import dense, literals, surroundings
 from .parse import Parsed
 from .prune import LOG_LINES, Limits, Pruner
 from .sample import Samples
@@ -47,8 +47,10 @@ class Json:
         if level == "aggressive" or limits != Limits() or self.source.text.count("\\n") >= LOG_LINES - 1:
             root = pruner.prune(root)
         before, after, cut = surroundings.write(self.parsed, level, 4 * limits.characters)
-        body = [*pruner.above, *before, *dense.write(root), *pruner.below, *after]
-        return Fold("\n".join(body) + "\n", pruner.omitted or cut, lossless=1)
+        is_python = self.parsed.is_python
+        written = dense.write(literals.marked(root) if is_python else root)
+        body = "\n".join([*pruner.above, *before, *written, *pruner.below, *after]) + "\n"
+        return Fold(literals.spelled(body) if is_python else body, pruner.omitted or cut, lossless=1)
 
 
 def _ladder(budget: int) -> list[Limits]:

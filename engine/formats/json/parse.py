@@ -42,6 +42,7 @@ class Parsed:
     root: Value  # a stream is the array of its documents
     stream: bool
     texts: list[Text]
+    is_python: bool = False  # it was written as Python literals
 
 
 def may_hold_json(text: str) -> bool:

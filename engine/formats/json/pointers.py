@@ -6,7 +6,7 @@ from itertools import islice
 
 from refold.engine import view
 from refold.engine.document import BadSlice
-from ..table.cells import Path, Value, compact
+from ..table.cells import VERBATIM, Path, Value, compact
 from ..table.columns import records_of
 from . import embedded
 
@@ -21,7 +21,7 @@ def pointer_to(path: Path) -> str:
 
 def cite(path: Path) -> str:
     """The pointer for a line of a view. Quoted if a key could break the line."""
-    pointer = pointer_to(path) or "/"
+    pointer = pointer_to(path).replace(VERBATIM, "") or "/"
     return pointer if pointer.isprintable() and " " not in pointer else compact(pointer)
 
 
@@ -45,8 +45,8 @@ def follow(root: Value, pointer: str) -> Value:
 
 def _member(value: Value, step: str, path: Path) -> Value:
     place = cite(path) if path else "the document"
-    if type(value) is dict and step in value:
-        return value[step]
+    if type(value) is dict and (step in value or VERBATIM + step in value):
+        return value[step if step in value else VERBATIM + step]
     if type(value) not in (dict, list):
         raise BadSlice(f"{place} is a single value, with no member {compact(step)}")
     wanted = _RANGE.fullmatch(step)
