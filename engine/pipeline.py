@@ -131,7 +131,7 @@ def _compress(text: str, store: Originals | None, options: Options) -> Result:
     if isinstance(document, again.Verbatim) and kept != text:
         raise _Gate("secret", "it holds a credential, which a team's store must not", count=before)
     kind, level = document.kind, policy.level_for(use, document.kind, kept, options)
-    if isinstance(document, listing.Listing) and not options.asked and policy.may_omit(options):
+    if isinstance(document, listing.Listing) and policy.may_omit(options):
         level = "aggressive" if document.has_overlong_hits else level
     may_be_file = not policy.may_cut(use, kind, kept, options)
     if may_be_file or isinstance(document, again.Verbatim):

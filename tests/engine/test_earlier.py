@@ -86,7 +86,7 @@ def test_an_overlong_hit_keeps_what_stands_around_its_match(store, known):
 
 
 @pytest.mark.parametrize(
-    "known", [{}, {"asked": False, "level": "lossless"}, {"asked": False, "command": "rg -n elsewhere"}]
+    "known", [{"level": "safe"}, {"asked": False, "level": "lossless"}, {"asked": False, "command": "rg -n elsewhere"}]
 )
 def test_an_overlong_hit_is_otherwise_left_whole(store, known):
     assert MINIFIED in compress(HITS, store=store, **{"command": "rg -n chargeCard"} | known).text

@@ -34,7 +34,7 @@ class Listing:
 
     @cached_property
     def _clipped(self) -> str:
-        clipped = overlong.clipped(self.text, self.source) if self.shape is Shape.HITS else self.text
+        clipped = overlong.clipped(self.text, self.source) if self.shape in (Shape.HITS, Shape.DENSE) else self.text
         return clipped if len(clipped) < len(self.text) else self.text
 
     @cached_property
@@ -50,6 +50,8 @@ def read(source: Source) -> Document | None:
         size *= 8
     head, tail = _clean(source.text[:size]), _clean(source.text[-SAMPLE:])
     shape = shapes.of(head, tail, is_expected=is_expected)
+    if shape is None and is_expected and overlong.is_one_files(source):
+        shape = Shape.DENSE
     if shape is None:
         return None
     text = _clean(source.text, is_search=shape is Shape.HITS or (shape is Shape.DENSE and bool(_HIT.search(head))))

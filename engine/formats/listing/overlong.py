@@ -1,22 +1,33 @@
 """Hits in minified files and data files, whose one line can be longer than all the other hits together."""
 
 import re
+from itertools import dropwhile, pairwise
 
 from refold.engine import view
 from refold.engine.document import Source
-from refold.engine.hints import programs, shell
+from refold.engine.hints import commands, programs, shell
 from . import prefix
 
 _LONGEST = 1500  # characters; a paragraph of prose on one line is shorter
 _AROUND, _MOST_MATCHES = 100, 4
-# A search of one file names none, and then the agent has picked out those very lines.
-_OVERLONG = re.compile(rf"(?m)^((?>{prefix.FILE})(?:{prefix.NUMBER}|:))(.{{{_LONGEST},}})")
+# A search of one file names none. The agent has then picked out those very lines, so only minified code is cut.
+_MINIFIED = re.compile(r"(?m)^(?=.{10000})")
+_OVERLONG = re.compile(rf"(?m)^((?>{prefix.FILE})(?:{prefix.NUMBER}|:)|(?:\d+:)?(?=.{{10000}}))(.{{{_LONGEST},}})")
+_SHORT_HIT = re.compile(rf"(?m)^(?>{prefix.FILE}):(?:\d+:)?(.{{1,500}})$")
+_FEWEST_HITS = 3  # from which the pattern can be guessed
 _SYNTAX = re.compile(r"\\[A-Za-z|(){}<>+?]|\[[^\]]*\]|\{[\d,]*\}|(?<!\\)[|()^$.*+?]")
+
+
+def is_one_files(source: Source) -> bool:
+    """Whether it is a search of one minified file, whose hits have no shape to be known by."""
+    is_search = source.sought or commands.classify(source.command).name in programs.SEARCHERS
+    return bool(is_search and _MINIFIED.search(source.text))
 
 
 def clipped(text: str, source: Source) -> str:
     """With each overlong hit cut to its start and what stands around its matches."""
-    if not (_OVERLONG.search(text) and (words := _words(source))):
+    is_known = source.command or source.sought
+    if not (_OVERLONG.search(text) and (words := _words(source) if is_known else _shared_words(text))):
         return text
     sought = re.compile("|".join(map(re.escape, words)), re.IGNORECASE)
     passed, number = 0, 1
@@ -43,15 +54,24 @@ def _around_matches(line: str, sought: re.Pattern[str], number: int) -> str:
             done = start - _AROUND
         parts.append(line[done : end + _AROUND])
         done = max(done, end + _AROUND)
-    return "".join(parts) + (view.cut(len(line) - done, number) if len(line) - done > _AROUND else line[done:])
+    parts.append(view.cut(len(line) - done, number) if len(line) - done > _AROUND else line[done:])
+    hidden = len(matches) - sum(len(sought.findall(part)) for part in parts if not part.startswith(f"[{view.GAP}"))
+    return "".join(parts) + (f" [{hidden} more of the matches are in the gaps]" if hidden > 0 else "")
+
+
+def _shared_words(text: str) -> list[str]:
+    """With no pattern at hand, what all the short hits have in common."""
+    hits = _SHORT_HIT.findall(text)
+    words = re.findall(r"[A-Za-z_]\w{2,}", " ".join(hits[:_FEWEST_HITS])) if len(hits) >= _FEWEST_HITS else []
+    return [word for word in dict.fromkeys(words) if all(word in hit for hit in hits)]
 
 
 def _words(source: Source) -> list[str]:
     """The plain stretches of what was searched for, longest first."""
     patterns = [source.sought] if source.sought else []
     for stage in (stage for pipeline in shell.parse(source.command or "") for stage in pipeline):
-        if stage.words and stage.words[0] in programs.SEARCHERS:
-            pairs = list(zip(stage.words, stage.words[1:], strict=False))
+        if search := list(dropwhile(lambda word: word not in programs.SEARCHERS, stage.words)):
+            pairs = list(pairwise(search))
             given = [word for flag, word in pairs if flag in ("-e", "--regexp")]
             plain = (
                 word
