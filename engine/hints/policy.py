@@ -1,7 +1,7 @@
 """The `auto` level: how hard to fold, given what the text is for and what it holds."""
 
 from ..options import Kind, Level, Options, Use, gentlest
-from . import authored, printed, secrets
+from . import authored, printed, results, secrets
 from .commands import Hint
 from .printed import Printed
 
@@ -34,11 +34,15 @@ def level_for(use: Use, kind: Kind, text: str, options: Options) -> Level:
 
 def may_cut(use: Use, kind: Kind, text: str, options: Options) -> bool:
     """Whether to meet a client's limit. Lines of no known kind may be a file's, which its client handles as ever."""
-    is_explained = use is not Use.UNKNOWN or options.exit_code or kind in ("json", "listing", "diff")
+    is_explained = use is not Use.UNKNOWN or options.exit_code or kind in ("json", "listing", "diff", "page")
     return bool(options.asked or options.budget or is_explained or printed.judge(text))
 
 
 def _automatic(use: Use, kind: Kind, text: str, options: Options) -> Level:
+    if kind == "page":
+        return "aggressive"
+    if use is Use.ITEMS and not (options.command or options.sought):
+        return results.level_for(kind, text)
     if kind == "listing" or use is Use.ITEMS:
         return "lossless"
     if use in (Use.DATA, Use.DIFF) and not options.kind:
