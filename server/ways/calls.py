@@ -13,6 +13,7 @@ from refold.engine.hints.commands import classify, use_of_file
 from ..limits import Limit
 from ..service import Service
 from ..settings import Way
+from . import pages
 from .recent import Recent
 
 # Another client or gateway may put anything before these.
@@ -74,7 +75,7 @@ def terms_of(call: Call, output: str, defaults: Options) -> Terms:
     options = replace(
         defaults,
         asked=False,
-        command=call.command,
+        command=pages.as_fetch(call.tool, call.arguments, output) if use is Use.ITEMS else call.command,
         use=use,
         exit_code=call.exit_code,
         protect=call.is_protected,
@@ -84,7 +85,8 @@ def terms_of(call: Call, output: str, defaults: Options) -> Terms:
     if (limit := call.limit) is None:
         return Terms(options, None)
     delivered = limit.cut(output)
-    if delivered and limit.preview and (use or classify(call.command).use) not in (Use.RUN, Use.DIFF):
+    is_listed = (use or classify(call.command).use) not in (Use.RUN, Use.DIFF)
+    if delivered and limit.preview and is_listed and not pages.is_snapshot(output):
         limit = replace(limit, characters=min(limit.characters, _INSTEAD_OF_A_PREVIEW))
     return Terms(limit.applied_to(options), delivered)
 
@@ -142,8 +144,8 @@ def forget(service: Service, conversation: str) -> None:
 
 
 def _beats_preview(result: Result, preview: str) -> bool:
-    """Whether a view is no larger than the client's preview, or holds a verdict or trouble that the preview lacks."""
-    if result.tokens_after <= tokens.count(preview):
+    """Whether a view is no larger than the client's preview, or holds a page, a verdict or trouble that it lacks."""
+    if result.kind == "page" or result.tokens_after <= tokens.count(preview):
         return True
     if result.kind in ("test", "build", "lint", "install", "ci"):
         return True  # a preview shows a run's start, and the verdict is at its end
