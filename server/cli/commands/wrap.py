@@ -15,7 +15,7 @@ def configure(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--header", action="append", default=[], metavar="'NAME: VALUE'", help="for a URL; $VARIABLE is filled in"
     )
-    add_settings_flags(parser, "min_tokens", "group")
+    add_settings_flags(parser, "level", "min_tokens", "group")
     parser.add_argument("server", nargs=REMAINDER, metavar="-- COMMAND | URL")
 
 
