@@ -1,7 +1,7 @@
 """The words that report trouble, for every format."""
 
 import re
-from functools import cache
+from functools import cache, lru_cache
 
 _ERRORS = """error err fatal panic panicked fail failed failure exception traceback abort aborted aborting
     crit critical emerg severe segfault sigsegv sigabrt sigkill killed oom oomkilled crash crashed assertion
@@ -31,6 +31,7 @@ WARNING_SIGNS = "警告|경고|[Пп]редупреждение|⚠"
 _WORDS = sorted(ERRORS | WARNINGS)
 _ENDINGS = ERROR_ENDINGS + WARNING_ENDINGS
 _INSIDE_A_NAME = re.compile(r"_|(?<=[a-z])(?=[A-Z])")
+_ZEROED = str.maketrans("123456789", "0" * 9)
 _DENIAL = re.compile(
     r"(?i)\b(?:no|0|zero|without) (?:error|fail|warn)\w*|\b(?:error|fail|warn)\w*[=:] ?(?:0|none|nil)\b"
 )
@@ -46,6 +47,8 @@ def pattern() -> re.Pattern[str]:
 
 def is_raised(text: str) -> bool:
     """Whether a sentence, or a one-word state such as ErrImagePull, reports trouble. "0 errors" does not."""
+    if len(text) < 500 and text.isascii() and not _has_a_stem(text.lower().translate(_ZEROED)):
+        return False
     if " " in text:
         return pattern().search(_DENIAL.sub("", text)) is not None
     return "/" not in text and any(map(pattern().search, (text, _INSIDE_A_NAME.sub(" ", text))))
@@ -57,6 +60,12 @@ def raised_in(texts: list[str]) -> list[str]:
     stems = [stem for stem in _stems() if stem in everything]
     suspect = re.compile("|".join([*stems, r"[^\0-\x7f]"])).search
     return [text for text in texts if suspect(text.lower()) and is_raised(text)] if suspect(everything) else []
+
+
+@lru_cache(maxsize=256)
+def _has_a_stem(lowered: str) -> bool:
+    """Frames of a progress bar differ only in their numbers."""
+    return any(map(lowered.__contains__, _stems()))
 
 
 @cache

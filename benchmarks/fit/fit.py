@@ -17,7 +17,7 @@ import numpy as np
 from priors import BELIEFS, PROMISES, presumed
 from scipy import optimize, sparse, special
 
-from refold.engine.formats.lines.score import Table
+from refold.engine.formats.lines import score
 
 TABLE = Path(__file__).parents[2] / "engine/data/line-weights.tsv"
 COLUMNS = ("all", "ci", "test", "build", "lint", "install", "log", "failed", "passed", "failure", "part", "line")
@@ -121,9 +121,9 @@ class Design:
         return CREDIT + "\n".join(lines) + "\n"
 
     def apply(self, weights, cases):
-        table = Table(self.write(weights))
+        table = self.write(weights)
         for case in cases:
-            table.score(case.units, case.output.setting)
+            score.score(case.units, case.output.setting, table)
 
     def train(self, cases):
         weights = self.prior

@@ -7,15 +7,15 @@ from pathlib import Path
 
 from refold.engine import terminal, tokens, view
 from refold.engine.document import Source
-from refold.engine.formats.lines import summaries
+from refold.engine.formats.lines import accounts
 from refold.engine.formats.lines.output import Output
-from refold.engine.formats.lines.render import render
+from refold.engine.formats.lines.render import Selection, render
 from refold.engine.formats.lines.select import Selector
 from refold.engine.formats.lines.units.unit import Unit
 from refold.engine.hints import commands
 
 FAMILIES = ("test", "build", "lint", "install", "log", "ci", "travis")
-NOTE_ROOM = 1200  # characters
+NOTE_ROOM = 300  # characters
 
 
 def flat(text):
@@ -40,15 +40,17 @@ class Case:
     holders: list[list[list[Unit]]] = field(default_factory=list)  # for each fact, for each piece, the units with it
 
     def locate(self):
-        offered, lines = self.output.selector.units, self.output.transcript.lines
-        self.units = offered.all()
+        offered, lines = self.output.selector.units, self.output.run.lines
+        self.units = offered.all
         texts = {unit: " ".join(lines[line][:2400] for line in sorted(unit.lines)) for unit in self.units}
-        of_finding = {unit.finding: unit for unit in self.units}
-        for first, *others in offered.families:
-            if others and first in of_finding:
-                texts[of_finding[first]] += " " + summaries.of_others(first, others, NOTE_ROOM)[0]
-        for members in offered.lists:
-            texts[offered.by_line[members[0]]] += " " + summaries.of_values([lines[n] for n in members], NOTE_ROOM)[0]
+        # The first of a family or of a list also holds what a view would list under it.
+        hearts = {unit.finding: unit for unit in self.units}
+        firsts = [hearts[family[0]] for family in offered.families if family[0] in hearts]
+        firsts += [offered.by_line[members[0]] for members in offered.lists]
+        selection = Selection(self.output.run, {line: 0 for unit in firsts for line in unit.lines})
+        accounts.complete(selection, offered, [], dict.fromkeys(firsts, NOTE_ROOM), 0)
+        for unit in firsts:
+            texts[unit] = " ".join([texts[unit], *(selection.notes.get(line, "") for line in unit.lines)])
         texts = {unit: flat(text) for unit, text in texts.items()}
         flat_lines = [flat(line) for line in lines] if self.name.startswith("travis") else []
         for fact in self.facts:
@@ -76,7 +78,7 @@ class Case:
 
     def judge(self):
         """The view with the units' present chances, its tokens, and the facts that it loses."""
-        selector = Selector(self.output.transcript, self.output.selector.units, self.output.findings, [])
+        selector = Selector(self.output.run, self.output.selector.units, self.output.findings, [])
         body = render(selector.select()).body
         shown, count = view.write(self.output.kind, body, before=self.tokens, id="c_0123456789ab", omitted=True)
         if count >= self.tokens:

@@ -16,7 +16,7 @@ BELIEFS = {
     ("reason", "repeated test name"): -3.0,
     **{("reason", kind): -1.5 for kind in ("alarm", "message", "label", "failing source")},
     **{("reason", kind): -3.0 for kind in ("frame", "note", "lead-up", "argument")},
-    **{("reason", kind): -4.0 for kind in ("rare", "sample", "odd line", "context", "skipped test")},
+    **{("reason", kind): -4.0 for kind in ("rare", "sample", "odd line", "context")},
     **{("reason", kind): -5.0 for kind in ("further sample", "last sample", "last odd line")},
     **{("reason", kind): -6.0 for kind in ("nearby", "heading")},
     **{("role", role): 1.5 for role in ("error", "placed error", "verdict")},
@@ -24,7 +24,7 @@ BELIEFS = {
     ("role", "warning"): 0.7,
     ("stage", "a failing step"): 1.0,
     ("in a diff", "a change"): 2.0,
-    ("distinct look-alikes before it", 2): -0.3,
+    ("others like it before it", 2): -0.3,
     ("other families before this error", 16): -0.5,
     ("units", 256): -0.5,
 }
@@ -42,11 +42,14 @@ PROMISES = {
     ("heads trouble", "a file"): 2.0,
     ("to an odd line, it is", "the line before"): 3.0,
     ("to an odd line, it is", "its paragraph"): 2.0,
-    **{("odd by", by): 3.5 if by in ("size", "drift", "a break") else 2.0 for by in STRIKING},
+    **{("odd by", by): 4.0 if by in ("size", "drift", "a break") else 2.0 for by in STRIKING},
     ("role", "figure"): 1.0,
     ("is routine, and only nearby", 1): -2.5,
     ("reason", "library frame"): -6.5,
     # What follows is listed under the first of its family, or counted.
+    ("warnings that compete with it", 128): -2.5,
+    ("odd by", "a measure"): -2.5,
+    ("odder ones", 8): -1.0,
     ("rank in a crowd", 4): -2.8,
     ("stale ones before it", 16): -2.0,
     ("failures before this aside", 1): -0.7,
@@ -55,7 +58,7 @@ PROMISES = {
     ("reason", "source"): -5.8,
     ("said already", "here"): -1.5,
     ("in a diff", "by a change"): 1.5,
-    ("reason", "detail"): -6.0,
+    ("reason", "detail"): -7.0,
     ("listed or counted ones before it", 1): -0.8,
     ("others before this note", 2): -1.0,
     ("role", "chatter"): -2.5,
@@ -79,6 +82,9 @@ def presumed(unit, kind, outcome):
         return 0
     if unit.sort == "part":
         return _of_a_part(features)
+    is_routine = features["role"] in ("chatter", "progress") or features["lines of its shape"] > 5
+    if kind == "ci" and features["lines to the end"] <= 5 and not (features["copies before it"] or is_routine):
+        return max(0.02, _of_a_failure(features, kind, outcome), _of_a_line(features, kind, outcome))
     return _of_a_failure(features, kind, outcome) if unit.sort == "failure" else _of_a_line(features, kind, outcome)
 
 
@@ -98,7 +104,7 @@ def _of_a_part(features):
     if features["said already"] == "here":
         return 0
     if features["in a diff"] != "no":
-        return 0.15 if features["in a diff"] == "a change" else 0.04
+        return 0.15 if features["in a diff"] == "a change" else 0.08
     if reason in ("frame", "note"):
         return 0.08 if before <= 2 or after <= 1 else 0
     return EARLY.get(reason, 0) if before <= 3 else 0
@@ -109,17 +115,21 @@ def _of_a_line(features, kind, outcome):
     if features["copies before it"]:
         return 0
     if role == "failing verdict" or (role == "verdict" and features["lines to the end"] <= 2):
-        return 0.1 * (features["distinct look-alikes before it"] <= 2)
+        return 0.1 * (features["others like it before it"] <= 2)
     if features["heads trouble"] == "marked" or features["to an odd line, it is"] in (
         "the line before",
         "its paragraph",
     ):
         return 0.05
+    if reason == "further odd line" and features["rarity"] >= 6 and features["odd by"] == "a status":
+        return 0.05
+    if reason == "odd line" and role == "figure":
+        return 0.2
     if reason == "odd line" and features["odd by"] in STRIKING:
         return 0.1 if features["rarity"] >= 4 else 0.05
     if reason in ("rare", "sample") and role in ("error", "warning") and not features["stale ones before it"]:
         return 0.1 if role == "error" else 0.02
-    if reason in ("rare", "sample", "odd line") and kind == "log":
+    if reason in ("rare", "sample", "odd line") and kind == "log" and features["odd by"] != "a measure":
         return 0.04 * (features["units"] <= 9 and features["stale ones before it"] <= 4)
     return (
         0.03

@@ -9,7 +9,7 @@ from dataclasses import replace
 from refold.engine.document import Bid, Document, Format, Source
 from refold.engine.hints import authored
 from refold.engine.options import Use
-from .read import wrapping
+from .read import wrapping  # before `read` is defined: importing the folder binds that name too
 
 
 def read(source: Source) -> Document:
@@ -33,11 +33,13 @@ def _select(text: str, name: str) -> str | None:
 
 
 def _read_wrapped(source: Source) -> Document | None:
-    """A task's prefix on every line can make a run look like source or a listing."""
-    bare = wrapping.sample_without_prefixes(source.text)
-    if bare is None or authored.recognise(sample := replace(source, text=bare)) or authored.shows_no_output(sample):
-        return None
-    return read(source)
+    """A job of many tools, or a task's prefix on every line, can make a run look like prose, source or a listing."""
+    if wrapping.system_of(source.text) and "```" not in source.text[:8000]:
+        from .output import Output
+
+        return job if all((job := Output(source)).run.steps) else None
+    bare = replace(source, text=wrapping.sample_without_prefixes(source.text))
+    return read(source) if bare.text and not (authored.recognise(bare) or authored.shows_no_output(bare)) else None
 
 
 FORMAT = Format(None, lambda _: Bid.FALLBACK, read, _select)

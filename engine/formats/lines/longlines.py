@@ -10,8 +10,7 @@ _SCANNED = 1 << 20  # from each end
 
 def bound(lines: list[str], index: int, limit: int) -> str:
     """The line itself, or its start, its end, its alarms and where it departs from a twin beside it."""
-    line = lines[index]
-    if len(line) <= limit * 1.25:
+    if len(line := lines[index]) <= limit * 1.25:
         return line
     reach = limit // 8
     spans = [(0, limit // 2), (len(line) - 2 * reach, len(line))]
@@ -28,12 +27,9 @@ def bound(lines: list[str], index: int, limit: int) -> str:
 
 
 def _alarms(line: str, start: int, apart: int) -> list[int]:
-    found: list[int] = []
-    for offset in sorted({start, max(start, len(line) - _SCANNED)}):
-        for alarm in islice(alarms.pattern().finditer(line, offset, offset + _SCANNED), 200):
-            if not found or alarm.start() > found[-1] + apart:
-                found.append(alarm.start())
-    return found
+    offsets = sorted({start, max(start, len(line) - _SCANNED)})
+    found = (each for at in offsets for each in islice(alarms.pattern().finditer(line, at, at + _SCANNED), 200))
+    return list({each.start() // apart: each.start() for each in found}.values())
 
 
 def _departures(lines: list[str], index: int) -> list[int]:

@@ -22,9 +22,6 @@ def fold(text: str) -> Fold:
 def _decode(dense: list[str], most: int) -> list[str]:
     lines: list[str] = []
     for line in dense:
-        if line.startswith(view.GAP) and (repeat := view.read_repeat(line)):
-            period, times = repeat
-            lines += lines[-period:] * min(times, max(most - len(lines), 0) // period + 1)
-        else:
-            lines.append(line)
+        period, times = (line.startswith(view.GAP) and view.read_repeat(line)) or (0, 0)
+        lines += lines[-period:] * min(times, max(most - len(lines), 0) // period + 1) if period else [line]
     return lines

@@ -7,59 +7,36 @@ from functools import cached_property
 from refold.engine import terminal, view
 from refold.engine.budget import cost, most_that_fit
 from refold.engine.document import Fold, Source
-from refold.engine.options import Kind, Level
+from refold.engine.options import Level
 from . import lossless, safe, score, units
-from .read import kinds, passing, patterns
-from .read.steps import Steps
-from .read.transcript import Transcript
+from .read import patterns
+from .read.run import Run
 from .render import Layout, Selection, Span, render
 from .roles import Role
 from .select import Selector
 from .units import findings
 from .units.findings import Finding
 
-_SECONDS, _SECONDS_PER_LINE = 0.5, 2e-5  # for all of a user's patterns
+_SECONDS, _SECONDS_PER_LINE = 0.5, 2e-5  # for a user's patterns
 
 
 class Output:
     def __init__(self, source: Source) -> None:
-        self.source = source
-
-    @cached_property
-    def transcript(self) -> Transcript:
-        transcript = Transcript(self.source.text, self.source.kind)
-        passing.absorb(transcript)
-        return transcript
-
-    @cached_property
-    def kind(self) -> Kind:
-        return kinds.detect(self.transcript, self.source.kind)
-
-    @cached_property
-    def steps(self) -> Steps:
-        return Steps(self.transcript)
+        self.source, self.run = source, Run(source)
+        self.kind = self.run.kind
 
     @cached_property
     def findings(self) -> list[Finding]:
-        if self.kind == "test":
-            passing.absorb_unmarked(self.transcript)
-        return findings.find(self.steps.transcript, self.kind)
+        return findings.find(self.run)
 
     @cached_property
-    def failed(self) -> bool:
-        """A pipe or a viewer of logs hides the exit code, so the text has a say too."""
-        if self.source.exit_code or self.steps.failing or any(each.block.is_error for each in self.findings):
-            return True
-        verdicts = self.transcript.having(Role.VERDICT)[-5:]
-        return any(patterns.BAD_VERDICT.search(self.transcript.lines[index]) for index in verdicts)
-
-    @property
-    def setting(self) -> tuple[str, ...]:
-        """The columns of weights that apply. An unknown program that failed is judged as a run, not as a service."""
-        is_run = (
-            self.kind == "log" and self.source.exit_code and not self.transcript.is_logged(len(self.transcript) // 2)
-        )
-        return "build" if is_run else self.kind, "failed" if self.failed else "passed"
+    def setting(self) -> tuple[str, str]:
+        """The columns of weights that apply. A pipe or a viewer of logs hides the exit code, so the text has a say."""
+        run, code = self.run, self.source.exit_code
+        verdicts = (patterns.BAD_VERDICT.search(run.lines[index]) for index in run.having(Role.VERDICT)[-5:])
+        failed = code or run.steps.failing or any(each.block.is_error for each in self.findings) or any(verdicts)
+        is_a_program = self.kind == "log" and code and not run.is_logged(len(run) // 2)  # rather than a service
+        return "build" if is_a_program else self.kind, "failed" if failed else "passed"
 
     @cached_property
     def kept(self) -> list[int]:
@@ -68,43 +45,36 @@ class Output:
             return []
         import regex
 
-        printed, wanted = self.transcript.printed, [regex.compile(pattern) for pattern in self.source.keep]
-        deadline = time.thread_time() + _SECONDS + _SECONDS_PER_LINE * len(printed) * len(wanted)
-        return [
-            index
-            for index, at in enumerate(self.transcript.origin)
-            if any(each.search(printed[at], timeout=max(deadline - time.thread_time(), 0)) for each in wanted)
-        ]
+        lines, wanted = [self.run.printed[at] for at in self.run.origin], list(map(regex.compile, self.source.keep))
+        end = time.thread_time() + _SECONDS + _SECONDS_PER_LINE * len(lines) * len(wanted)
+        found = ((each.search(line, timeout=max(end - time.thread_time(), 0)) for each in wanted) for line in lines)
+        return [index for index, matches in enumerate(found) if any(matches)]
 
-    def choose(self, settled: Collection[Finding] = ()) -> Selector:
-        """`settled` are findings to leave out."""
-        found, command = self.findings, self.source.command or ""
-        offered = units.find(
-            self.transcript, self.steps, self.kind, found, settled, command=command, failed=self.failed
-        )
-        score.table().score(offered.all(), self.setting)
-        return Selector(self.transcript, offered, [each for each in found if each not in settled], self.kept)
+    def scored(self, settled: Collection[Finding] = ()) -> units.Units:
+        """The units, each with its chance. `settled` findings give none."""
+        offered = units.find(self.run, self.findings, settled)
+        score.score(offered.all, self.setting, score.fitted())
+        return offered
 
     @cached_property
     def selector(self) -> Selector:
-        return self.choose()
+        return Selector(self.run, self.scored(), self.findings, self.kept)
 
     def fold(self, level: Level, budget: int | None) -> Fold:
         # A budget comes only when the level's own view is too large, and only the scores say what to cut.
         if level == "aggressive" or budget is not None:
-            return within(budget, self.selector.select, len(self.selector))
+            return within(budget, self.selector.select)
         if level == "safe":
-            return render(safe.select(self.transcript, self.kept))
+            return render(safe.select(self.run, self.kept))
         return lossless.fold(terminal.resolve(self.source.text))
 
 
-def within(budget: int | None, select: Callable[[int | None], Selection], most: int) -> Layout:
+def within(budget: int | None, select: Callable[[int | None], Selection]) -> Layout:
     """The view of all that `select` admits, or else of as many of its best units as fit the budget."""
     layout = render(select(None))
     if budget is None or cost(layout.body, budget) <= budget:
         return layout
-    if (count := most_that_fit(min(most, budget), lambda n: render(select(n)).body, budget)) >= 0:
+    if (count := most_that_fit(len(layout.spans), lambda n: render(select(n)).body, budget)) >= 0:
         return render(select(count))
-    last = layout.spans[-1].last
-    gap = view.gap("cut for the budget", view.line_range(1, last))
+    gap = view.gap("cut for the budget", view.line_range(1, last := layout.spans[-1].last))
     return Layout(gap + "\n", True, spans=(Span(1, last, "omitted", (gap,)),))

@@ -35,9 +35,4 @@ QUOTED = bytes([Role.GUTTER, Role.CARET])
 WORDS = bytes([Role.PLAIN, Role.CHATTER, Role.PATH])
 TROUBLE = ALARMS + STACK + bytes([Role.TITLE, Role.TRACE, Role.CHAIN])
 # Lines that tell nothing unless they stand by a failure or at the end.
-QUIET = bytes([Role.BLANK, Role.RULE, Role.PROGRESS, Role.RUNNER, Role.ANNOUNCE, *RESULTS[1:]])
-
-
-def mask(wanted: bytes) -> bytes:
-    """A table for `translate`, which makes each wanted role 1 and any other 0."""
-    return bytes(role in wanted for role in range(256))
+QUIET = bytes([Role.BLANK, Role.RULE, Role.PROGRESS, Role.RUNNER, Role.ANNOUNCE, Role.PASSED, Role.SUITE_PASSED])

@@ -5,6 +5,9 @@ from argparse import ArgumentParser, Namespace
 
 from refold.engine import budget, tokens, view
 from refold.engine.document import Source
+from refold.engine.formats.lines import roles, score
+from refold.engine.formats.lines.output import Output
+from refold.engine.formats.lines.render import Layout
 from refold.engine.hints import commands
 from refold.engine.options import Options
 from refold.engine.result import Result
@@ -14,6 +17,8 @@ from refold.server.settings import Settings, UserError
 from refold.store import Store, Unknown
 from refold.store.sqlite import Sqlite
 from .. import flags, results
+
+_MOST_WEIGHTS = 8
 
 
 class _Rehearsal(Store):
@@ -62,10 +67,6 @@ def run(args: Namespace, settings: Settings) -> int:
 
 
 def _why(text: str, options: Options, result: Result, line: int) -> list[str]:
-    from refold.engine.formats.lines import explain
-    from refold.engine.formats.lines.output import Output
-    from refold.engine.formats.lines.render import Layout
-
     last = text.removesuffix("\n").count("\n") + 1
     if not 1 <= line <= last:
         raise UserError(f"--why needs a line from 1 to {last}, not {line}")
@@ -80,4 +81,32 @@ def _why(text: str, options: Options, result: Result, line: int) -> list[str]:
         layout = budget.fit([output], result.level, options, text, result.tokens_before, result.id).fold
     if not isinstance(layout, Layout):
         raise UserError(f"--why explains a view of line output without --since, and this is {result.detail}")
-    return explain.why(output, layout, line, scored=result.level != "safe" or layout != output.fold("safe", None))
+    span = next(span for span in layout.spans if span.first <= line <= span.last)
+    index = output.run.origin.index(line - 1)
+    fate = {"omitted": f"hidden, in the gap: {''.join(span.text)}", "cut": "shown in part", "blank": "dropped as blank"}
+    said = [f"line {line} is {fate.get(span.state, 'shown')}", f"role: {roles.NAMES[output.run.roles[index]]}"]
+    if index in output.kept:
+        return [*said, "a keep pattern matches it"]
+    if result.level == "safe" and layout == output.fold("safe", None):
+        return [*said, "the safe level hides only passing tests and adjacent repeats, away from any trouble"]
+    return said + _reckoning(output, index, is_shown=span.state != "omitted")
+
+
+def _reckoning(output: Output, index: int, *, is_shown: bool) -> list[str]:
+    """How the line's unit fared under the rule of admission, and the weights that counted most."""
+    value, price = output.selector.value, output.selector.price
+    unit = max((unit for unit in value if index in unit.lines), key=value.__getitem__, default=None)
+    said = ["it is in no unit: it repeats other lines, or is routine and far from any error"]
+    if unit:
+        under = f", under line {output.run.origin[unit.parent.lines[0]] + 1}" if unit.parent else ""
+        worth = f"chance {unit.chance:.2%} × price {price:,.0f} = {unit.chance * price:,.1f}"
+        said = [f"unit: {unit.features['reason']}{under}", f"{worth}, against {unit.tokens:.0f} tokens"]
+        weights = score.weights(score.fitted(), *output.setting, unit.sort)
+        for feature, n in sorted(unit.features.items(), key=lambda item: -abs(weights.get(item, 0)))[:_MOST_WEIGHTS]:
+            amount = n if isinstance(n, str | bool) or n < 2 else f"{1 << n - 1}-{(1 << n) - 1}"
+            said.append(f"  {weights.get((feature, n), 0):+.1f}  {feature}: {amount}")
+    if is_shown == (unit is not None and value[unit] > 1):
+        return said
+    if is_shown:
+        return [*said, "it is not hidden, because a gap would be no shorter, or because it heads a failure"]
+    return [*said, "it is worth its tokens, but a budget or the view's length raised the bar"]

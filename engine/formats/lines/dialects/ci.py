@@ -4,7 +4,6 @@ from typing import NamedTuple
 
 
 class System(NamedTuple):
-    name: str
     signs: tuple[str, ...]  # one of these is near an end of its logs
     step: str  # starts the line that opens a step
     failed: str  # is found in a line that says that a step failed; it may name the `command`
@@ -12,6 +11,7 @@ class System(NamedTuple):
     own: str  # starts a line of the system's that tells nothing
     example: tuple[str, str, str]  # a step's first line, the line that fails it, and some clean-up
     echo_end: str = ""  # starts the line that ends the echo of a step's script
+    tidies_first: bool = False  # and only then says that the job failed
 
 
 # What only the system's own viewer reads. It goes before anything else is read.
@@ -21,9 +21,8 @@ MARKUP = {
     "\x1b_bk;": r"\x1b_bk;[^\x07\n]*\x07",
 }
 
-SYSTEMS = [
-    System(
-        "Azure Pipelines",
+SYSTEMS = {
+    "Azure Pipelines": System(
         ("##[section]",),
         r"##\[section\]Starting: ",
         r"^##\[error\]",
@@ -31,8 +30,7 @@ SYSTEMS = [
         r"##\[(?:section\]Finishing|debug)|(?:Task|Description|Version|Author|Help) {2,}: |Generating script",
         ("##[section]Starting: Test", "##[error]Bash exited with code '1'.", "##[section]Starting: Finalize Job"),
     ),
-    System(
-        "GitHub Actions",
+    "GitHub Actions": System(
         ("##[group]", "##[error]"),
         r"##\[group\]Run ",
         r"^##\[error\]",
@@ -41,36 +39,34 @@ SYSTEMS = [
         ("##[group]Run make", "##[error]Process completed with exit code 2.", "Post job cleanup."),
         echo_end="##[endgroup]",
     ),
-    System(
-        "Travis CI",
+    "Travis CI": System(
         ("travis_fold:", "travis_time:", "Done. Your build exited with", "Your build has been stopped"),
         r"\$ ",
-        r'(?:^The command "(?P<command>.{0,40}).*)?" (?:exited with [1-9]|failed and exited)'
+        r'(?:^The command "(?P<command>[^"]{0,40}).*)?" (?:exited with [1-9]|failed and exited)'
         r"|^No output has been received|^The job exceeded",
         r"Done\. Your build|Your build has been",
         r'The command ".*" exited with 0',
         ("$ make", 'The command "make" exited with 2.', "Done. Your build exited with 1."),
     ),
-    System(
-        "GitLab CI",
+    "GitLab CI": System(
         ("Running with gitlab-runner", "section_start:", "ERROR: Job failed"),
         r"\$ ",
         r"^ERROR: Job failed",
         r"Running after.script|Uploading artifacts for failed|Cleaning up (?:project|file based)",
         r'Executing "step_script"|Preparing environment',
         ("$ make", "ERROR: Job failed: exit code 2", "Cleaning up project directory and file based variables"),
+        tidies_first=True,
     ),
-    System(
-        "Jenkins",
+    "Jenkins": System(
         ("[Pipeline] ", "Finished: FAILURE", "Finished: UNSTABLE"),
         r"\[Pipeline\] (?:sh|bat|powershell)$|\[[^\]\n]+\] \$ ",
-        r"^ERROR: script returned exit code|marked build as failure|^Failed in branch|skipped due to earlier failure",
-        r"\[Pipeline\] (?:\{ \(Declarative: Post|End of Pipeline)",
+        r"^ERROR: script returned exit code|marked build as failure",
+        r"\[Pipeline\] (?:\{ \(Declarative: Post|End of Pipeline)|Stage .* skipped due to earlier failure",
         r"\[Pipeline\] (?!\{ \()",
         ("[Pipeline] sh", "ERROR: script returned exit code 2", "[Pipeline] End of Pipeline"),
+        tidies_first=True,
     ),
-    System(
-        "Buildkite",
+    "Buildkite": System(
         ("\x1b_bk;", "~~~ Running", "~~~ Preparing", "🚨 Error: "),
         r"~~~ |\$ ",
         r"^🚨 Error: ",
@@ -78,13 +74,12 @@ SYSTEMS = [
         r"\^\^\^ \+\+\+",
         ("~~~ Running commands", "🚨 Error: The command exited with status 2", "~~~ Running global pre-exit hook"),
     ),
-    System(
-        "CircleCI",
-        ("CircleCI received exit code", "Exited with code", "Build-agent version"),
+    "CircleCI": System(
+        ("CircleCI received exit code", "Exited with code", "Build-agent version", "#!/bin/bash -eo pipefail"),
         r"#!/bin/(?:ba)?sh\b",
         r"^Exited with code|^Too long with no output",
         r"Uploading |Archiving the following",
         r"CircleCI received exit code 0",
         ("#!/bin/bash -eo pipefail", "Exited with code exit status 2", "Archiving the following test results"),
     ),
-]
+}

@@ -8,7 +8,8 @@ _VERBS = """add analyz build bundl check clean collect compil configur copy crea
     render resolv runn preprocess scann search select sett start transform unpack updat us verify wait writ"""
 _STEP = r"(?:\[[ \d/%]+\] |\(\d+/\d+\) |-- |- |\(|> )?"
 _NARRATES = r"(?=[A-Za-z]++(?<=ing) )(?i:" + "|".join(_VERBS.split()) + r")ing (?!.*:$)(?!(?:\S+ ){12})"
-_POINTER = r"(?:-->|:::|❯(?: \S+)?|[╭┌]─+|,-|(?i:location:|in|on|at|test at)|›|#)? ?"
+_POINTER = r"(?:-->|:::|❯(?: \S+)?|[╭┌]─+|,-|(?i:location:|in|on|at|test at)|›|#)? ?[\['(]?(?:file://)?"
+_CELL = r"[ \t|]++\d[\d.,]*+%?+(?: \([\d.>]+ *\))?(?!\S)"
 _NOTES = "note|help|[Hh]int|DETAIL|HINT|CONTEXT|STATEMENT|Did you mean"
 
 RULES = [
@@ -32,17 +33,13 @@ RULES = [
     starts(Role.TRACE, r"(?i:stack ?(?:back)?trace(?:back)?|backtrace|call stack):$", "stack backtrace:"),
     starts(Role.NOTE, rf"(?:{AT}:? +|= |\[\d+\] )?(?:{_NOTES})(?:\[\w+\])?:", "a.c:3:1: note: declared here"),
     starts(Role.FRAME, r"at \S.{0,500}(?:[:(]\d+\)?|\)|line \d+\.?|\])(?: \{)?$", "  at sum (src/cart.js:3:9)"),
-    starts(
-        Role.FRAME, rf"{_POINTER}[\['(]?(?:file://)?{AT}[\]')]?:?(?: \+\dx\w+.*|, in .*:| [\w.]+/\d)?$", "--> a.rs:7"
-    ),
+    starts(Role.FRAME, rf"{_POINTER}{AT}[\]')]?:?(?: \+\dx\w+.*|, in .*:| [\w.]+/\d)?$", "--> a.rs:7"),
     starts(Role.DIAGNOSTIC, rf"(?:[a-z]\w*: |\[\w+\] )?{AT}(?::|,| ) *\S", "src/a.py:3:1: E302 two blank lines"),
     starts(Role.DIAGNOSTIC, rf"{FILE}: .{{1,300}} line \d", "lib/A.pm: Code before strictures at line 3"),
     starts(Role.DIAGNOSTIC, r"\d+:\d+:? +\S|\d+ \| (?:ERROR|WARNING)", "  3:1  warning  No console"),
     starts(Role.PROGRESS, rf"(?:\S++(?<=\.py) )?[sSxXFE*·]*+\.[.sSxXFE*·]*+{PERCENT}(?: +\d+ / \d+ \(.*)?$", "..F."),
     starts(Role.PROGRESS, r"[^━█▓▒░■#\[]{0,80}+(?:\[?[━█▓▒░■#]{5}|\[[=> -]{8,}\]).*\d|[⠀-⣿] ", "━━━━━━ 4/9 MB"),
-    starts(
-        Role.FIGURE, r"(?:[^\s|]++ ?){1,4}+(?:[ \t|]++\d[\d.,]*+%?+(?: \([\d.>]+ *\))?(?!\S)){3}", "a.py  9  2  78%"
-    ),
+    starts(Role.FIGURE, rf"(?:[^\s|]++ ?){{1,4}}+(?:{_CELL}){{3}}", "a.py  9  2  78%"),
     starts(Role.PATH, rf"(?:FILE: |Line +)?{FILE}:?$", "src/cart.js"),
     starts(Role.CHATTER, _STEP + _NARRATES, "   Compiling cart v1.0"),
     starts(Role.CHATTER, r"(?:Downloaded|Fetched|Fresh|Get:\d+|Hit:\d+) |(?:DEBUG|TRACE|debug|trace)\b", "Get:1 x"),

@@ -13,7 +13,7 @@ RULES = [
     starts(Role.TITLE, r"Failed \S.* \[[^\]]{1,20}s\]$", "  Failed Shop.CartTests.Sums [4 ms]"),
     starts(Role.CHAIN, r"Caused by\b|Suppressed: ", "Caused by: java.io.IOException: closed"),
     starts(Role.LIBRARY, r"\.\.\. \d+ (?:more|common frames)", "\t... 12 more"),
-    starts(Role.FIGURE, r"\S++ .{0,60}\b(?:thrpt|avgt) +\d", "Cart.sum  avgt  5  3.1 ± 0.2  ns/op"),
+    starts(Role.FIGURE, r"(?:\S++ ++){1,4}?(?:thrpt|avgt) +\d", "Cart.sum  avgt  5  3.1 ± 0.2  ns/op"),
     starts(Role.CHATTER, r"> Task :\S+(?: [A-Z-]+(?<!FAILED))?$", "> Task :app:classes UP-TO-DATE"),
     ends(Role.TITLE, r"<<< (?:FAILURE|ERROR)!|\*\*\* FAILED \*\*\*", "- sums a cart *** FAILED ***"),
     library(rf"at (?:[\w.@]+/+)?(?:{_PLATFORMS}|org\.(?:{_FRAMEWORKS}))\.", "\tat org.junit.Assert.fail(A.java:9)"),

@@ -3,7 +3,7 @@
 from ..roles import Role
 from .rule import AT, FILE, ends, lead, library, starts
 
-_TOOLS = r"cc|gcc|g\+\+|c\+\+|clang|clang\+\+|gfortran|ar|ranlib|libtool:"
+_TOOLS = r"(?<=\bcc)|(?<=\bgcc|\b[gc]\+\+)|(?<=\bclang)|(?<=\bclang\+\+)|(?<=gfortran|libtool:)|(?<=\bar)|(?<=ranlib)"
 
 RULES = [
     lead(r"==\d+== ?", "==4242== "),
@@ -17,7 +17,7 @@ RULES = [
     starts(Role.CALLER, r"\d+: +(?:\dx\w+ - )?(?:\S+|<.*)::\S", "   3: cart::total"),
     starts(Role.FIGURE, r"test \S+ +\.\.\. bench:|(?:\S++ ++)?time: +\[\d", "sum   time:   [1.2 ns 1.3 ns 1.4 ns]"),
     starts(Role.FIGURE, r"\S++ ++\d[\d.]* [num]?s +\d[\d.]* [num]?s +\d", "BM_Sum/8   21.3 ns   21.2 ns   3200"),
-    starts(Role.CHATTER, rf"(?:CC|CXX|LD|AR|AS|CCLD|GEN) |(?:\S*/)?(?:[\w-]+-)?(?:{_TOOLS}) +[-a-z]", "gcc -c a.c"),
+    starts(Role.CHATTER, rf"(?:CC|CXX|LD|AR|AS|CCLD|GEN) |\S++(?:{_TOOLS}) +[-a-z]", "gcc -c a.c"),
     starts(Role.CHATTER, r"g?make(?:\[\d+\])?: (?:Entering|Leaving)", "make[1]: Leaving directory '/a'"),
     ends(Role.SKIP, r"\*Skipped +\d.*", "Test #2: sums ...***Skipped   0.01 sec"),
     library(r"/rustc/|\.cargo/|\.rustup/|/include/c\+\+", "at /rustc/abc/library/core/src/ops.rs:3:9"),

@@ -1,7 +1,7 @@
 """Python's tracebacks, pytest, unittest, Robot Framework, pylint and pip."""
 
 from ..roles import Role
-from .rule import FILE, WORKER, ends, library, starts
+from .rule import AT, WORKER, ends, library, starts
 
 RULES = [
     starts(Role.ANNOUNCE, r"[^\s:]++(?<=\.py)::[^\s\[]++(?:\[.*\](?<!%\])(?<!\d/\d\]))? ?$", "t.py::test_sum "),
@@ -12,7 +12,7 @@ RULES = [
     starts(Role.CHAIN, r"The above exception |During handling of the above", "The above exception was the cause"),
     starts(Role.PRELUDE, r"\*{5,} Module ", "************* Module cart"),
     starts(Role.FRAME, r"File \"[^\"]*\", line \d", '  File "cart.py", line 3, in total'),
-    starts(Role.FRAME, rf"(?:{FILE}|<[^>]+>):\d+:(?: in \S| [A-Z]\w*(?:Error|Warning|Exception)$| ?$)", "t.py:3: in f"),
+    starts(Role.FRAME, rf"(?:{AT}|<[^>]+>:\d+):(?: in \S| [A-Z]\w*(?:Error|Warning|Exception)$| ?$)", "t.py:3: in f"),
     starts(Role.PROGRESS, r"(?:\S++ [.sxXFE]++ +)?\[ *\d+%\]$", "t.py ..F [ 40%]"),
     starts(Role.FIGURE, r"\d+\.\d+s (?:call|setup|teardown) ", "1.20s call     t.py::test_sum"),
     starts(Role.CHATTER, r"(?:Requirement already|Stored in|Created wheel) ", "Requirement already satisfied: six"),

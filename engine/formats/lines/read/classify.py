@@ -2,8 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from itertools import compress
-from operator import not_
+from operator import methodcaller
 
 from refold.engine import alarms
 from .. import dialects
@@ -41,21 +40,19 @@ _NOTHING = re.compile(r"[\"']?[=:] ?(?:null|nil|None|false|<nil>|\"\"|\[\])|\.[a
 _LEVEL = re.compile(r"\b(?:(TRACE|DEBUG|INFO|NOTICE|WARN|(?i:warn(?:ing)?))|FATAL|CRITICAL|(?i:error))\b")
 _TRUNCATION = re.compile(r"\d (?:tokens|char\w*|lines|bytes) truncated")  # by a client, perhaps within a line
 # Lower case, with spaces for all that cannot be in a name, so that test_error and -Werror are not "error".
-_WORDS = bytes(
-    ord(chr(byte).lower()) if byte < 128 and (chr(byte).isalnum() or chr(byte) in "\n_/-") else 32
-    for byte in range(256)
-)
+_WORDS = re.sub(rb"[^\w\n/-]", b" ", bytes(range(256)).lower())
 _LETTERS = bytes(byte if chr(byte).isalpha() else 32 for byte in _WORDS)
 _READ = 1500  # characters; forms are judged on this much of a line
 
 
 def classify(shapes: Sequence[str]) -> Iterator[tuple[int, int, int]]:
     """Each shape's role, its indentation and the length of its lead."""
-    for first in range(0, len(shapes), 4096):
-        batch = shapes[first : first + 4096]
-        telling = _telling_words(batch)
-        for index, shape in enumerate(batch):
-            yield _classify(shape, telling.get(index, ()))
+    for batch in (shapes[first : first + 4096] for first in range(0, len(shapes), 4096)):
+        words = list(map(bytes.split, "\n".join(batch).encode(errors="replace").translate(_WORDS).split(b"\n")))
+        telling = _telling(set().union(*words))
+        for shape, own in zip(batch, words, strict=True):  # most have no telling word
+            found = () if telling.isdisjoint(own) else sorted(map(bytes.decode, telling.intersection(own)))
+            yield _classify(shape, found)
 
 
 def telling_vocabulary(text: bytes) -> set[bytes]:
@@ -64,16 +61,7 @@ def telling_vocabulary(text: bytes) -> set[bytes]:
 
 
 def _telling(vocabulary: set[bytes]) -> set[bytes]:
-    return (vocabulary & _TELLING) | {word for word in vocabulary if word.endswith(_ENDINGS)}
-
-
-def _telling_words(shapes: Sequence[str]) -> dict[int, list[str]]:
-    """The telling words of each shape that has any. Most have none."""
-    spaced = "\n".join(shapes).encode(errors="replace").translate(_WORDS)
-    words = list(map(bytes.split, spaced.split(b"\n")))
-    telling = _telling(set().union(*words))
-    having = compress(range(len(words)), map(not_, map(telling.isdisjoint, words)))
-    return {index: sorted(map(bytes.decode, telling.intersection(words[index]))) for index in having}
+    return (vocabulary & _TELLING).union(filter(methodcaller("endswith", _ENDINGS), vocabulary))
 
 
 def _classify(shape: str, words: Sequence[str]) -> tuple[int, int, int]:

@@ -5,7 +5,7 @@ from statistics import median
 
 from .. import roles
 from ..roles import Role
-from .transcript import Transcript
+from .text import Text
 
 RUNNING = re.compile(r"=== RUN|\[ RUN|Start |\S+::|.*(?:STARTED|\.\.\.)$")
 _DURATION = re.compile(r"(\d+(?:\.\d+)?) ?(ms|s|sec)\W{0,2}$")
@@ -15,64 +15,62 @@ _NOT_FAILED = bytes([Role.PASSED, Role.SKIP])
 _MAY_BE_A_NAME = bytes([Role.PLAIN, Role.CHATTER, Role.WARNING, Role.ERROR])
 
 
-def absorb(transcript: Transcript) -> None:
+def absorb(text: Text) -> None:
     """Give a passing test's record, its suite's title and its own log lines the roles that they deserve."""
-    indent = transcript.indent
-    if transcript.roles.count(Role.PASSED) < 3:
-        transcript.roles[:] = transcript.roles.replace(bytes([Role.PASSED]), bytes([Role.PLAIN]))
+    if text.roles.count(Role.PASSED) < 3:
+        text.roles[:] = text.roles.replace(bytes([Role.PASSED]), bytes([Role.PLAIN]))
         return
-    for start, _ in transcript.runs(b"[%b]%c" % (_NOT_FAILED, Role.RULE)):
-        if transcript.body(start + 1) == "---":  # a TAP record
-            deeper = range(start + 1, len(transcript))
-            end = next((index for index in deeper if indent(index) <= indent(start)), deeper.stop)
-            transcript.recast(start + 1, end, Role.ANNOUNCE)
-    for start, end in transcript.runs(b"(?<![%b])[%b]++(?=[%b])" % (roles.WORDS, roles.WORDS, _NOT_FAILED)):
+    for start, _ in text.spans(b"[%b]%c" % (_NOT_FAILED, Role.RULE)):
+        if text.body(start + 1) == "---":  # a TAP record
+            deeper = range(start + 1, len(text))
+            end = next((index for index in deeper if text.indent(index) <= text.indent(start)), deeper.stop)
+            text.recast(start + 1, end, Role.ANNOUNCE)
+    for start, end in text.spans(b"(?<![%b])[%b]++(?=[%b])" % (roles.WORDS, roles.WORDS, _NOT_FAILED)):
         for index in range(end - 1, start - 1, -1):
-            line = transcript.lines[index]
-            if indent(index) >= indent(index + 1) or len(line.split()) > 8:
+            if text.indent(index) >= text.indent(index + 1) or len(text.lines[index].split()) > 8:
                 break
-            if not transcript.is_logged(index):
-                transcript.roles[index] = Role.SUITE
-    for start, end in transcript.runs(b"(?<=%c)[%b]{1,3}+(?=%c)" % (Role.PASSED, _MAY_BE_A_NAME, Role.PASSED)):
-        if all(line.startswith("# ") for line in transcript.lines[start:end]):  # tape names its tests so
-            transcript.recast(start, end, Role.ANNOUNCE)
-    for start, end in transcript.runs(b"(?<=%c)%c++(?=%c)" % (Role.ANNOUNCE, Role.DIAGNOSTIC, Role.PASSED)):
-        transcript.recast(start, end, Role.PLAIN)
+            if not text.is_logged(index):
+                text.roles[index] = Role.SUITE
+    for start, end in text.spans(b"(?<=%c)[%b]{1,3}+(?=%c)" % (Role.PASSED, _MAY_BE_A_NAME, Role.PASSED)):
+        if all(line.startswith("# ") for line in text.lines[start:end]):  # tape names its tests so
+            text.recast(start, end, Role.ANNOUNCE)
+    for start, end in text.spans(b"(?<=%c)%c++(?=%c)" % (Role.ANNOUNCE, Role.DIAGNOSTIC, Role.PASSED)):
+        text.recast(start, end, Role.PLAIN)
 
 
-def absorb_unmarked(transcript: Transcript) -> None:
+def absorb_unmarked(text: Text) -> None:
     """Some runners start with an outline of test names, and mark only those that fail."""
-    verdicts = " ".join(transcript.lines[index] for index in transcript.having(Role.VERDICT)[-5:])
+    verdicts = " ".join(text.lines[index] for index in text.having(Role.VERDICT)[-5:])
     total = max(map(int, _TEST_COUNT.findall(verdicts)), default=0)
-    if total < 20 or Role.PASSED in transcript.roles:
+    if total < 20 or Role.PASSED in text.roles:
         return
     names: list[int] = []
-    for index, (line, role) in enumerate(zip(transcript.lines, transcript.roles, strict=True)):
+    for index, (line, role) in enumerate(zip(text.lines, text.roles, strict=True)):
         if _NAME.fullmatch(line):
             names += [index] * (role in _MAY_BE_A_NAME)
         elif len(names) >= 0.7 * total and (role in (Role.FRAME, Role.VERDICT) or line.endswith(":")):
             break
     for index in names[: total * 2] if len(names) >= 0.7 * total else ():
-        transcript.roles[index] = Role.ANNOUNCE
-        if index and transcript.roles[index - 1] == Role.PLAIN and " " not in transcript.lines[index - 1]:
-            transcript.roles[index - 1] = Role.SUITE
+        text.roles[index] = Role.ANNOUNCE
+        if index and text.roles[index - 1] == Role.PLAIN and " " not in text.lines[index - 1]:
+            text.roles[index - 1] = Role.SUITE
 
 
-def unfinished(transcript: Transcript) -> list[int]:
+def unfinished(text: Text) -> list[int]:
     """The tests that started and have no result: they hung, crashed or were killed."""
     at_once = b"%c(?![%b])" % (Role.ANNOUNCE, roles.RESULTS)
-    started = [index for index, _ in transcript.runs(at_once) if RUNNING.match(transcript.body(index))]
-    results = transcript.having(*roles.RESULTS) if started else []
-    finished = set(" ".join(transcript.lines[index] for index in results).split())
-    last = results[-1] if results else -1
-    names = {index: transcript.body(index).removesuffix(" STARTED").rpartition(" ")[2] for index in started}
+    started = [index for index, _ in text.spans(at_once) if RUNNING.match(text.body(index))]
+    results = text.having(*roles.RESULTS) if started else []
+    finished = set(" ".join(text.lines[index] for index in results).split())
+    names = {index: text.body(index).removesuffix(" STARTED").rpartition(" ")[2] for index in started}
     silent = [index for index, name in names.items() if name not in finished and name != "..."]
-    return (silent if len(silent) * 4 <= len(results) else []) or [index for index in started[-1:] if index > last]
+    return silent * (len(silent) * 4 <= len(results)) or [index for index in started[-1:] if [index] > results[-1:]]
 
 
-def slow(transcript: Transcript) -> list[int]:
+def slow(text: Text) -> list[int]:
     """The two slowest passing tests, if they took over a second and twenty times the usual."""
-    took = {index: _DURATION.search(transcript.lines[index][-16:]) for index in transcript.having(Role.PASSED)}
+    timed = (index for index in text.having(Role.PASSED) if "s" in text.lines[index][-5:])
+    took = {index: _DURATION.search(text.lines[index][-16:]) for index in timed}
     seconds = {index: float(each[1]) / (1000 if each[2] == "ms" else 1) for index, each in took.items() if each}
     limit = max(1, 20 * median(seconds.values() or [0]))
     return [index for index in sorted(seconds, key=seconds.__getitem__)[-2:] if seconds[index] > limit]

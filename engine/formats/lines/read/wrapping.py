@@ -11,15 +11,13 @@ from ..dialects.rule import TIMESTAMP
 
 _STAMP = re.compile(rf"(?m)^(?:[^\t\n]{{1,200}}\t[^\t\n]{{1,200}}\t)?\ufeff?{TIMESTAMP}(?: \d\d[OE][ +]| |$)")
 _SPELLED_COLOUR = re.compile(r"\^\[(?=\[[0-9;]*[mK])")  # as gh prints an escape
-_NOT_A_TASK = re.compile(
-    r"(?i)(?:info|debug|trace|notice|note|log|verbose|npm|make|go|ok|pass\w*|test \w+)\b|[\d:. ]{5}"
-)
+_NOT_A_TASK = re.compile(r"(?i)(?:info|debug|trace|not(?:ic)?e|log|verbose|npm|make|go|ok|pass\w*|test .*)\b|[\d:.]{5}")
 _ENDS = 8000  # characters, in which a CI system is looked for
 
 
 def system_of(text: str) -> ci.System | None:
     ends = text[:_ENDS] + text[-_ENDS:]
-    return next((system for system in ci.SYSTEMS if any(sign in ends for sign in system.signs)), None)
+    return next((system for system in ci.SYSTEMS.values() if any(sign in ends for sign in system.signs)), None)
 
 
 def without_markup(text: str) -> str:
@@ -54,22 +52,21 @@ def unstamped(text: str) -> str:
 
 def prefix_of(lines: list[str]) -> re.Pattern[str] | None:
     """The prefix that many of the lines have, if a few tasks share it."""
-    sample = [terminal.strip_escapes(line[:200]) for line in lines[:: len(lines) // 100 + 1] if line]
-    for prefix in PREFIXES.values():
-        form = re.compile(prefix.pattern)
-        tasks = Counter(found["task"] for found in map(form.match, sample) if found)
-        if tasks.total() >= max(prefix.least_share * len(sample), 4 * len(tasks), 8):
+    sample = [line[:120] for line in lines[:: len(lines) // 100 + 1] if line]
+    for pattern, least_share, _ in PREFIXES.values():
+        tasks = Counter(found["task"] for found in map(re.compile(pattern).match, sample) if found)
+        if tasks.total() >= max(least_share * len(sample), 4 * len(tasks), 8):
             named = sum(n for task, n in tasks.items() if not (_NOT_A_TASK.match(task) or alarms.is_raised(task)))
             if named >= 0.9 * tasks.total():
-                return form
+                return re.compile(pattern)
     return None
 
 
-def sample_without_prefixes(text: str) -> str | None:
-    """The ends of the text as its tasks printed them, or None if it has no prefixes."""
+def sample_without_prefixes(text: str) -> str:
+    """The ends of the text as its tasks printed them. Empty if it has no prefixes."""
     lines = terminal.strip_escapes(text if len(text) < 2 * _ENDS else text[:_ENDS] + text[-_ENDS:]).split("\n")
     prefix = prefix_of(lines)
-    return "\n".join(by_task(lines, prefix)[0]) if prefix else None
+    return "\n".join(by_task(lines, prefix)[0]) if prefix else ""
 
 
 def by_task(lines: list[str], prefix: re.Pattern[str]) -> tuple[list[str], list[int], list[int]]:

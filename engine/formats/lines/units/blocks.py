@@ -5,17 +5,16 @@ from dataclasses import dataclass
 
 from refold.engine.options import Kind
 from .. import roles
-from ..read.transcript import Transcript
+from ..read.run import Run
 from ..roles import Role
 
 _OPENING = re.compile(b"[%b]" % bytes([Role.TITLE, Role.TRACE, Role.FRAME, Role.PRELUDE, *roles.ALARMS]))
-_QUOTED_DIAGNOSTIC = re.compile(
-    b"[%c%c]%c%c|[%b]%b" % (Role.ERROR, Role.WARNING, Role.FRAME, Role.GUTTER, roles.PLACED, roles.QUOTED)
-)
+_QUOTING = re.compile(b"[%b](?:%c%c|%b)" % (roles.ALARMS, Role.FRAME, Role.GUTTER, roles.QUOTED))
 _NOTE_AHEAD = re.compile(b"%c{1,50}%c" % (Role.PRELUDE, Role.NOTE))
+_PRELUDES = re.compile(b"%c[%c%b]*" % (Role.PRELUDE, Role.PRELUDE, roles.QUOTED))
 _RESULT = re.compile(b"[%b]" % roles.RESULTS)
 _NEXT_TEST = roles.TESTS + bytes([Role.RUNNER])
-_SECTIONS = bytes([Role.TITLE, Role.BANNER, Role.VERDICT])
+_SECTION = re.compile(b"[%c%c%c]" % (Role.TITLE, Role.BANNER, Role.VERDICT))
 _RUN_GOES_ON = bytes([Role.BANNER, Role.VERDICT, Role.CHATTER, Role.PROGRESS])
 _UNINDENTED_PAYLOAD = roles.STACK + roles.QUOTED + bytes([Role.RULE])
 _ALWAYS_PAYLOAD = roles.QUOTED + bytes([Role.CALLER, Role.CHAIN, Role.LIBRARY])
@@ -34,146 +33,133 @@ class Block:
     is_report: bool = False
 
 
-def find(transcript: Transcript, kind: Kind) -> list[Block]:
+def find(run: Run, kind: Kind) -> list[Block]:
     """In order, without overlap. An alarm with neither a location nor a payload is not a block."""
     blocks: list[Block] = []
     free = position = 0
-    while opening := _OPENING.search(transcript.roles, position):
-        index = opening.start()
-        if transcript.roles[index] == Role.TITLE:
-            block: Block | None = _report(transcript, index)
-        else:
-            block = _late_result(transcript, index, free) or _diagnostic(transcript, index, free, kind)
-        if block is None:
-            position = index + 1
-            continue
-        while blocks and blocks[-1].start >= block.start:
-            blocks.pop()
-        blocks.append(block)
-        free = position = block.end
+    while opening := _OPENING.search(run.roles, position):
+        index, position = opening.span()
+        if block := _report(run, index) or _late_result(run, index, free) or _diagnostic(run, index, free, kind):
+            while blocks and blocks[-1].start >= block.start:
+                blocks.pop()
+            blocks.append(block)
+            free = position = block.end
     return blocks
 
 
-def _report(transcript: Transcript, title: int) -> Block:
+def _report(run: Run, title: int) -> Block | None:
+    if run.roles[title] != Role.TITLE:
+        return None
     # Some runners print a test's output between its announcement and its result.
-    announced = transcript.roles.rfind(Role.ANNOUNCE, max(title - _LONGEST_FLAT_REPORT, 0), title)
-    if (
-        0 <= announced < title - 1
-        and not (_RESULT.search(transcript.roles, announced, title) or transcript.body(title).startswith("not ok"))
-        and transcript.body(announced).rpartition(" ")[2] in transcript.lines[title]
-    ):
+    announced = run.roles.rfind(Role.ANNOUNCE, max(title - _LONGEST_FLAT_REPORT, 0), title)
+    is_awaited = 0 <= announced < title - 1 and run.body(announced).rpartition(" ")[2] in run.lines[title]
+    if is_awaited and not (_RESULT.search(run.roles, announced, title) or run.body(title).startswith("not ok")):
         return Block(announced + 1, title, title + 1, True, True)
-    if transcript.body(title).startswith("_"):
-        return Block(title, title, _fenced_end(transcript, title), True, True)
-    end = _report_end(transcript, title)
+    if run.body(title).startswith("_"):  # a fence, which only the next section ends
+        sections = (each.start() for each in _SECTION.finditer(run.roles, title + 1))
+        outer = (index for index in sections if run.indent(index) <= run.indent(title))
+        end = next((index for index in outer if not run.carried(index).startswith(("E ", ">"))), len(run))
+        return Block(title, title, end, True, True)
+    end = _report_end(run, title)
     # A compiler's output inside a long report is better read as diagnostics of its own.
-    inner = end - title > _LONGEST_FLAT_REPORT and _QUOTED_DIAGNOSTIC.search(transcript.roles, title, end)
+    inner = end - title > _LONGEST_FLAT_REPORT and _QUOTING.search(run.roles, title, end)
     return Block(title, title, inner.start() if inner else end, True, True)
 
 
-def _fenced_end(transcript: Transcript, title: int) -> int:
-    for index in range(title + 1, len(transcript)):
-        is_section = transcript.roles[index] in _SECTIONS and transcript.indent(index) <= transcript.indent(title)
-        if is_section and not transcript.carried(index).startswith(("E ", ">")):
-            return index
-    return len(transcript)
-
-
-def _report_end(transcript: Transcript, title: int) -> int:
-    depth, count, first = transcript.indent(title), len(transcript), transcript.next_filled(title + 1)
-    nested = first < count and transcript.indent(first) > depth
+def _report_end(run: Run, title: int) -> int:
+    depth, count, first = run.indent(title), len(run), run.next_filled(title + 1)
+    nested = first < count and run.indent(first) > depth
     limit = count if nested else min(count, title + _LONGEST_FLAT_REPORT)
-    if not nested and first == title + 1 < count and transcript.is_logged(first):
+    if not nested and first == title + 1 < count and run.is_logged(first):
         return first
     end = title + 1
-    while (index := transcript.next_filled(end)) < limit:
-        role = transcript.roles[index]
-        is_payload = role in _UNINDENTED_PAYLOAD or (role == Role.ERROR and transcript.roles[index - 1] in roles.FRAMES)
+    while (index := run.next_filled(end)) < limit:
+        role, is_diff = run.roles[index], run.lines[index].startswith(("+ ", "- "))
+        if is_diff and nested and index == end:  # an indented message may go on with a diff that is not
+            nested, limit = False, index
+        is_payload = role in _UNINDENTED_PAYLOAD or (role == Role.ERROR and run.roles[index - 1] in roles.FRAMES)
         is_outside = role in _RUN_GOES_ON or (nested and not is_payload)
-        if role in _NEXT_TEST or (is_outside and transcript.indent(index) <= depth):
+        if role in _NEXT_TEST or (is_outside and run.indent(index) <= depth):
             break
-        if role in roles.STACK or transcript.lines[index].startswith(("+ ", "- ")):  # a stack or a diff goes on
+        if role in roles.STACK or is_diff:  # a stack or a diff goes on
             limit = min(count, max(limit, index + 30))
         end = index + 1
     return end
 
 
-def _late_result(transcript: Transcript, result: int, free: int) -> Block | None:
+def _late_result(run: Run, result: int, free: int) -> Block | None:
     """A line `name ...` that a bare `FAIL` completes, after the test's own output."""
-    if len(transcript.lines[result]) >= 8:
-        return None
-    named = transcript.roles.rfind(Role.ANNOUNCE, max(free, result - _LONGEST_FLAT_REPORT), result)
-    if named < 0 or not transcript.body(named).endswith("...") or Role.PASSED in transcript.roles[named:result]:
+    reach = _LONGEST_FLAT_REPORT if len(run.lines[result]) < 8 else 0
+    named = run.roles.rfind(Role.ANNOUNCE, max(free, result - reach), result)
+    if named < 0 or run.body(named)[-3:] != "..." or _RESULT.search(run.roles, named, result):
         return None
     return Block(named, named, result + 1, True, True)
 
 
-def _diagnostic(transcript: Transcript, start: int, free: int, kind: Kind) -> Block | None:
-    played, head = transcript.roles, start
-    if played[start] == Role.PRELUDE:
-        while head < len(played) and (played[head] == Role.PRELUDE or played[head] in roles.QUOTED):
-            head += 1
+def _diagnostic(run: Run, start: int, free: int, kind: Kind) -> Block | None:
+    played, head = run.roles, start
+    if preludes := _PRELUDES.match(played, start):
+        head = preludes.end()
         if head == len(played) or played[head] not in roles.ALARMS:
             return Block(start, start, head, False) if head > start + 1 else None
     elif played[start] == Role.FRAME:
-        start = head = _owner(transcript, start, free)
+        start = head = _owner(run, start, free)
     role = played[head]
     is_error = role in (Role.ERROR, Role.PLACED_ERROR, Role.TRACE)
-    if kind == "test" and role == Role.DIAGNOSTIC and transcript.indent(head):  # a test's message needs no alarm word
-        is_error = "warning" not in transcript.lines[head].lower()
-    end = _payload_end(transcript, head, (is_error or role == Role.FRAME) and kind not in ("log", "lint"))
+    if kind == "test" and role == Role.DIAGNOSTIC and run.indent(head):  # a test's message needs no alarm word
+        is_error = "warning" not in run.lines[head].lower()
+    end = _payload_end(run, head, (is_error or role == Role.FRAME) and kind not in ("log", "lint"))
     if end == start + 1 and role not in roles.PLACED:
         return None
-    if kind == "test" and start > free and _is_under_a_name(transcript, start):
+    if kind == "test" and start > free and _is_under_a_name(run, start):
         return Block(start - 1, start - 1, end, True, True)
     raised = any(sign in played[head:end] for sign in _SIGNS_OF_AN_ERROR)
     return Block(start, head, end, is_error or (raised and role != Role.DIAGNOSTIC))
 
 
-def _is_under_a_name(transcript: Transcript, index: int) -> bool:
+def _is_under_a_name(run: Run, index: int) -> bool:
     """A runner that we don't know may print a failure indented under its test's name."""
-    above, role = transcript.roles[index - 1 : index + 1]
-    is_deeper = transcript.indent(index - 1) < transcript.indent(index)
-    return above == Role.PLAIN and role in (Role.ERROR, Role.WARNING) and is_deeper
+    above, role = run.roles[index - 1 : index + 1]
+    return above == Role.PLAIN and role in (Role.ERROR, Role.WARNING) and run.indent(index - 1) < run.indent(index)
 
 
-def _owner(transcript: Transcript, frame: int, free: int) -> int:
+def _owner(run: Run, frame: int, free: int) -> int:
     """A bare location belongs to the nearest line above that is less indented."""
     for index in range(frame - 1, max(free, frame - 8) - 1, -1):
-        if transcript.roles[index] in _NEXT_TEST:
+        if run.roles[index] in _NEXT_TEST:
             break
-        if transcript.roles[index] != Role.BLANK and transcript.indent(index) < transcript.indent(frame):
+        if run.roles[index] != Role.BLANK and run.indent(index) < run.indent(frame):
             return index
     return frame
 
 
-def _payload_end(transcript: Transcript, head: int, with_paragraph: bool) -> int:
+def _payload_end(run: Run, head: int, with_paragraph: bool) -> int:
     """`with_paragraph` also takes in the lines that follow without indentation, up to a blank one."""
-    depth = transcript.indent(head)
-    awaits_message = transcript.roles[head] in (Role.TRACE, Role.FRAME)  # these come before their message
+    depth = run.indent(head)
+    awaits_message = run.roles[head] in (Role.TRACE, Role.FRAME)  # these come before their message
     flat = _LONGEST_PARAGRAPH if with_paragraph else 0
     end = head + 1
-    while (index := transcript.next_filled(end)) < min(len(transcript), end + 3):
-        role, deeper = transcript.roles[index], transcript.indent(index) - depth
-        belongs = _belongs(transcript, head, end - 1, index, deeper > 0)
+    while (index := run.next_filled(end)) < min(len(run), end + 3):
+        role, deeper = run.roles[index], run.indent(index) - depth
+        belongs = _belongs(run, head, end - 1, index, deeper > 0)
         if belongs is None and index == end:
             if awaits_message and role in _LAST_WORDS:
                 belongs, awaits_message = True, False
-            elif flat and role in (Role.PLAIN, Role.WARNING) and not (deeper or _is_routine(transcript, head, index)):
+            elif flat and role in (Role.PLAIN, Role.WARNING) and not (deeper or _is_routine(run, head, index)):
                 belongs, flat = True, flat - 1
         if not belongs:
             break
-        awaits_message |= role == Role.TRACE and "Traceback" in transcript.lines[index]
+        awaits_message |= role == Role.TRACE and "Traceback" in run.lines[index]
         end = index + 1
     return end
 
 
-def _belongs(transcript: Transcript, head: int, last: int, index: int, deeper: bool) -> bool | None:
+def _belongs(run: Run, head: int, last: int, index: int, deeper: bool) -> bool | None:
     """Whether a line goes on with the block that so far ends at `last`. None if its role leaves that open."""
-    played, adjacent = transcript.roles, index == last + 1
+    played, adjacent = run.roles, index == last + 1
     role, opener, above = played[index], played[head], played[last]
     if role in _NEXT_TEST:  # a linter may mark its message with a cross
-        return role == Role.TITLE and all((deeper, last == head, opener in roles.PLACED, not transcript.indent(head)))
+        return role == Role.TITLE and all((deeper, last == head, opener in roles.PLACED, not run.indent(head)))
     if role in roles.PLACED:
         return deeper and adjacent and opener == Role.TRACE
     if role == Role.PRELUDE:  # an include chain may lead to one more note, or to the next diagnostic
@@ -181,28 +167,26 @@ def _belongs(transcript: Transcript, head: int, last: int, index: int, deeper: b
     if role == Role.FRAME:
         return deeper or (adjacent and (opener != Role.FRAME or above in roles.STACK))
     if role == Role.TRACE:
-        return any((adjacent, above == Role.CHAIN, "goroutine" in transcript.lines[index]))
+        return any((adjacent, above == Role.CHAIN, "goroutine" in run.lines[index]))
     if role == Role.NOTE:
         return any((adjacent, deeper, above == Role.CARET))
     if role in _ALWAYS_PAYLOAD:
         return True
     if deeper:
         return adjacent or role not in (Role.VERDICT, Role.CHATTER)
-    return (adjacent and _goes_on(transcript, head, index)) or None
+    return (adjacent and _goes_on(run, head, index)) or None
 
 
-def _goes_on(transcript: Transcript, head: int, index: int) -> bool:
+def _goes_on(run: Run, head: int, index: int) -> bool:
     """Whether an unindented line is quoted source, a note's suggestion, or the exception under a log line."""
-    above, role, below = transcript.roles[index - 1 : index + 2].ljust(3, bytes([Role.BLANK]))
+    above, role, below = run.roles[index - 1 : index + 2].ljust(3, bytes([Role.BLANK]))
     if below == Role.CARET or (above == Role.NOTE and role not in roles.ALARMS):
-        return below == Role.CARET or transcript.body(index - 1).endswith(":")
-    is_under_head = index == head + 1 and above not in roles.PLACED
-    return is_under_head and role == Role.ERROR and below in roles.STACK
+        return below == Role.CARET or run.body(index - 1).endswith(":")
+    return index == head + 1 and above not in roles.PLACED and role == Role.ERROR and below in roles.STACK
 
 
-def _is_routine(transcript: Transcript, head: int, index: int) -> bool:
+def _is_routine(run: Run, head: int, index: int) -> bool:
     """A log line, the next test, or a line that goes on with what was being printed before the error."""
-    line = transcript.lines[index]
-    if transcript.is_logged(index) or (line.startswith("test") and line.isidentifier()):
-        return True
-    return head > 0 and transcript.roles[head - 1] == Role.PLAIN and transcript.lines[head - 1][:6] == line[:6].ljust(6)
+    line = run.lines[index]
+    goes_on = head > 0 and run.roles[head - 1] == Role.PLAIN and run.lines[head - 1][:6] == line[:6].ljust(6)
+    return goes_on or run.is_logged(index) or (line.startswith("test") and line.isidentifier())

@@ -1,142 +1,118 @@
 """Makes units of findings: one for the heart of each distinct failure, and one for each of its other parts."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
-from ..read.transcript import Transcript
-from ..roles import Role
+from ..read.run import Run
 from . import parts
 from .findings import Finding
 from .unit import Features, Unit, Units
 
 # These only bound the work: nothing beyond them would score high enough.
-_MOST_FAMILIES, _MOST_PLACES = 400, 4
-_FIRST_PARTS, _LAST_PARTS = 32, 10
+_MOST_FAMILIES, _MOST_VARIANTS, _MOST_PLACES, _FIRST_PARTS, _LAST_PARTS = 300, 24, 4, 32, 10
 _ASIDES = (parts.SOURCE, parts.DETAIL, parts.LIBRARY, parts.ARGUMENT)
 _ECHO = "repeated test name"
-_CROWD = 40  # distinct failures; past so many, one cause is likely behind them
+_CROWD = 40  # distinct failing tests; past so many, one cause is likely behind them
 
 
-def offer(units: Units, transcript: Transcript, findings: Sequence[Finding]) -> None:
+def offer(units: Units, run: Run, findings: list[Finding]) -> None:
     """Of findings that are the same, the first is the one to show."""
-    reported = {each.test for each in findings if each.is_whole}
-    last_named = {each.test: each for each in findings if each.name and not each.is_whole}
+    reported, last_named = {each.test for each in findings if each.is_whole}, {each.test: each for each in findings}
     families: dict[tuple[str, str], dict[str, list[Finding]]] = defaultdict(dict)
     for each in findings:
         reason = _reason(each, reported)
-        is_bare = reason == _ECHO or not each.message
-        families[reason, each.name if is_bare else each.family].setdefault(each.message, []).append(each)
+        family = each.family if each.message and reason != _ECHO else each.name
+        families[reason, family].setdefault(each.message, []).append(each)
     totals = Counter(reason for (reason, _), variants in families.items() for _ in variants)
-    numbers: Counter[str] = Counter()
-    said: set[str] = set()
+    ranks, said = Counter[str](), set[str]()
     for (reason, _), variants in families.items():
-        if reason != _ECHO:
-            units.families.append([each for same in variants.values() for each in same])
-        rank, is_crowd = numbers[reason], reason not in ("error", "warning") and totals[reason] > _CROWD
+        units.families += [[each for same in variants.values() for each in same]] * (reason != _ECHO)
+        rank, is_crowd = ranks[reason], "test" in reason and totals[reason] > _CROWD
         for number, finding, features in _variants(reason, list(variants.values())) if rank < _MOST_FAMILIES else ():
-            features |= {
-                "reason": reason,
-                f"other families before this {reason}": rank.bit_length(),
-                f"family before this {reason}": number.bit_length(),
-                f"each {reason}, counted": totals[reason].bit_length(),
-                "rank in a crowd": (rank + number).bit_length() * is_crowd,
-                "is named again later": not finding.is_whole and last_named.get(finding.test, finding) is not finding,
-            }
-            _offer(units, transcript, finding, features, said)
-        numbers[reason] += 1
+            features[f"other families before this {reason}"] = rank.bit_length()
+            features["rank in a crowd"] = (rank + number).bit_length() * is_crowd
+            features["is named again later"] = reason == _ECHO and last_named[finding.test] is not finding
+            units.all.append(heart := Unit(_heart(finding), "failure", features, finding=finding))
+            if finding.parts:
+                _offer_parts(units, run, heart, finding.parts, rank + number, said)
+        ranks[reason] += 1
 
 
 def _reason(finding: Finding, reported: set[str]) -> str:
-    if not finding.block.is_report:
-        return "error" if finding.block.is_error else "warning"
-    if finding.is_whole:
-        return "failing test"
-    return _ECHO if finding.test in reported else "test name"
+    if finding.block.is_report:
+        return "failing test" if finding.is_whole else _ECHO if finding.test in reported else "test name"
+    return "error" if finding.block.is_error else "warning"
 
 
 def _variants(reason: str, variants: list[list[Finding]]) -> Iterator[tuple[int, Finding, Features]]:
     """The first finding with each message, at each of a few places. An odd one is numbered as a first."""
     lone = sum(len(same) == 1 for same in variants)
-    may_be_odd = lone * 4 <= sum(map(len, variants)) and lone <= 10
-    places: set[tuple[str, str]] = set()
+    may_be_odd = lone <= min(sum(map(len, variants)) / 4, 10)
+    named: set[str] = set()
     for number, same in enumerate(variants):
-        is_odd = may_be_odd and len(same) == 1
-        by_place = {(each.file, each.line): each for each in reversed(same[:20])} if number < 60 or is_odd else {}
-        ordered = sorted(by_place.values(), key=same.index)
-        for again, finding in enumerate(ordered[: _MOST_PLACES if reason != "warning" and same[0].parts else 1]):
+        number *= not (may_be_odd and len(same) == 1)
+        by_place: dict[str, Finding] = {}
+        for each in same[: 20 if reason != "warning" and same[0].parts else 1] if number < _MOST_VARIANTS else ():
+            by_place.setdefault(each.where, each)
+        for again, (place, finding) in enumerate(list(by_place.items())[:_MOST_PLACES]):
+            features: Features = {"reason": reason, f"family before this {reason}": number.bit_length()}
+            features["times found"], features["its message was said before"] = len(same).bit_length(), again
+            features["its place was named before"] = all((place, place in named, number, not finding.name))
+            named.add(place)
+            yield number, finding, features
+
+
+def _heart(finding: Finding) -> list[int]:
+    """What a failure cannot be read without: its name, the start of its message, its place and the source there."""
+    block, saying = finding.block, [part for part in finding.parts if part.kind in parts.SAYING]
+    heart = [finding.place, *saying[: 3 if block.is_error else 1]]
+    if block.is_error:
+        at = finding.place.lines[0] if finding.place else block.head
+        failing = (part for part in finding.parts if part.kind == parts.FAILING)
+        heart += [part for part in saying if part.kind == parts.ALARM][:1]
+        heart.append(min(failing, key=lambda part: abs(part.lines[0] - at), default=None))
+    heading = [] if finding.heading is None else [finding.heading]
+    return list(dict.fromkeys([block.head, *heading, *(line for part in heart if part for line in part.lines)]))
+
+
+def _offer_parts(units: Units, run: Run, heart: Unit, own: list[parts.Part], rank: int, said: set[str]) -> None:
+    """`said` gathers the text of the parts so far. What is not offered is left to be judged like any other line."""
+    saying = [part.lines[0] for part in own if part.kind in parts.SAYING]
+    notable = _notable(run, saying) if len(saying) > 3 else {}
+    totals, numbers, here = Counter(part.kind for part in own), Counter[str](), set[str]()
+    for kind, lines in ((part.kind, part.lines) for part in own):
+        line, before, after = lines[0], numbers[kind], totals[kind] - numbers[kind] - 1
+        numbers[kind] += 1
+        if kind == parts.OUTPUT or not (before < _FIRST_PARTS or after < _LAST_PARTS or line in notable):
+            units.owners |= {line: heart} if kind == parts.OUTPUT or kind in parts.SAYING else {}
+        elif line not in heart.lines and (kind not in _ASIDES or rank < 5):
+            body, distance = run.body(line), min(abs(line - each) for each in heart.lines).bit_length()
             features: Features = {
-                "times found": len(same).bit_length(),
-                "odd in its family": is_odd,
-                "has a location": bool(finding.line),
-                "its message was said before": again.bit_length(),
-                "its place was named before": not finding.name
-                and (finding.file, finding.line) in places
-                and not is_odd,
+                "reason": kind,
+                f"others before this {kind}": before.bit_length(),
+                f"others after this {kind}": after.bit_length(),
+                f"lines from the heart to this {'source' if kind == parts.SOURCE else 'part'}": distance,
+                "said already": "here" if body in here else "earlier" if body in said else "no",
+                "failures before this aside": rank.bit_length() * (kind in _ASIDES),
+                "part of": heart.features["reason"],
+                "in a diff": notable.get(line, "no"),
             }
-            places.update([(finding.file, finding.line)] * bool(finding.line))
-            yield number * (not is_odd), finding, features
+            units.all.append(Unit(lines, "part", features, heart))
+        here.add(run.body(line))
+    said |= here
 
 
-def _offer(units: Units, transcript: Transcript, finding: Finding, features: Features, said: set[str]) -> None:
-    """`said` gathers the text of the parts that earlier failures had."""
-    heart = _heart(finding)
-    lines = [finding.block.head, *(line for part in heart for line in part.lines)]
-    failure = Unit(lines + [finding.heading or 0] * (finding.heading is not None), "failure", features, finding=finding)
-    units.failures.append(failure)
-    by_kind: dict[str, list[parts.Part]] = defaultdict(list)
-    for part in finding.parts:
-        by_kind[part.kind].append(part)
-    texts = {part.lines[0]: transcript.body(part.lines[0]) for part in finding.parts}
-    notable = _notable(transcript, [part.lines[0] for part in finding.parts if part.kind in parts.SAYING], texts)
-    own: set[str] = set()
-    for kind, alike in by_kind.items():
-        for number, part in enumerate(alike):
-            line, following = part.lines[0], len(alike) - 1 - number
-            if kind == parts.OUTPUT or not (number < _FIRST_PARTS or following < _LAST_PARTS or line in notable):
-                units.owners |= {line: failure} if kind == parts.OUTPUT or kind in parts.SAYING else {}
-            elif line not in lines:
-                distance = min(abs(line - each) for each in lines)
-                features = {
-                    "reason": kind,
-                    f"others before this {kind}": number.bit_length(),
-                    f"others after this {kind}": following.bit_length(),
-                    "part of": failure.features["reason"],
-                    "lines from the heart": distance.bit_length(),
-                    "said already": "here" if texts[line] in own else "earlier" if texts[line] in said else "no",
-                    "failures before this aside": units.hearts.bit_length() * (kind in _ASIDES),
-                    "lines from the heart to this source": distance.bit_length() * (kind == parts.SOURCE),
-                    "in a diff": notable.get(line, "no"),
-                }
-                units.failures.append(Unit(part.lines, "part", features, failure))
-            own.add(texts[line])
-    said |= own
-    units.hearts += finding.block.is_error and bool(finding.parts)
-
-
-def _heart(finding: Finding) -> list[parts.Part]:
-    """What a failure cannot be read without: the start of its message, its place and the source there."""
-    saying = [part for part in finding.parts if part.kind in parts.SAYING]
-    if not finding.block.is_error:
-        return [*saying[:1], *filter(None, [finding.place])]
-    alarms = [part for part in saying if part.kind == parts.ALARM]
-    place = finding.place.lines[0] if finding.place else finding.block.head
-    failing = (part for part in finding.parts if part.kind == parts.FAILING)
-    source = min(failing, key=lambda part: abs(part.lines[0] - place), default=None)
-    return [*saying[:3], *alarms[:1], *filter(None, [finding.place, source])]
-
-
-def _notable(transcript: Transcript, lines: list[int], texts: dict[int, str]) -> dict[int, str]:
+def _notable(run: Run, lines: list[int]) -> dict[int, str]:
     """The lines where an expected and an actual value differ, and those around the rare ones."""
     changes: dict[int, list[int]] = defaultdict(list)
-    for line in lines:
-        if parts.CHANGE.match(texts[line]) and transcript.roles[line] != Role.CHATTER:
-            changes[transcript.shape_of[line]].append(line)
-    notable = {line: "a change" for alike in sorted(changes.values(), key=len)[:60] for line in alike[:6]}
+    for line in filter(lambda line: parts.CHANGE.match(run.body(line)), lines):
+        changes[run.shape_of[line]].append(line)
+    kinds = sorted(changes.values(), key=len)[:60]
     # Where both values are printed whole, the lines that only one of them has.
-    contents = [texts[line].removeprefix("E ").lstrip("-+<> ") for line in lines]
-    times = Counter(contents)
-    lone = [line for line, content in zip(lines, contents, strict=True) if times[content] == 1]
-    lone = lone if len(lone) * 5 <= min(len(lines), 100) else []
-    notable = dict.fromkeys(lone, "a change") | notable
-    rare = [line for line in notable if line in lone or len(changes.get(transcript.shape_of[line], ())) <= 6]
-    return {line + step: "by a change" for line in rare[:30] for step in (-2, -1, 1, 2)} | notable
+    contents = {line: run.body(line).removeprefix("E ").lstrip("-+<> ") for line in lines}
+    times = Counter(contents.values())
+    lone = [line for line in lines if times[contents[line]] == 1]
+    rare = lone if len(lone) * 5 <= min(len(lines), 100) else []
+    rare += [line for alike in kinds if len(alike) <= 6 for line in alike]
+    around = {line + step: "by a change" for line in rare[:30] for step in (-2, -1, 1, 2)}
+    return around | dict.fromkeys(rare + [line for alike in kinds for line in alike[:6]], "a change")

@@ -5,11 +5,10 @@ from bisect import bisect_left
 from dataclasses import dataclass
 from functools import cache
 
-from refold.engine.options import Kind
 from .. import roles
 from ..dialects.rule import FILE
-from ..read import patterns
-from ..read.transcript import Transcript
+from ..read import passing, patterns
+from ..read.run import Run
 from ..roles import Role
 from . import blocks, parts
 from .parts import Part
@@ -24,6 +23,7 @@ _VALUE = re.compile(
     r"|(?<![\w.-])(?:[\w.-]*+/[\w./-]+|\w++\.\w[\w.]*|[^\W_]++_\w+)|\d+"
 )
 _SOURCE = re.compile(r"[;{]$| [-+=!]?= |\w\(|^[-+] |^(?:assert|return|import|from|def|class|with|for|if|@)\b")
+_OWNER = re.compile(r"^.*(?:::| [›>] |\.(?=test))")
 _BARE_PLACE = re.compile(r"(?:[Ll]ine )?(?P<line>\d+)(?::\d+)?(?=:? )")  # its file is named on a line above
 _SPLIT_PLACE = re.compile(rf"(?P<file>{FILE}): (?=.*? line (?P<line>\d+))")  # its line comes after the message
 _FILE_HEADING = re.compile(rf"(?:FILE: |Line +)?(?P<file>{FILE}):?$")
@@ -40,48 +40,44 @@ class Finding:
     heading: int | None = None  # the line above that names its file
     message: str = ""  # equal for the same failure; empty for a test that is only named
     family: str = ""  # equal for failures that differ only in values
-
-    @property
-    def is_whole(self) -> bool:
-        """Whether it reports on a failing test, rather than only naming one."""
-        return bool(self.name and self.parts and self.message)
-
-    @property
-    def test(self) -> str:
-        """The end of its name, which a runner spells the same as it runs, in the report and in the summary."""
-        name, bracket, parameters = self.name.partition("[")
-        return re.split(r"::| [›>] |\.(?=test)", name)[-1] + bracket + parameters
+    test: str = ""  # the end of its name, which is the same as it runs, in the report and in the summary
+    where: str = ""  # its file and line
+    is_whole: bool = False  # it reports on a failing test, rather than only naming one
 
 
-def find(transcript: Transcript, kind: Kind) -> list[Finding]:
-    headings = transcript.having(Role.PATH)
-    without_values = cache(lambda message: _VALUE.sub("0", message))
-    findings = []
-    for block in blocks.find(transcript, kind):
-        finding = Finding(block, parts.split(transcript, block))
-        head = _locate(transcript, finding, headings)
+def find(run: Run) -> list[Finding]:
+    """A whole job warns of much, so only the warnings of its failing steps are findings."""
+    if run.kind == "test":
+        passing.absorb_unmarked(run)
+    headings, without_values = run.having(Role.PATH), cache(lambda message: _VALUE.sub("0", message))
+    is_wanted = run.steps.has_failing if run.steps.failing else lambda _: True
+    found = (block for block in blocks.find(run, run.kind) if block.is_error or is_wanted(block.head))
+    findings = [Finding(block, parts.split(run, block)) for block in found]
+    for finding in findings:
+        head, block = _locate(run, finding, headings), finding.block
         if block.is_report:
-            finding.name, head = _MARKS.sub("", head[:500]), ""
-            if "::" in finding.name:
-                finding.name, _, head = finding.name.partition(" - ")
-        elif kind == "log" and transcript.is_logged(block.head):
+            name = _MARKS.sub("", head[:500])
+            finding.name, _, head = name.partition(" - ") if "::" in name else (name, "", "")
+            name, bracket, parameters = finding.name.partition("[")
+            finding.test = _OWNER.sub("", name) + bracket + parameters
+        elif run.kind == "log" and run.is_logged(block.head):
             head = re.sub(r"\d+", "0", head)  # of a process, a thread or a request
-        finding.message = _message(transcript, finding, head, is_log=kind == "log")
-        is_told_by_head = transcript.roles[block.head] in roles.PLACED and len(head) > 30
+        finding.message = _message(run, finding, head)
+        is_told_by_head = run.roles[block.head] in roles.PLACED and len(head) > 30
         finding.family = without_values(" ".join(head.split()) if is_told_by_head else finding.message)
-        findings.append(finding)
+        finding.where = f"{finding.file}:{finding.line}" * bool(finding.line)
+        finding.is_whole = all((finding.name, finding.parts, finding.message))
     return findings
 
 
-def _locate(transcript: Transcript, finding: Finding, headings: list[int]) -> str:
+def _locate(run: Run, finding: Finding, headings: list[int]) -> str:
     """Fills in the file and line. Returns the block's first line without them."""
-    block = finding.block
-    head, role = transcript.body(block.head), transcript.roles[block.head]
+    block, head, role = finding.block, run.body(finding.block.head), run.roles[finding.block.head]
     if role in roles.PLACED and (bare := _BARE_PLACE.match(head)):
         finding.line = bare["line"]
         if above := bisect_left(headings, block.head):
             finding.heading = headings[above - 1]
-            named = _FILE_HEADING.match(transcript.body(finding.heading))
+            named = _FILE_HEADING.match(run.body(finding.heading))
             finding.file = named["file"] if named else ""
         return head[bare.end() :]
     if role in roles.PLACED and (split := _SPLIT_PLACE.match(head, 0, 600)):
@@ -91,18 +87,18 @@ def _locate(transcript: Transcript, finding: Finding, headings: list[int]) -> st
         finding.file, finding.line = place["file"], place["line"]
         return head[: place.start()] + head[place.end() :]
     if ours := [part for part in finding.parts if part.kind == parts.FRAME]:
-        finding.place = ours[-1] if parts.is_innermost_last(transcript, block, ours[0].lines[0]) else ours[0]
-        if place := patterns.PLACE.search(transcript.body(finding.place.lines[0]), 0, 600):
+        finding.place = ours[-1] if parts.is_innermost_last(run, block, ours[0].lines[0]) else ours[0]
+        if place := patterns.PLACE.search(run.body(finding.place.lines[0]), 0, 600):
             finding.file, finding.line = place["file"], place["line"]
     return head
 
 
-def _message(transcript: Transcript, finding: Finding, head: str, *, is_log: bool) -> str:
+def _message(run: Run, finding: Finding, head: str) -> str:
     block = finding.block
-    said = [transcript.body(part.lines[-1]).lstrip("|│^~ ") for part in finding.parts if part.kind in parts.SAYING]
-    if not (block.is_error or len(head) < 12 or is_log or transcript.roles[block.head] == Role.FRAME):
+    said = [run.body(part.lines[-1]).lstrip("|│^~ ") for part in finding.parts if part.kind in parts.SAYING]
+    if not (block.is_error or len(head) < 12 or run.kind == "log" or run.roles[block.head] == Role.FRAME):
         # A warning may quote its source, which differs each time.
-        own = (transcript.body(part.lines[0]) for part in finding.parts if part.kind in (parts.ALARM, parts.MESSAGE))
+        own = (run.body(part.lines[0]) for part in finding.parts if part.kind in (parts.ALARM, parts.MESSAGE))
         said = [line for line in own if not _SOURCE.search(line, 0, 200)]
     message = " ".join(" ".join([head, *said]).split())
     if said or block.is_report or "0x" in message:

@@ -1,151 +1,91 @@
 """Makes units of the lines outside failures: rare ones, odd ones, and samples of each routine kind."""
 
 import re
-from bisect import bisect_left
 
-from refold.engine.options import Kind
 from .. import roles
 from ..read import patterns
-from ..read.transcript import Transcript
+from ..read.run import Run
 from ..roles import Role
 from . import oddities, templates
-from .unit import Unit, Units
+from .unit import Features, Units
 
-_INSTALLED = re.compile(
-    r"(?:[-+•] )?(?:Setting up|Install(?:ing|ed)|Add(?:ing|ed)|Upgrad|Downgrad|Updating|Remov)|[+-] \S"
-)
-_MARKED_HEADING = re.compile(r"\W*(?:[=#*>~-]{2}|[>▶►•] |(?:Running|Testing|Entering) )|.*(?:\]> |:$)")
-_MOST_OFFERED, _MOST_FIGURES = 40, 300  # of one group; these only bound the work
-_COUNTS = (Role.FIGURE, Role.VERDICT)
-_RECORD = 8  # lines
+_INSTALLED = re.compile(r"(?:[-+•] )?(?:Setting up|(?:Install|Add)(?:ing|ed)|(?:Up|Down)grad|Updating|Remov)|[+-] \S")
+_MAY_HEAD = bytes([Role.BANNER, Role.SUITE, Role.PRELUDE, *roles.WORDS])
+_MOST_OFFERED = {Role.FIGURE: 300, Role.CHATTER: 2, Role.ERROR: 30, Role.VERDICT: 30}  # of a group, to bound the work
 
 
-def offer(units: Units, transcript: Transcript, lines: list[int], kind: Kind) -> None:
+def offer(units: Units, run: Run, lines: list[int]) -> None:
     known: set[str] = set()
     stale = 0  # groups that bring no word of their own
-    for template, members in templates.groups(transcript, lines):
+    for template, members in templates.groups(run, lines):
         first, seen = members[0], len(known)
-        if transcript.roles[first] == Role.SUITE:
-            units.headings += [members] * (len(members) > 1)
-            continue
-        known.update(template)
-        stale += len(known) == seen
-        novelty = {
-            "new words": (len(known) - seen).bit_length(),
-            "stale ones before it": stale.bit_length() * (len(known) == seen),
-        }
-        if len(members) == 1:
-            units.offer(first, "rare").features |= novelty
-            continue
-        role, logged = transcript.roles[first], transcript.is_logged(first)
-        if role != Role.CHATTER or logged or len(members) >= 20 or kind == "log":
-            _offer_odd(units, transcript, members)
-        most = _MOST_FIGURES if role == Role.FIGURE else 3 if logged or role == Role.CHATTER else _MOST_OFFERED
-        is_list = not logged and _is_list(transcript, template, members, kind)
-        is_routine = len(members) > (8 if logged and role in roles.ALARMS else 3) and (logged or role not in _COUNTS)
-        for unit in _offer_some(units, transcript, members, "sample", most + 5 * (role in roles.ALARMS)):
-            unit.features["has words"] = templates.has_words(template)
-            if is_list or is_routine:
-                unit.features["listed or counted ones before it"] = unit.features["distinct look-alikes before it"]
-        units.by_line[first].features |= novelty
-        units.lists += [members] * is_list
-        if not logged and _are_spread(transcript, members):
+        if len(members) > 1 and _may_be_headings(run, members):
             units.headings.append(members)
+        if run.roles[first] != Role.SUITE:
+            known.update(template)
+            stale += len(known) == seen
+            if len(members) > 1:
+                _offer_group(units, run, members)
+            features = units.offer(first, "rare").features
+            features["new words"] = (len(known) - seen).bit_length()
+            features["stale ones before it"] = stale.bit_length() * (len(known) == seen)
 
 
-def _offer_some(units: Units, transcript: Transcript, members: list[int], reason: str, most: int) -> list[Unit]:
+def _offer_group(units: Units, run: Run, members: list[int]) -> None:
+    role, logged = run.roles[members[0]], run.is_logged(members[0])
+    if role != Role.CHATTER or logged or len(members) >= 20 or run.kind == "log":
+        _offer_odd(units, run, members, nested=False)
+    is_list = not logged and _is_list(run, members)
+    units.lists += [members] * is_list
+    is_alarm, is_a_count = role in roles.ALARMS, role in (Role.FIGURE, Role.VERDICT) and not logged
+    is_routine = is_list or (len(members) > (8 if is_alarm else 3) and not is_a_count and run.kind != "ci")
+    most = (8 if is_alarm else 3) if logged else _MOST_OFFERED.get(role, 30 if run.kind == "ci" else 8)
+    _offer_some(units, run, members, most, {"reason": "sample"}, is_routine=is_routine)
+
+
+def _offer_some(units: Units, run: Run, members: list[int], most: int, shared: Features, *, is_routine: bool) -> None:
     """The first few that differ, and the last. The first stands for the others."""
-    offered = []
     distinct: dict[str, int] = {}
-    for index in members[: 4 * most]:
-        distinct.setdefault(patterns.VOLATILE.sub("", transcript.printed[transcript.origin[index]][:500]), index)
+    for index in members[: 3 * most]:
+        distinct.setdefault(patterns.VOLATILE.sub("", run.printed[run.origin[index]][:500]), index)
     for number, index in enumerate(dict.fromkeys([*list(distinct.values())[:most], members[-1]])):
         if index not in units.by_line:
-            is_last = index == members[-1] and number > 0
-            unit = units.offer(index, f"{'last' if is_last else 'further'} {reason}" if number else reason)
-            unit.features |= {
+            units.offer(index, "").features |= shared | {
+                "reason": f"{'last ' if index == members[-1] else 'further '}" * (number > 0) + str(shared["reason"]),
                 "look-alikes": len(members).bit_length(),
-                "distinct look-alikes before it": number.bit_length(),
-                "goes on a list": number > 0 and members[bisect_left(members, index) - 1] == index - 1,
-                "says nothing new": index not in distinct.values(),
+                "listed or counted ones before it" if is_routine else "others like it before it": number.bit_length(),
             }
-            offered.append(unit)
-    first = units.by_line[members[0]]
-    first.alike = first.alike or members
-    return offered
+    units.by_line[members[0]].alike = units.by_line[members[0]].alike or members
 
 
-def _offer_odd(units: Units, transcript: Transcript, members: list[int], *, nested: bool = False) -> None:
+def _offer_odd(units: Units, run: Run, members: list[int], *, nested: bool) -> None:
     odd: set[int] = set()
-    for oddity in sorted(oddities.find(transcript, members), key=lambda oddity: len(oddity.lines)):
-        if len(odd.intersection(oddity.lines)) * 2 > len(oddity.lines):
-            continue
-        odd.update(oddity.lines)
-        is_rare = len(oddity.lines) * 10 <= len(members)
-        for unit in _offer_some(units, transcript, oddity.lines, "odd line", 3):
-            unit.features |= {
-                "odd by": oddity.by,
-                "rarity": (len(members) // len(oddity.lines)).bit_length(),
-                "values in its field": oddity.values.bit_length(),
-                "odd among odd ones": nested,
-            }
-        if is_rare and not nested:
-            _offer_odd(units, transcript, oddity.lines, nested=True)
-    usual = [index for index in members if index not in odd] if odd and not nested else []
-    if usual and usual[0] != members[0]:
-        _offer_some(units, transcript, usual, "sample", 1)
+    for number, (by, lines) in enumerate(oddities.find(run, members)[:60]):
+        if len(odd.intersection(lines)) * 2 <= len(lines):
+            odd.update(lines)
+            rarity = (len(members) // len(lines)).bit_length()
+            shared: Features = {"reason": "odd line", "odd by": by, "rarity": rarity, "odder ones": number.bit_length()}
+            _offer_some(units, run, lines, 3, shared, is_routine=False)
+            if len(lines) * 10 <= len(members) and not nested:
+                _offer_odd(units, run, lines, nested=True)
+    if members[0] in odd and not nested and (usual := [index for index in members if index not in odd]):
+        _offer_some(units, run, usual, 1, {"reason": "sample"}, is_routine=True)
 
 
-def _is_list(transcript: Transcript, template: templates.Template, members: list[int], kind: Kind) -> bool:
-    """What was installed, problems, or the files that a check objects to."""
-    body, role = transcript.body(members[0]), transcript.roles[members[0]]
-    if role in roles.ALARMS:
-        return True
-    if kind == "install":
-        return ": " not in body and _INSTALLED.match(body) is not None
-    is_about_a_file = len(template) <= 4 and patterns.FILE_NAME.search(body.rpartition(" ")[2]) is not None
-    return is_about_a_file and kind != "test" and role in (Role.PLAIN, Role.PATH) and len(members) < 250
+def _is_list(run: Run, members: list[int]) -> bool:
+    """Problems, what was installed, or the files that a check objects to."""
+    words, role = run.body(members[0]).split(), run.roles[members[0]]
+    if run.kind == "install" and role not in roles.ALARMS:
+        return ": " not in run.body(members[0]) and _INSTALLED.match(run.body(members[0])) is not None
+    is_a_file = role in (Role.PLAIN, Role.PATH) and 0 < len(words) <= 4 and patterns.FILE_NAME.search(words[-1])
+    are_files = is_a_file and run.kind != "test" and 1 < len({run.shape_of[index] for index in members}) < 250
+    return role in roles.ALARMS or bool(are_files)
 
 
-def _are_spread(transcript: Transcript, members: list[int]) -> bool:
-    """Whether look-alikes differ and have other lines between them, as the headings of sections do."""
-    first = members[0]
-    if members[-1] - first < 3 * (len(members) - 1) or len(transcript.lines[first]) > 200:
+def _may_be_headings(run: Run, members: list[int]) -> bool:
+    """Whether look-alikes differ, and have other lines between them."""
+    first, line = members[0], run.lines[members[0]]
+    if members[-1] - first < 3 * (len(members) - 1) or len(line) > 200 or run.indent(first) > 5 or run.is_logged(first):
         return False
-    is_plain = transcript.roles[first] in (Role.BANNER, Role.SUITE, Role.PRELUDE, *roles.WORDS)
-    is_heading = (is_plain or _MARKED_HEADING.match(transcript.lines[first])) and transcript.indent(first) <= 5
-    return bool(is_heading) and len({transcript.lines[index] for index in members}) > 0.8 * len(members)
-
-
-def offer_headings(units: Units, transcript: Transcript, headed: list[int]) -> None:
-    """Above each of these lines, the nearest of each group that may be headings."""
-    for members in units.headings[:30]:
-        for line in headed:
-            if at := bisect_left(members, line):
-                heading = transcript.lines[members[at - 1]]
-                form = (
-                    "marked"
-                    if _MARKED_HEADING.match(heading)
-                    else "a file"
-                    if patterns.FILE_NAME.search(heading)
-                    else "plain"
-                )
-                features = units.offer(members[at - 1], "heading").features
-                features.setdefault("lines above what it heads", (line - members[at - 1]).bit_length())
-                features["heads trouble"] = form
-
-
-def offer_context(units: Units, transcript: Transcript, free: bytearray, odd: list[Unit]) -> None:
-    """What an odd line is about may be on the line before it, or anywhere in its short paragraph."""
-    for unit in odd:
-        line = unit.lines[0]
-        start = transcript.roles.rfind(Role.BLANK, max(line - _RECORD, 0), line)
-        end = transcript.roles.find(Role.BLANK, line, start + _RECORD + 2) if start >= 0 else -1
-        for index in range(start + 1, end) if end >= 0 else range(max(line - 1, 0), line):
-            if free[index] and index != line:
-                # A line with a time of its own, or of the same form, is another event.
-                is_apart = transcript.is_logged(index) or (
-                    end < 0 and transcript.lines[index][:4] == transcript.lines[line][:4]
-                )
-                relation = "another event" if is_apart else "its paragraph" if end >= 0 else "the line before"
-                units.offer(index, "context", unit).features["to an odd line, it is"] = relation
+    is_heading = run.roles[first] in _MAY_HEAD or patterns.HEADING.match(line) is not None
+    return is_heading and len({run.lines[index] for index in members}) > 0.8 * len(members)

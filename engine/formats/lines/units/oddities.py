@@ -1,13 +1,12 @@
-"""Finds the odd lines in a group of look-alikes: rare values and numeric outliers."""
+"""Finds the odd lines in a group of look-alikes: each state of a field, rare spellings and extreme numbers."""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from itertools import compress, pairwise
-from typing import NamedTuple
 
 from ..dialects.rule import CALENDAR_WORD
-from ..read.transcript import Transcript
+from ..read.run import Run
 
 _TIME = re.compile(rf"\d:\d\d|\d{{4}}[-/]\d\d[-/]\d|\d\d[-/]\w{{2,3}}[-/]\d\d(?:\d\d)?(?![\d/])|{CALENDAR_WORD}")
 _MEASURE = re.compile(
@@ -15,89 +14,30 @@ _MEASURE = re.compile(
     r"([A-Za-zµ%/]{0,7})[\")\]},;.:]{0,2}"
 )
 _UNITS = {"ns": 1e-9, "µs": 1e-6, "us": 1e-6, "ms": 1e-3, "kb": 1e3, "mb": 1e6, "gb": 1e9}
-_STATUS = re.compile(r"(?:\D{0,20}[=:])?([1-5])\d\d\W?")
 _ADDRESS = re.compile(r"\d\.\d+\.\d+\.\d|\[\d+\]|\d#\d")  # of a client or a process: these come and go
 _NO_DIGITS = str.maketrans("", "", "0123456789-")
 _FEW = 10  # distinct values; up to this many, a field is a state
-_MOST_RARE = 6
-_OUTLIERS = 3
-_BATCH = 8192
+_BATCH = 16_384  # lines that are compared at a time, which bounds the memory
 
 
-class Oddity(NamedTuple):
-    by: str
-    lines: list[int]  # those that share the value
-    values: int  # how many the field has
-
-
-def find(transcript: Transcript, members: list[int]) -> Iterator[Oddity]:
-    """The lines of each state of a field but its most common, and those with a rare spelling or an extreme number."""
-    for field in _fields(transcript, members) if len(members) >= 4 else ():
-        values, total = field.counts, len(members)
-        if not field.by_spelling:
-            for by, value in _states(values, total):
-                yield Oddity(by, field.having(value, members), len(values))
-        if len(values) > 2 and not field.by_spelling:
-            extremes = {"size": _outliers(values, total), "drift": _drift(field, total), "a break": _breaks(field)}
-            for by, found in extremes.items():
-                yield from (Oddity(by, field.having(value, members)[:1], len(values)) for value in found)
-        if len(values) > _FEW or field.by_spelling or total < 3 * len(values):
-            spellings = _spellings(values, total)
-            yield from (
-                Oddity("spelling", field.having(each, members, by_spelling=True), len(spellings)) for each in spellings
-            )
-
-
-class _Field:
-    """The words at one position of a group's lines. They are kept joined, in batches, to save memory."""
-
-    def __init__(self) -> None:
-        self.batches: list[str] = []
-        self.counts: Counter[str] = Counter()
-        self.by_spelling = False  # set for a field of ids, whose exact values say nothing
-
-    def add(self, words: list[str]) -> None:
-        if len(self.batches) == 1 and len(self.counts) > _BATCH // 8 and not _MEASURE.fullmatch(words[0]):
-            self.by_spelling, self.counts = True, Counter(self.batches[0].translate(_NO_DIGITS).split(" "))
-        self.batches.append(" ".join(words))
-        if words.count(words[0]) == len(words) and not self.by_spelling:
-            self.counts[words[0]] += len(words)
-        else:
-            self.counts.update(self.batches[-1].translate(_NO_DIGITS).split(" ") if self.by_spelling else words)
-
-    def is_noise(self) -> bool:
-        return self.by_spelling and len(self.counts) > _BATCH // 8
-
-    def having(self, value: str, members: list[int], *, by_spelling: bool = False) -> list[int]:
-        found: list[int] = []
-        for number, batch in enumerate(self.batches):
-            batch = batch.translate(_NO_DIGITS) if by_spelling else batch
-            if value in batch:
-                matches = map(value.__eq__, batch.split(" "))
-                found += compress(members[number * _BATCH : (number + 1) * _BATCH], matches)
-        return found
-
-
-def _fields(transcript: Transcript, members: list[int]) -> list[_Field]:
-    """The fields that vary, other than the time."""
-    printed, origin = transcript.printed, transcript.origin  # a task's prefix is a field too
-    first = _words(printed[origin[members[0]]])
-    width = len(first)
+def find(run: Run, members: list[int]) -> list[tuple[str, list[int]]]:
+    """What makes some lines odd, and those lines. The oddest come first."""
+    printed, origin = run.printed, run.origin  # a task's prefix is a field too
+    first = _words(printed[origin[members[0]]]) if len(members) >= 4 else []
     clock = next((n for n, word in enumerate(first[:5]) if re.search(r"\d:\d\d:\d", word)), 0)
-    skipped = 0 if width and _ADDRESS.search(first[0]) else clock
-    fields = {n: _Field() for n, word in enumerate(first[:80]) if n >= skipped and not _TIME.search(word, 0, 60)}
-    for start in range(0, len(members), _BATCH):
-        if not fields:
-            break
-        batch = members[start : start + _BATCH]
-        lines = [*map(printed.__getitem__, batch if printed is transcript.lines else map(origin.__getitem__, batch))]
-        words = _words(" ".join(lines))
-        if len(words) != width * len(lines):  # lines that share only an outline may differ in length
+    start, width = 0 if _ADDRESS.search("".join(first[:1])) else clock, len(first)
+    fields = [n for n in range(start, min(width, 80)) if not _TIME.search(first[n], 0, 60)]
+    found: dict[tuple[int, str, str], list[int]] = defaultdict(list)
+    size = len(members) // (len(members) // _BATCH + 1) + 1
+    for batch in (members[n : n + size] for n in range(0, len(members) * bool(fields), size)):
+        lines = [*map(printed.__getitem__, batch if printed is run.lines else map(origin.__getitem__, batch))]
+        if len(words := _words(" ".join(lines))) != width * len(lines):  # lines of one outline may differ in length
             words = [word for line in lines for word in (_words(line) + [""] * width)[:width]]
-        for position, field in fields.items():
-            field.add(words[position::width])
-        fields = {position: field for position, field in fields.items() if not field.is_noise()}
-    return [field for field in fields.values() if len(field.counts) > 1]
+        for field in fields:
+            for by, value, column in _odd_values(words[field::width]):
+                having = compress(batch, map(value.__eq__, column))
+                found[field, by, value] += [next(having)] if by in ("size", "drift", "a break") else having
+    return sorted(((by, lines) for (_, by, _), lines in found.items()), key=lambda o: (len(o[1]), o[0] == "spelling"))
 
 
 def _words(text: str) -> list[str]:
@@ -105,100 +45,71 @@ def _words(text: str) -> list[str]:
     return text.replace(',"', ' "').split()
 
 
-def _states(values: Counter[str], total: int) -> list[tuple[str, str]]:
-    """The values of a field that has few, but for the usual one, each with what sort of state it is."""
-    if len(values) > _FEW or total < 3 * len(values):
-        return []
-    (usual, most), *rest = values.most_common()
-    statuses = [_STATUS.fullmatch(value) for value in values]
-    if all(statuses) and any(status and status[1] == "2" for status in statuses):
-        by = "a status"
-    elif not any(map(str.isdigit, "".join(value[:80] for value in values))):
-        by = "a word"
-    elif _ADDRESS.search(usual):
-        by = "an address"
-    else:
-        is_flag = len(values) == 2 or any(re.fullmatch(r"\D*0(?:/\d+)?%?\W?", value) for value in values)
-        by = "an unusual number" if most > 0.6 * total else "a flag" if is_flag and len(values) <= 4 else "a number"
-    return [(by, value) for value, _ in rest]
+def _odd_values(column: list[str]) -> Iterator[tuple[str, str, list[str]]]:
+    """What makes a value odd, the value, and the column in which to look for it."""
+    if len(values := Counter(column[:1] if column.count(column[0]) == len(column) else column)) == 1:
+        return
+    if len(values) <= min(_FEW, len(column) / 3):
+        yield from ((_sort_of_state(values), value, column) for value, _ in values.most_common()[1:])
+    elif len(set(spellings := " ".join(column).translate(_NO_DIGITS).split(" "))) > 1:
+        yield from (("spelling", each, spellings) for each in _odd_spellings(Counter(spellings)))
+    if len(values) > 2 and len(column) >= 8 and _MEASURE.fullmatch(column[0]):
+        numbers = {each[0]: _number(each) for each in map(_MEASURE.fullmatch, values) if each}
+        series = [*filter(numbers.__contains__, column)]
+        for by, finder in (("size", _outliers), ("drift", _drift), ("a break", _breaks)):
+            yield from ((by, value, column) for value in finder(series, numbers))
 
 
-def _spellings(values: Counter[str], total: int) -> list[str]:
-    """As `_states`, for values that hold ids: /orders/12 and /orders/13 are spelled alike."""
-    counts: Counter[str] = Counter()
-    for spelling, count in zip("\n".join(values).translate(_NO_DIGITS).split("\n"), values.values(), strict=True):
-        counts[spelling] += count
-    if len(counts) <= _FEW and total >= 3 * len(counts):
+def _sort_of_state(values: Counter[str]) -> str:
+    ((usual, most),), joined = values.most_common(1), " ".join(value[:80] for value in values)
+    if re.fullmatch(r"(?:(?:[^\d ]{0,20}[=:])?[1-5]\d\d\W? ?)+", joined) and re.search(r"\b2\d\d", joined):
+        return "a status"
+    if _ADDRESS.search(usual) or not re.search(r"\d", joined):
+        return "an address" if _ADDRESS.search(usual) else "a word"
+    if len(values) > 4 and re.search(r"\d(?:[mµun]?s|[kKM]?B)\b|\d\.\d", joined):
+        return "a measure"
+    is_flag = len(values) == 2 or (len(values) <= 4 and re.search(r"(?<![\d.])0(?![\d.])", joined))
+    return "an unusual number" if most > 0.6 * values.total() else "a flag" if is_flag else "a number"
+
+
+def _odd_spellings(counts: Counter[str]) -> list[str]:
+    """For values that hold ids: /orders/12 and /orders/13 are spelled alike."""
+    if len(counts) <= min(_FEW, (total := counts.total()) / 3):
         return [spelling for spelling, _ in counts.most_common()[1:]]
     odd = [spelling for spelling, count in counts.items() if count <= max(0.01 * total, 1)]
     usual = total - sum(counts[spelling] for spelling in odd)
-    return odd if len(odd) <= _MOST_RARE and usual >= max(8 * (len(counts) - len(odd)), 0.85 * total) else []
-
-
-def _outliers(values: Counter[str], total: int) -> list[str]:
-    """Measurements far from the rest. Timings have long tails, so it takes a multiple, not a margin."""
-    if total < 8 or not _MEASURE.fullmatch(next(iter(values))):
-        return []
-    measured = sorted((_number(m), m[0]) for m in map(_MEASURE.fullmatch, values) if m)
-    if len(measured) < 2:
-        return []
-    low, high = (_quantile(measured, values, share) for share in (0.1, 0.9))
-    spread = high - low
-    ceiling = max(high + 3 * spread, 2 * high if spread > 0.1 * abs(high) else 1.3 * high)
-    above = [
-        value
-        for number, value in measured[-_OUTLIERS:]
-        if number > ceiling and (number == measured[-1][0] or number > 3 * ceiling)
-    ]
-    below = [
-        value
-        for number, value in measured[:2]
-        if number < min(low - 2 * spread, low / 2)
-        or number < 0 <= low
-        or (number == 0 and measured[1][0] >= max(high / 20, 10))
-    ]
-    return above + below
+    return odd if len(odd) <= 6 and usual >= max(8 * (len(counts) - len(odd)), 0.85 * total) else []
 
 
 def _number(measure: re.Match[str]) -> float:
     """Of several joined by slashes, the largest."""
-    return max(map(float, measure[1].replace(",", "").split("/"))) * _UNITS.get(
-        measure[2].lower().replace("ib", "b"), 1
-    )
+    number = float(measure[1]) if measure[1].isdigit() else max(map(float, measure[1].replace(",", "").split("/")))
+    return number * _UNITS.get(measure[2].lower().replace("ib", "b"), 1) if measure[2] else number
 
 
-def _breaks(field: _Field) -> list[str]:
-    """Both sides of each place where a counter skips or goes back, if it seldom does."""
-    words = field.batches[0].split(" ", 12)[:12]
-    if len(field.counts) < 30 or len(field.batches) > 1 or sum(step == 1 for step in _steps(words)) < 10:
+def _outliers(series: list[str], numbers: dict[str, float]) -> list[str]:
+    """Measurements far from the rest. Timings have long tails, so it takes a multiple, not a margin."""
+    ordered, ranked = sorted(map(numbers.__getitem__, series)), sorted(numbers, key=numbers.__getitem__)
+    low, high = (ordered[int(share * (len(ordered) - 1))] for share in (0.1, 0.9))
+    ceiling = max(high + 3 * (high - low), 2 * high if high - low > 0.1 * abs(high) else 1.3 * high)
+    floor = min(low - 2 * (high - low), low / 2)
+    is_lone_zero = ordered[0] == 0 and numbers[ranked[:2][-1]] >= max(high / 20, 10)
+    above = [value for value in ranked[-3:] if numbers[value] > ceiling * (1 if value == ranked[-1] else 3)]
+    return above + [each for each in ranked[:2] if numbers[each] < max(floor, min(low, 0))] + ranked[:is_lone_zero]
+
+
+def _drift(series: list[str], numbers: dict[str, float]) -> list[str]:
+    """The far end of a level that starts steady and moves away. A counter, or a bare number, is no level."""
+    if len(series) < 12 or len(numbers) > 0.8 * len(series) or not re.search(r"[A-Za-z%]", series[-1]):
         return []
-    words = field.batches[0].split(" ")
-    breaks = [n for n, step in enumerate(_steps(words)) if not 0 <= step <= 2]  # another kind of line may take one
-    return [word for n in breaks for word in words[n : n + 2]] if len(breaks) <= _OUTLIERS else []
+    early = [numbers[value] for value in series[: min(len(series) // 4, 50)]]
+    late = sorted(series[-min(len(series) // 8 + 1, 20) :], key=numbers.__getitem__)
+    return late[-1:] if numbers[late[0]] > 2 * max(early) > 0 else late[: 0 <= 2 * numbers[late[-1]] < min(early)]
 
 
-def _steps(words: list[str]) -> list[float]:
-    numbers = [_number(measure) if measure else 0 for measure in map(_MEASURE.fullmatch, words)]
-    return [later - earlier for earlier, later in pairwise(numbers)]
-
-
-def _drift(field: _Field, total: int) -> list[str]:
-    """The far end of a level that starts steady and moves away. A counter never repeats, so it is none."""
-    if total < 12 or len(field.counts) > min(0.8 * total, 2000):
+def _breaks(series: list[str], numbers: dict[str, float]) -> list[str]:
+    """Both sides of each place where a counter skips or goes back, if it seldom does. Another line may take a step."""
+    if len(numbers) < 30 or sum(numbers[b] - numbers[a] == 1 for a, b in pairwise(series[:12])) < 10:
         return []
-    ends = field.batches[0].split(" ")[: min(total // 4, 50)], field.batches[-1].split(" ")[-min(total // 8 + 1, 20) :]
-    early, late = ([(_number(m), m[0]) for m in map(_MEASURE.fullmatch, words) if m] for words in ends)
-    if not early or not late or not re.search(r"[A-Za-z%]", late[0][1]):  # a bare number may be an id
-        return []
-    if min(late)[0] > 2 * max(early)[0] > 0:
-        return [max(late)[1]]
-    return [min(late)[1]] if 0 <= 2 * max(late)[0] < min(early)[0] else []
-
-
-def _quantile(measured: list[tuple[float, str]], values: Counter[str], share: float) -> float:
-    remaining = share * (sum(values[value] for _, value in measured) - 1)
-    for number, value in measured:
-        remaining -= values[value]
-        if remaining < 0:
-            return number
-    return measured[-1][0]
+    breaks = [value for pair in pairwise(series) if not 0 <= numbers[pair[1]] - numbers[pair[0]] <= 2 for value in pair]
+    return breaks if len(breaks) <= 6 else []

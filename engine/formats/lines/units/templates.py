@@ -3,77 +3,50 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable
-from itertools import chain
+from functools import cache
 
 from ..dialects.rule import CALENDAR_WORD
-from ..read.transcript import Transcript
+from ..read.run import Run
 
 Template = tuple[str, ...]
-VALUE, WORD = "<value>", "<word>"
+_Bucket = dict[Template, list[int]]
+VALUE, WORD = "\0", "\1"  # stand for any value, and for any of several words
 _IS_VALUE = re.compile(rf"[/\\]|::|\w_\w.*_|{CALENDAR_WORD}")
-_VARIANTS = 5  # different words in one position, before it counts as a value
-_MOST_WORDS = 60
+_VARIANTS, _MOST_WORDS = 5, 60  # different words in one position, before it counts as a value; words in a line
 
 
-class _Masks(dict[str, str]):
-    def __missing__(self, word: str) -> str:
-        mask = self[word] = VALUE if "0" in word or _IS_VALUE.search(word, 0, 200) else word
-        return mask
-
-
-def groups(transcript: Transcript, lines: Iterable[int]) -> list[tuple[Template, list[int]]]:
+def groups(run: Run, lines: Iterable[int]) -> list[tuple[Template, list[int]]]:
     """Lines of a group have the same role and the same number of words. Both lists are in order."""
     by_shape: dict[int, list[int]] = defaultdict(list)
-    shape_of = transcript.shape_of
+    shape_of, mask = run.shape_of, cache(lambda word: VALUE if "0" in word or _IS_VALUE.search(word, 0, 200) else word)
     for index in lines:
         by_shape[shape_of[index]].append(index)
-    mask = _Masks().__getitem__
-    buckets: dict[tuple[int, int], dict[Template, list[list[int]]]] = defaultdict(dict)
+    buckets: dict[tuple[int, int], _Bucket] = defaultdict(dict)
     for shape, members in by_shape.items():
-        template = tuple(map(mask, transcript.shapes[shape].split()))
-        buckets[transcript.roles[members[0]], len(template)].setdefault(template, []).append(members)
-    found = [
-        (template, parts[0] if len(parts) == 1 else sorted(chain.from_iterable(parts)))
-        for (_, length), bucket in buckets.items()
-        for template, parts in (
-            _merged(bucket, length) if len(bucket) >= _VARIANTS and 1 < length <= _MOST_WORDS else bucket
-        ).items()
-    ]
-    return sorted(found, key=lambda group: group[1][0])
+        template = tuple(map(mask, run.shapes[shape].split()))
+        buckets[run.roles[members[0]], len(template)].setdefault(template, []).extend(members)
+    merged = (_merged(bucket) if 1 < length <= _MOST_WORDS else bucket for (_, length), bucket in buckets.items())
+    return sorted(((key, sorted(members)) for each in merged for key, members in each.items()), key=lambda g: g[1][0])
 
 
-def _merged(bucket: dict[Template, list[list[int]]], length: int) -> dict[Template, list[list[int]]]:
+def _merged(bucket: _Bucket) -> _Bucket:
     """Join templates that differ in a name: first by their rare words together, then by each position."""
-    columns = [Counter(column) for column in zip(*bucket, strict=True)]
-    varying = [position for position, column in enumerate(columns) if len(column) >= _VARIANTS]
+    columns = [Counter(column) for column in zip(*bucket, strict=True)] if len(bucket) >= _VARIANTS else []
+    varying = {position: column for position, column in enumerate(columns) if len(column) >= _VARIANTS}
     if len(varying) > 1:
-        keys = {}
-        for template in bucket:
-            key = list(template)
-            for position in varying:
-                if columns[position][key[position]] < _VARIANTS:
-                    key[position] = WORD
-            if key.count(WORD) * 2 <= length - key.count(VALUE) - 1:
-                keys[template] = tuple(key)
-        bucket = _joined(bucket, keys)
+        rare = {(n, word) for n, column in varying.items() for word, times in column.items() if times < _VARIANTS}
+        keys = {old: tuple(WORD if pair in rare else pair[1] for pair in enumerate(old)) for old in bucket}
+        bucket = _joined(bucket, {old: k for old, k in keys.items() if k.count(WORD) * 2 < len(k) - k.count(VALUE)})
     for position in varying:
-        keys = {old: (*old[:position], WORD, *old[position + 1 :]) for old in bucket}
-        bucket = _joined(bucket, keys)
+        bucket = _joined(bucket, {old: (*old[:position], WORD, *old[position + 1 :]) for old in bucket})
     return bucket
 
 
-def _joined(bucket: dict[Template, list[list[int]]], keys: dict[Template, Template]) -> dict[Template, list[list[int]]]:
-    sizes = Counter(keys.values())
-    accepted = {key for key, size in sizes.items() if size >= _VARIANTS and has_words(key)}
-    if not accepted:
-        return bucket
-    joined: dict[Template, list[list[int]]] = {}
-    for template, parts in bucket.items():
-        key = keys.get(template)
-        joined.setdefault(key if key in accepted and key else template, []).extend(parts)
-    return joined
-
-
-def has_words(template: Template) -> bool:
-    """A template without any is a row of data."""
-    return any(word not in (VALUE, WORD) and re.search(r"[^\W\d]", word) for word in template)
+def _joined(bucket: _Bucket, keys: dict[Template, Template]) -> _Bucket:
+    """A key needs a word of its own, or it would join all rows of data."""
+    frequent = (key for key, size in Counter(keys.values()).items() if size >= _VARIANTS)
+    accepted = {key for key in frequent if re.search(r"[^\W\d]", "".join(key))}
+    joined: _Bucket = {}
+    for template, members in bucket.items() if accepted else ():
+        joined.setdefault(keys[template] if keys.get(template) in accepted else template, []).extend(members)
+    return joined or bucket

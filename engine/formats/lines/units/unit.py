@@ -23,21 +23,16 @@ class Unit:
 
 @dataclass
 class Units:
-    """All that a view may show. A parent comes before its children."""
-
-    failures: list[Unit] = field(default_factory=list)  # and their parts
-    hearts: int = 0  # how many of those are errors with parts
-    by_line: dict[int, Unit] = field(default_factory=dict)  # lines outside them
+    all: list[Unit] = field(default_factory=list)  # a parent comes before its children
+    by_line: dict[int, Unit] = field(default_factory=dict)  # those that are a line outside any failure
     families: list[list[Finding]] = field(default_factory=list)
     lists: list[list[int]] = field(default_factory=list)  # look-alikes whose differing words are worth listing
     headings: list[list[int]] = field(default_factory=list)  # look-alikes that may each open a section
     owners: dict[int, Unit] = field(default_factory=dict)  # of the lines that a failure leaves to be judged alone
 
-    def all(self) -> list[Unit]:
-        return [*self.failures, *self.by_line.values()]
-
     def offer(self, line: int, reason: str, parent: Unit | None = None) -> Unit:
         """The line's unit. Its first reason stands."""
         if line not in self.by_line:
             self.by_line[line] = Unit([line], "line", {"reason": reason}, parent or self.owners.get(line))
+            self.all.append(self.by_line[line])
         return self.by_line[line]

@@ -12,26 +12,23 @@ _FILLED = re.compile(b"[^%c]" % Role.BLANK)
 _RED = re.compile(r"\x1b\[(?:[0-9;]*;)?(?:31|91|41)[;m].*")
 
 
-class Transcript:
+class Text:
     """`lines` are the tool's own, with each task's together. `origin` gives each one's place in the original."""
 
     def __init__(self, original: str, hint: Kind | None) -> None:
-        self.system = wrapping.system_of(original)
-        marked = wrapping.without_markup(original)
+        self.system, marked = wrapping.system_of(original), wrapping.without_markup(original)
         self.red = set(line_numbers(_RED, marked)) if "\x1b" in marked else set()
         text = terminal.resolve(marked).removesuffix("\n" * marked.endswith("\n"))
-        # In the original's order: what a terminal would show, and what a view shows.
-        self.verbatim = self.printed = text.split("\n")
-        self.is_stamped = wrapping.is_stamped(self.printed, is_a_run=bool(self.system) or hint not in (None, "log"))
-        if self.is_stamped:
-            text = wrapping.unstamped(text)
-            self.printed = text.split("\n")
+        self.verbatim = self.printed = text.split("\n")  # in the original's order: with timestamps, and without
+        if wrapping.is_stamped(self.printed, is_a_run=bool(self.system) or hint not in (None, "log")):
+            self.printed = (text := wrapping.unstamped(text)).split("\n")
+        self.is_stamped = self.printed is not self.verbatim
         self.lines, self.ends = self.printed, [len(self.printed) - 1]
         self.origin: Sequence[int] = range(len(self.lines))
         if prefix := wrapping.prefix_of(self.lines):
             self.lines, self.origin, self.ends = wrapping.by_task(self.lines, prefix)
             text = "\n".join(self.lines)
-        self.shapes, self.shape_of = shapes.of(text)
+        self.size, (self.shapes, self.shape_of) = len(text), shapes.of(text)
         self._classes = list(classify.classify(self.shapes))
         self.roles = bytearray(map(bytes([role for role, _, _ in self._classes]).__getitem__, self.shape_of))
         self._logged: dict[int, bool] = {}
@@ -44,45 +41,36 @@ class Transcript:
 
     def carried(self, index: int) -> str:
         """The line without its lead."""
-        line = self.lines[index]
-        lead = self._classes[self.shape_of[index]][2] and patterns.LEAD.match(line)
-        return line[lead.end() :] if lead else line
+        lead = self._classes[self.shape_of[index]][2] and patterns.LEAD.match(self.lines[index])
+        return self.lines[index][lead.end() :] if lead else self.lines[index]
 
     def body(self, index: int) -> str:
-        return self.carried(index).strip()
+        return (self.carried(index) if self._classes[self.shape_of[index]][2] else self.lines[index]).strip()
 
     def is_logged(self, index: int) -> bool:
         """Whether the line has a time or a level, as a logger writes it."""
-        shape = self.shape_of[index]
-        if shape not in self._logged:
+        if (shape := self.shape_of[index]) not in self._logged:
             self._logged[shape] = patterns.LOGGED.search(self.lines[index], 0, 70) is not None
         return self._logged[shape]
 
-    def job(self, at: int) -> str:
-        """The job that a CI system named before the timestamp of the original's line."""
-        stamp = self.verbatim[at][: len(self.verbatim[at]) - len(self.printed[at])]
-        return stamp.partition("\t")[0] if "\t" in stamp else ""
-
-    def runs(self, pattern: bytes) -> Iterator[tuple[int, int]]:
+    def spans(self, pattern: bytes) -> list[tuple[int, int]]:
         """Where the roles match a pattern."""
-        return (found.span() for found in re.finditer(pattern, bytes(self.roles)))
+        return [found.span() for found in re.finditer(pattern, self.roles)]
 
     def having(self, *wanted: int) -> list[int]:
-        return [i for start, end in self.runs(b"[%b]+" % bytes(wanted)) for i in range(start, end)]
+        return [index for span in self.spans(b"[%b]+" % bytes(wanted)) for index in range(*span)]
 
     def recast(self, start: int, end: int, role: int) -> None:
         self.roles[start:end] = bytes([role]) * (end - start)
 
     def next_filled(self, index: int) -> int:
         """The first line from `index` on that is not blank, or the number of lines."""
-        found = _FILLED.search(self.roles, index)
-        return found.start() if found else len(self)
+        return found.start() if (found := _FILLED.search(self.roles, index)) else len(self.lines)
 
 
 def line_numbers(pattern: re.Pattern[str], text: str) -> Iterator[int]:
     """The line, counted from 0, on which each match starts."""
     number = position = 0
     for found in pattern.finditer(text):
-        number += text.count("\n", position, found.start())
-        position = found.start()
+        number, position = number + text.count("\n", position, found.start()), found.start()
         yield number

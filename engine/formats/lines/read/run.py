@@ -1,0 +1,52 @@
+"""All that is known of the lines before any is chosen."""
+
+import re
+
+from refold.engine.document import Source
+from refold.engine.options import Kind
+from .. import roles
+from ..roles import Role
+from . import passing, patterns, steps
+from .text import Text
+
+_INSTALLS = re.compile(r"(?i)\b(?:download|install|fetch|resolv|unpack|collecting|packages?\b)")
+_INSTALLED = re.compile(r"Successfully installed|(?:added|Installed) \d+ packages")
+_TESTS = re.compile(r"(?i)\d (?:(?:pass|fail)(?:ed|ing)|(?:failure|assertion|spec|test|example)s?)\b|^\W*tests?\W")
+
+
+class Run(Text):
+    """One command's output, with its kind and, for a CI job, its steps."""
+
+    def __init__(self, source: Source) -> None:
+        super().__init__(source.text, source.kind)
+        passing.absorb(self)
+        self.source, self.kind, self.steps = source, _kind(self, source.kind), steps.find(self)
+        self.asks_for_figures = patterns.ASKS_FOR_FIGURES.search(source.command or "") is not None
+        for index in self.having(*roles.WORDS, Role.GUTTER, Role.WARNING) if self.asks_for_figures else ():
+            if patterns.BRANCH.match(self.lines[index]):
+                self.roles[index] = Role.FIGURE
+
+
+def _kind(text: Text, hint: Kind | None) -> Kind:
+    """Which kind of line output this is, where the command does not say."""
+    if text.is_stamped or text.system:
+        return "ci"
+    if hint in ("test", "build", "lint", "install", "ci"):
+        return hint
+    sample = [i for i in range(0, len(text), len(text) // 100 + 1) if text.roles[i] != Role.BLANK]
+    logged = sum(map(text.is_logged, sample)) > 0.3 * len(sample)
+    verdicts = [text.lines[index] for index in text.having(Role.VERDICT)[-8:]]
+    passed = text.roles.count(Role.PASSED) + text.roles.count(Role.SUITE_PASSED)
+    if (any(map(_TESTS.search, verdicts)) and not (logged and hint)) or (passed >= 5 and not logged):
+        return "test"
+    if hint is None and any(map(_INSTALLED.match, verdicts[-3:])):
+        return "install"
+    return "log" if logged else _by_roles(text, sample)
+
+
+def _by_roles(text: Text, sample: list[int]) -> Kind:
+    narrated = [text.lines[index][:80] for index in sample if text.roles[index] == Role.CHATTER]
+    if len(narrated) > 0.3 * len(sample):
+        return "install" if sum(map(bool, map(_INSTALLS.search, narrated))) > 0.3 * len(narrated) else "build"
+    is_placed = sum(map(text.roles.count, roles.PLACED)) + text.roles.count(roles.QUOTED) >= 2
+    return ("build" if narrated or Role.PRELUDE in text.roles else "lint") if is_placed else "log"

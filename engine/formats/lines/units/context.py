@@ -1,0 +1,43 @@
+"""Makes units of lines that say nothing by themselves, but that an error or an odd line cannot be read without."""
+
+from bisect import bisect_left
+
+from .. import roles
+from ..read import patterns
+from ..read.run import Run
+from ..roles import Role
+from .unit import Unit, Units
+
+_MOST = 30  # errors, odd lines and groups of headings; this only bounds the work
+_RECORD = 8  # lines
+
+
+def offer(units: Units, run: Run, free: bytearray) -> None:
+    odd = [unit for unit in units.by_line.values() if _is_striking(run, unit)][:_MOST]
+    for unit in odd:
+        _offer_subject(units, run, free, unit)
+    errors = [unit for unit in units.all if unit.finding and unit.finding.block.is_error][:_MOST]
+    for members in units.headings[:_MOST]:
+        for at in sorted({bisect_left(members, unit.lines[0]) for unit in errors + odd} - {0}):
+            heading = run.lines[members[at - 1]]
+            form = "marked" if patterns.HEADING.match(heading) else "a file" * bool(patterns.FILE_NAME.search(heading))
+            units.offer(members[at - 1], "heading").features["heads trouble"] = form or "plain"
+
+
+def _is_striking(run: Run, unit: Unit) -> bool:
+    reason, role = unit.features["reason"], run.roles[unit.lines[0]]
+    is_lone = reason in ("odd line", "rare") and len(unit.alike) <= 3
+    return (is_lone and (reason != "rare" or role in roles.ALARMS)) or (reason == "sample" and role == Role.ERROR)
+
+
+def _offer_subject(units: Units, run: Run, free: bytearray, unit: Unit) -> None:
+    """What an odd line is about may be anywhere in its short paragraph, or else on the line before it."""
+    line = unit.lines[0]
+    start = run.roles.rfind(Role.BLANK, max(line - _RECORD, 0), line)
+    end = run.roles.find(Role.BLANK, line, start + _RECORD + 2) if start >= 0 else -1
+    for index in range(start + 1, end) if end >= 0 else range(max(line - 1, 0), line):
+        if free[index] and index != line:
+            # A line with a time of its own, or of the same form, is another event.
+            is_apart = run.is_logged(index) or (end < 0 and run.lines[index][:4] == run.lines[line][:4])
+            relation = "another event" if is_apart else "its paragraph" if end >= 0 else "the line before"
+            units.offer(index, "context", unit).features["to an odd line, it is"] = relation

@@ -1,0 +1,248 @@
+"""Output on which a view once misled its reader or saved little, one kind at a time."""
+
+import json
+import re
+
+import pytest
+from lines_support import WORDS, build_log, fold, passing_tests, service_log
+from support import fixture, refold
+
+from refold.engine.document import BadSlice
+from refold.engine.expand.slices import Slice, cut
+
+PAIRS = [f"{a}_{b}" for a in WORDS for b in WORDS]
+
+
+@pytest.mark.parametrize(
+    ("started", "ended"),
+    [
+        ("      Start {n}: {name}", "{n}/121 Test #{n}: {name} ..........   Passed    0.01 sec"),
+        ("=== RUN   Test_{name}", "--- PASS: Test_{name} (0.00s)"),
+        ("[ RUN      ] Yard.{name}", "[       OK ] Yard.{name} (0 ms)"),
+    ],
+)
+@pytest.mark.parametrize("hung", [60, 120])
+def test_a_test_that_never_ended_is_shown(started, ended, hung):
+    forms = [(started,) if n == hung else (started, ended) for n in range(121)]
+    lines = [form.format(n=n, name=PAIRS[n]) for n, own in enumerate(forms) for form in own]
+    shown = fold(lines, exit_code=124).text
+    assert PAIRS[hung] in shown and shown.count("\n") < 9
+
+
+def test_passing_packages_are_counted_and_the_last_is_shown():
+    lines = [f"ok  \tshop/{name}\t0.0{n % 9}1s" for n, name in enumerate(PAIRS)]
+    assert fold(lines, command="go test ./...").text.split("\n")[1:-1] == [
+        "… 120 passing suites, lines 1-120",
+        lines[-1],
+    ]
+
+
+@pytest.mark.parametrize(
+    ("form", "good", "bad"),
+    [
+        ("shard {n} rc={}", "0", "1"),
+        ("host 10.0.0.{n}: 4 sent, {} packet loss", "0%", "100%"),
+        ("10:00:00 INFO deploy-{n} ready {}", "3/3", "0/3"),
+    ],
+)
+@pytest.mark.parametrize("failures", [3, 30, 100, 170])
+def test_each_state_shows_with_its_count_however_common(form, good, bad, failures):
+    lines = [form.format(bad if 10 <= n < 10 + failures else good, n=n) for n in range(200)]
+    shown = fold(lines, exit_code=0).text.split("\n")
+    for state, count in ((good, 200 - failures), (bad, failures)):
+        own = [line for line in shown if re.search(rf"(?<![\d/]){state}(?![\d/])", line[8:]) and line[0] not in "…["]
+        assert len(own) + sum(int(n) for n in re.findall(r"\[\+(\d+) like", " ".join(own))) == count
+    assert len(shown) < 20
+
+
+def test_the_frame_that_raised_is_shown_though_it_is_a_librarys():
+    frames = [f'  File "/v/site-packages/db/{word}.py", line 9, in run\n    return {word}()' for word in WORDS]
+    error = [
+        '  File "/v/site-packages/db/pool.py", line 212',
+        "    >>>>>>> main",
+        "    ^^",
+        "SyntaxError: invalid syntax",
+    ]
+    lines = [*service_log(60), "Traceback (most recent call last):", '  File "job.py", line 3, in <module>', *frames]
+    shown = fold([*lines, *error], command="python job.py", exit_code=1).text
+    assert "\n".join(error) in shown and "job.py" in shown and "11 library frames" in shown
+
+
+def test_a_goroutines_frame_comes_with_its_state():
+    def goroutine(n, state, function):
+        library = ["runtime.gopark(0x0, 0x1)", "\t/usr/local/go/src/runtime/proc.go:398 +0xce"]
+        return ["", f"goroutine {n} [{state}]:", *library, f"main.{function}(0x2)", f"\t/app/{function}.go:{n} +0x1d"]
+
+    stacks = [*goroutine(1, "chan receive", "wait"), *goroutine(7, "sync.Mutex.Lock", "drain")]
+    shown = fold([*build_log(60), "fatal error: all goroutines are asleep - deadlock!", *stacks], exit_code=2).text
+    assert re.search(r"\[chan receive\].*wait.go:1.*\[sync.Mutex.Lock\].*drain.go:7", shown, re.DOTALL)
+
+
+def test_the_line_that_names_an_odd_lines_subject_is_shown():
+    lines = [line for n in range(200) for line in (f"> PUT /blobs/{n * 37}.bin", "< 201 stored, 4096 bytes")]
+    lines[261] = "< 507 refused, 0 bytes"
+    assert "> PUT /blobs/4810.bin\n< 507 refused" in fold(lines, exit_code=1).text
+
+
+@pytest.mark.parametrize("heading", ["== packages/{}", "py3{}: commands[0]> pytest -v", "> @shop/{}@1.0.0 test"])
+def test_a_failure_stands_under_its_own_heading(heading):
+    lines = [line for n in range(9) for line in (heading.format(n), *passing_tests(20, n), "20 passed")]
+    lines[5 * 22 + 9 : 5 * 22 + 10] = ["FAILED tests/test_cart.py::test_sum - assert 1 == 2"]
+    above = fold(lines, exit_code=1).text.partition("FAILED")[0].split("\n")
+    assert [line for line in above if line[:3] == heading[:3]][-1] == heading.format(5)
+
+
+def test_the_same_failure_keeps_each_of_its_locations():
+    def report(word, line):
+        test = f"Shop.{word}Tests.Totals"
+        frame = f"     at {test}() in /t/{word}.cs:line {line}"
+        return [f"  Failed {test} [4 ms]", "  Error Message:", "   Assert.True() Failure", "  Stack Trace:", frame, ""]
+
+    lines = [f"  Passed Shop.Tests.{name} [2 ms]" for name in PAIRS]
+    lines += [line for n, word in enumerate(WORDS) for line in report(word, 40 + n)]
+    shown = fold([*lines, "Failed!  - Failed: 11, Passed: 121"], command="dotnet test").text
+    assert all(re.search(rf"/t/{word}.cs:(line )?{40 + n}", shown) for n, word in enumerate(WORDS))
+
+
+@pytest.mark.parametrize("status", ["TEST-UNEXPECTED-FAIL", "RESULT_FAIL", "PROCESS-CRASH"])
+def test_a_compound_status_is_a_failure(status):
+    lines = [f"10:00:00 INFO - TEST-KNOWN-FAIL | dom/{name}.html | {' '.join(name)}" for name in PAIRS]
+    lines[40] = f"10:00:00 INFO - {status} | dom/overlay.html | differs"
+    assert lines[40] in fold(lines, budget=100).text
+
+
+def test_the_end_of_a_list_of_problems_is_not_cut_as_a_repeat():
+    problems = [f"error: {name} has no licence" for name in PAIRS[:60]]
+    shown = fold([*build_log(100), *problems], exit_code=1).text
+    assert all(name in shown for name in PAIRS[:60]) and "like earlier" not in shown
+
+
+@pytest.mark.parametrize(
+    ("command", "row"),
+    [
+        ("go test -v -bench .", "Benchmark_{name}-2 \t 2000\t {n}1.5 ns/op"),
+        ("pytest -v --durations=30", "0.{n}3s call     tests/test_a.py::test_{name}"),
+        ("pytest -v --cov", "shop/{name}.py      1{n}      {n}    {n}%"),
+        ("cargo tree", "│   ├── {name} v1.{n}.0"),
+        ("mvn dependency:tree", "[INFO] |  +- org.shop:{name}:jar:1.{n}:compile"),
+    ],
+)
+def test_what_the_command_was_run_for_is_kept(command, row):
+    rows = [row.format(name=name, n=n + 10) for n, name in enumerate(PAIRS[:30])]
+    shown = fold([*passing_tests(200), *rows, "200 passed in 1.2s"], command=command, exit_code=0).text
+    assert all(row in shown for row in rows)
+
+
+def pytest_report(name, file, message, source=("    total = price(cart)",)):
+    quoted = [f"    def test_{name}():", *(f"    {line}" for line in source), ">       assert total == 730"]
+    return [
+        f"{'_' * 9} test_{name} {'_' * 9}",
+        "",
+        *quoted,
+        f"E       {message}",
+        "",
+        f"{file}:{len(name)}: AssertionError",
+    ]
+
+
+def many_failures():
+    failed = [(f"{name}{n}", f"tests/test_{WORDS[n % 4]}.py") for n, name in enumerate(PAIRS * 2)][:212]
+    reports = [line for name, file in failed for line in pytest_report(name, file, f"assert {' '.join(name)} == 730")]
+    summary = [f"FAILED {file}::test_{name}" for name, file in failed]
+    return ["=== FAILURES ===", *reports, "=== short test summary info ===", *summary, "=== 212 failed in 9s ==="]
+
+
+def test_a_small_failure_keeps_the_source_around_it():
+    source = [f"    {word} = load({n})" for n, word in enumerate(WORDS * 2)]
+    lines = [*["." * 72 + " [ 50%]"] * 30, *pytest_report("sum", "t.py", "assert 850 == 730", source), "1 failed"]
+    result = fold(lines, command="pytest -q", exit_code=1)
+    assert result.compressed and all(line in result.text for line in source)
+
+
+def test_one_cause_with_many_failures_shows_a_few_and_counts_the_rest_by_file():
+    result = fold(many_failures(), command="pytest", exit_code=1)
+    assert result.tokens_after < 5000 and 3 <= result.text.count("\nE  ") <= 20
+    assert re.search(r"… \d+ more failed, by file: (tests/test_\w+\.py \(\d+\),? ?){4}\n", result.text)
+
+
+@pytest.mark.parametrize("budget", [500, 800, 2000])
+def test_under_a_budget_one_failure_is_complete(budget):
+    shown = fold(many_failures(), command="pytest", budget=budget).text
+    assert re.search(r"_ test_\w+ _+\n(.*\n){0,3}>  +assert total == 730\nE  .*\ntests/\S+:\d+: Assert", shown)
+    assert "212 failed" in shown
+
+
+def test_a_hidden_exit_code_changes_nothing():
+    text = fixture("test/pytest-failures")
+    assert fold(text, command="pytest | tail -600", exit_code=0).text == fold(text, command="pytest", exit_code=1).text
+
+
+def test_a_browsers_console_folds_to_its_errors():
+    lines = [f"[LOG] rendered row {n} in {n % 7}ms @ http://localhost:3000/src/grid.js:41" for n in range(300)]
+    errors = [
+        "[ERROR] Failed to load resource: the server responded with a status of 500 () @ http://localhost:3000/api:0",
+        "TypeError: Cannot read properties of null (reading 'id')",
+        "    at select (http://localhost:3000/src/grid.js:88:14)",
+        "[WARNING] Each child in a list should have a unique key @ http://localhost:3000/src/row.js:7",
+    ]
+    lines[120:120] = errors
+    shown = fold(lines).text
+    assert all(line in shown for line in errors) and shown.count("\n") < 14
+
+
+@pytest.mark.parametrize(
+    ("name", "pointer", "first", "inside"),
+    [
+        ("pytest-failures", "test_exact_kilo_is_not_rounded_up", "_ test_exact_kilo", "850 == 730"),
+        (
+            "pytest-failures",
+            "tests/test_rates.py::test_exact_kilo_is_not_rounded_up",
+            "_ test_exact_kilo",
+            "rates.py:13",
+        ),
+        ("jest-colour", "closed depot", "a closed depot has no window", "stops.test.js"),
+        ("go-test-plain", "TestQuote/31kg", "--- FAIL: TestQuote/31kg", "want 1740"),
+    ],
+)
+def test_a_pointer_returns_one_failure_whole(name, pointer, first, inside):
+    text = fixture(f"test/{name}")
+    part = cut(text, "c_1", Slice(pointer=pointer))
+    assert part in text and first in part.partition("\n")[0] and inside in part and len(part) < len(text) / 10
+
+
+@pytest.mark.parametrize(("pointer", "problem"), [("test_", "several failing"), ("test_absent", "no failing test")])
+def test_a_pointer_that_names_no_one_test_lists_the_names(pointer, problem):
+    with pytest.raises(BadSlice, match=f"{problem}.*test_exact_kilo_is_not_rounded_up"):
+        cut(fixture("test/pytest-failures"), "c_1", Slice(pointer=pointer))
+
+
+@pytest.mark.parametrize("options", [{}, {"level": "safe"}, {"budget": 120}])
+def test_a_keep_pattern_shows_its_lines(options):
+    lines = passing_tests(300)
+    assert lines[150] not in fold(lines, **options).text
+    assert lines[150] in fold(lines, keep=(r"PASSED \[ 50%",), **options).text
+
+
+def test_a_project_sets_keep_and_a_slow_pattern_lets_the_text_through(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    text = "\n".join([*passing_tests(300), "a" * 60 + "!"]).encode()
+
+    def compress(patterns):
+        (tmp_path / "refold.toml").write_text(f"keep = {json.dumps(patterns)}")
+        return refold("compress", input=text)
+
+    assert b"[ 50%]" in compress([r"\[ 50%"]).stdout
+    assert compress([r"^(a|aa)+$"]).stdout == text
+    for bad in (["("], ["(a{999}){999}"], [7]):
+        assert b"keep in" in compress(bad).stderr
+
+
+def test_inspect_says_why_a_line_is_shown_or_hidden():
+    text = fixture("test/pytest-failures")
+    line = text[: text.index("E       KeyError")].count("\n") + 1
+    shown, hidden, past = (refold("inspect", "--why", str(n), input=text.encode()) for n in (line, 50, 9999))
+    assert re.search(
+        rf"line {line} is shown\n.*\nunit: failing test\nchance .* tokens\n  [+-]\d", shown.stdout.decode()
+    )
+    assert re.search(r"line 50 is hidden, in the gap: … \d+ passing tests", hidden.stdout.decode())
+    assert past.returncode and b"from 1 to" in past.stderr
