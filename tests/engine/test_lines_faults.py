@@ -8,7 +8,7 @@ from lines_support import WORDS, build_log, fold, passing_tests, service_log
 from support import fixture, refold
 
 from refold.engine.document import BadSlice
-from refold.engine.expand.slices import Slice, cut
+from refold.engine.parts.slices import Slice, cut
 
 PAIRS = [f"{a}_{b}" for a in WORDS for b in WORDS]
 

@@ -34,7 +34,8 @@ def describe(units: Units, run: Run, errors: list[int]) -> None:
             features["is logged"], features["lines of its shape"] = run.is_logged(line), alike.bit_length()
             features["warnings that compete with it"] = warnings * (role == Role.WARNING)
             features["is routine, and only nearby"] = alike > 15 and features["reason"] == "nearby"
-            features["was asked for"] = run.asks_for_figures and role == Role.FIGURE
+            is_asked = run.asks_for_figures or (run.kind == "test" and not errors and len(units.by_line) < 100)
+            features["was asked for"] = is_asked and role == Role.FIGURE
             copies[body] += not run.steps.failing or features["stage"] == "a failing step"
         else:
             features |= place(unit.finding.block.start, unit.finding.block.end - 1) if unit.finding else {}
