@@ -1,4 +1,4 @@
-"""What the hook, the shell prefix, `refold run` and `refold wrap` add to a call, in milliseconds.
+"""What the hooks, the shell prefix, `refold run` and `refold wrap` add to a call, in milliseconds.
 
     python benchmarks/ways_in.py
 
@@ -20,7 +20,7 @@ from statistics import median
 
 from timing import ROOT, percentile, print_table, scratch_home, seconds
 
-from refold.server.install import catalog, prefix
+from refold.server.install import adapters, catalog, prefix
 from refold.server.ways.hook import claude_code as tool
 
 REFOLD = catalog.launcher()
@@ -49,10 +49,11 @@ def records(size: int) -> str:
     return json.dumps(rows, indent=2)
 
 
-def compare(name: str, times: int, without: Work, with_refold: Work, pause: float = 0) -> Row:
+def compare(name: str, times: int, without: Work, with_refold: Work, pause: float = 0, prepare: Work = bool) -> Row:
     with_refold()
     pairs = []
     for _ in range(times):
+        prepare()
         time.sleep(pause)
         pairs.append((seconds(without) * 1000, seconds(with_refold) * 1000))
     added = [ours - theirs for theirs, ours in pairs]
@@ -97,6 +98,53 @@ def fake_pytest(folder: Path, seconds_before: int) -> str:
     return str(folder / "pytest")
 
 
+def events(folder: Path) -> dict[str, Callable[[str], dict[str, object]]]:
+    """A failing run, as each client reports it."""
+    asked = {"command": "pytest"}
+
+    def saved(name: str, text: str) -> str:
+        (path := folder / name).parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(text, "utf-8")
+        return str(path)
+
+    def gemini(text: str) -> dict[str, object]:
+        call = {"hook_event_name": "AfterTool", "session_id": "s", "cwd": ".", "tool_name": "run_shell_command"}
+        response = {"llmContent": f"Output: {text}\nExit Code: 1", "returnDisplay": text}
+        return call | {"tool_input": asked, "tool_response": response}
+
+    def opencode(text: str) -> dict[str, object]:
+        about = {"exit": 1, "truncated": True, "outputPath": saved("opencode/tool-output/a", text)}
+        result = {"output": text[-50_000:], "metadata": about}
+        return {"sessionID": f"{next(fresh)}", "callID": "c", "tool": "bash", "args": asked, "result": result}
+
+    def copilot(text: str) -> dict[str, object]:
+        notice = f"Output too large to read at once (200 KB). Saved to: {saved('copilot-tool-output-a', text)}"
+        result = {"textResultForLlm": f"{notice}\n{text[:500]}\n<shellId: 0 completed with exit code 1>"}
+        return {"sessionId": "s", "toolName": "bash", "toolArgs": asked, "toolResult": result}
+
+    def pi(text: str) -> dict[str, object]:
+        call = {"type": "tool_result", "session": f"{next(fresh)}", "toolCallId": "c", "toolName": "bash"}
+        whole = {"structuredContent": {"output": text, "exit_code": 1}, "content": [{"text": text[-50_000:]}]}
+        return call | whole | {"input": asked, "details": {"fullOutputPath": saved("pi-bash-a", text)}}
+
+    return {"gemini": gemini, "opencode": opencode, "copilot": copilot, "pi": pi}
+
+
+def client_rows(folder: Path) -> Iterator[Row]:
+    for client, event in events(folder).items():
+        ready: list[bytes] = []
+
+        def prepare(event: Callable[[str], object] = event, ready: list[bytes] = ready) -> None:
+            ready[:] = [json.dumps(event(test_run(200_000))).encode()]
+
+        def hook(client: str = client, ready: list[bytes] = ready) -> None:
+            line = adapters.shell_line(client)
+            assert b"[refold " in subprocess.run(["bash", "-c", line], input=ready[0], capture_output=True).stdout
+
+        prepare()
+        yield compare(f"{client} hook, a failing 200 KB run", 20, lambda: None, hook, 0.1, prepare)
+
+
 def prefix_rows(folder: Path) -> Iterator[Row]:
     script = folder / "prefix"
     script.write_text(prefix.script(prefix.Previous()), "utf-8")
@@ -113,14 +161,13 @@ def prefix_rows(folder: Path) -> Iterator[Row]:
 
     cases = [
         ("prefix, a hook or server", 100, "/usr/bin/env true", False),
-        ("prefix, not a run", 100, bash_call("echo one two three"), False),
-        ("prefix, a passing run", 100, bash_call("true || pytest -q"), False),
-        ("prefix, a failing 200 KB run", 5, bash_call(fake_pytest(folder, 0)), True),
+        ("prefix, a passing command", 100, bash_call("echo one two three"), False),
+        ("prefix, a short failure", 100, bash_call("echo no; false"), False),
+        ("prefix, a failing 200 KB run", 20, bash_call(fake_pytest(folder, 0)), True),
     ]
     for name, times, command, folded in cases:
-        yield compare(
-            name, times, partial(run, ["bash", "-c"], command), partial(run, [str(script)], command, folded=folded)
-        )
+        ours = partial(run, [str(script)], command, folded=folded)
+        yield compare(name, times, partial(run, ["bash", "-c"], command), ours, 0.1 * folded)
 
 
 def run_rows(folder: Path) -> Iterator[Row]:
@@ -153,7 +200,13 @@ def main() -> None:
     for mark in ("CLAUDECODE", "CODEX_THREAD_ID", "PYTHONDONTWRITEBYTECODE"):
         os.environ.pop(mark, None)
     with scratch_home() as folder:
-        rows = [*hook_rows(), *prefix_rows(folder), *run_rows(folder), *wrap_rows()]
+        os.environ |= {"TMPDIR": str(folder), "XDG_DATA_HOME": str(folder)}
+        with connected([*REFOLD, "serve"]):
+            time.sleep(3)  # it loads the vocabulary while the model writes its first reply
+            rows = [*prefix_rows(folder), *client_rows(folder), *run_rows(folder)]
+        alone = [list(prefix_rows(folder))[-1], *run_rows(folder)]
+        rows += [(f"{name}, no server", *figures) for name, *figures in alone]
+        rows += [*hook_rows(), *wrap_rows()]
     print_table(["case", "without", "added, median", "added, p90"], rows)
 
 

@@ -52,15 +52,16 @@ CLAUDE_SEARCH = Limit(20_000, preview=2_000)
 CODEX = Limit(40_000, bytes=40_000)
 GEMINI = Limit(40_000)
 OPENCODE = Limit(51_200, bytes=51_200, lines=2_000)
-COPILOT = Limit(15_000, preview=500, bytes=15_000)
+COPILOT = Limit(20_480, preview=500, bytes=20_480)
 PI = Limit(20_000, bytes=20_000, lines=2_000)
+PI_SHELL = Limit(51_200, bytes=51_200, lines=2_000)
 
 # By the first word of the name that a client gives its servers.
 _BY_NAME = {"claude-code": CLAUDE_MCP, "codex": CODEX, "gemini-cli": GEMINI, "opencode": OPENCODE}
 _BY_NAME |= {"copilot": COPILOT, "github-copilot": COPILOT, "pi": PI}
 # By the variable that a client sets for its commands.
 _BY_MARK = {"CODEX_THREAD_ID": CODEX, "GEMINI_CLI": GEMINI, "OPENCODE": OPENCODE}
-_BY_MARK |= {"COPILOT_CLI": COPILOT, "PI_CODING_AGENT": PI}
+_BY_MARK |= {"COPILOT_CLI": COPILOT, "PI_CODING_AGENT": PI_SHELL}
 
 
 def claude_shell(*, failed: bool, setting: object = None, variable: str = "") -> Limit:

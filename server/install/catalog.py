@@ -1,13 +1,15 @@
 """The clients that `refold init` knows: where each keeps its servers, and how it allows a tool."""
 
 import os
+import shutil
 import sys
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 from ..settings import PARSERS, UserError
+from ..ways.hook import gemini
 from ..ways.process import launcher
 from . import files
 from .files import Change, Data
@@ -18,11 +20,14 @@ _NOT_FOR_A_SERVER = ("token", "anthropic_upstream", "openai_upstream")
 _LIBPQ = "HOST PORT DATABASE USER PASSWORD PASSFILE SERVICE SERVICEFILE SSLMODE SSLROOTCERT SSLCERT SSLKEY"
 _FORWARDED = [f"REFOLD_{name.upper()}" for name in PARSERS if name not in _NOT_FOR_A_SERVER]
 _FORWARDED += ["XDG_DATA_HOME", "XDG_CONFIG_HOME", *(f"PG{name}" for name in _LIBPQ.split())]
+# Gemini CLI keeps from its servers what looks like a secret, unless the entry names it.
+_STRIPPED = ("REFOLD_MIN_TOKENS", "REFOLD_STORE", "PGPASSWORD", "PGSSLKEY", "PGSSLCERT", "PGSSLROOTCERT")
 
 
 @dataclass(frozen=True)
 class Client:
     title: str
+    program: str  # on the PATH, if the client is installed
     project_file: str | None
     user_file: Callable[[], Path]
     key: str = "mcpServers"
@@ -30,6 +35,7 @@ class Client:
     serve: tuple[str, ...] = ("serve",)
     allow: Callable[[Data, bool], None] | None = None  # lets `expand` run unasked, or stops doing so
     note: str = ""
+    is_app: bool = False
 
     def file(self, root: Path | None) -> Path:
         """The project's file, or with no root the user's."""
@@ -37,19 +43,26 @@ class Client:
         commented = path.with_suffix(".jsonc")
         return commented if self.key == "mcp" and commented.exists() else path
 
+    def is_installed(self) -> bool:
+        """An app may have no command, and then its settings folder tells."""
+        folder = self.user_file().parent
+        return bool(shutil.which(self.program)) or (self.is_app and folder.is_dir())
+
     def command_in(self, entry: Any) -> list[str]:
         command, arguments = files.peek(entry, "command"), files.peek(entry, "args")
         words = command if isinstance(command, list) else [command] if command else []
         return [str(word) for word in words + (arguments if isinstance(arguments, list) else [])]
 
-    def plan(self, root: Path | None, wanted: bool) -> Change:
+    def plan(self, root: Path | None, wanted: bool, also: Callable[[Data, bool], None] | None = None) -> Change:
+        """`also` makes further changes to the same file."""
+
         def edit(data: Data) -> None:
             if wanted:
                 self._register(files.section(data, self.key, SERVER))
             elif "serve" in self.command_in(files.peek(data, self.key, SERVER)):
                 files.discard(data, self.key, SERVER)
-            if self.allow:
-                self.allow(data, wanted)
+            for change in filter(None, (self.allow, also)):
+                change(data, wanted)
 
         return files.plan(self.file(root), edit)
 
@@ -60,7 +73,10 @@ class Client:
         own_flags = [word for word in old[old.index("serve") :] if word not in self.serve] if old else []
         program, *arguments = [*launcher(), *self.serve, *own_flags]
         entry |= {"command": [program, *arguments]} if self.key == "mcp" else {"command": program, "args": arguments}
-        entry |= {name: value for name, value in self.options.items() if name not in entry}
+        for name, value in self.options.items():
+            if isinstance(value, dict):
+                files.section(entry, name).update(value | entry[name])
+            entry.setdefault(name, value)
 
 
 def _folder(variable: str, default: str) -> Path:
@@ -73,6 +89,24 @@ def _app_settings() -> Path:
     return _folder("APPDATA", "AppData/Roaming") if sys.platform == "win32" else _folder("XDG_CONFIG_HOME", ".config")
 
 
+def _claude_desktop() -> Path:
+    """The Windows store's package has a settings folder of its own."""
+    packaged = _folder("LOCALAPPDATA", "AppData/Local").glob("Packages/Claude_*/LocalCache/Roaming/Claude")
+    return next(packaged, _app_settings() / "Claude") / "claude_desktop_config.json"
+
+
+def copilot_folder() -> Path:
+    return _folder("COPILOT_HOME", ".copilot")
+
+
+def opencode_folder() -> Path:
+    return _folder("XDG_CONFIG_HOME", ".config") / "opencode"
+
+
+def pi_folder() -> Path:
+    return _folder("PI_CODING_AGENT_DIR", ".pi/agent").expanduser()
+
+
 def _allow_in_opencode(data: Data, wanted: bool) -> None:
     tool = f"{SERVER}_expand"
     if wanted and isinstance(data.get("permission", {}), dict):  # one word for all tools is the user's choice
@@ -81,9 +115,19 @@ def _allow_in_opencode(data: Data, wanted: bool) -> None:
         files.discard(data, "permission", tool)
 
 
+_TRUST = "{} reads a project's settings only once you trust the project."
+_COPILOT = Client(
+    "Copilot CLI",
+    "copilot",
+    ".mcp.json",
+    lambda: copilot_folder() / "mcp-config.json",
+    options={"type": "stdio"},
+    note=_TRUST.format("Copilot"),
+)
 CLIENTS = {
     "claude-code": Client(
         "Claude Code",
+        "claude",
         ".mcp.json",
         lambda: _folder("CLAUDE_CONFIG_DIR", "") / ".claude.json",
         options={"type": "stdio"},
@@ -91,39 +135,60 @@ CLIENTS = {
     ),
     "codex": Client(
         "Codex",
+        "codex",
         ".codex/config.toml",
         lambda: _folder("CODEX_HOME", ".codex") / "config.toml",
         key="mcp_servers",
         options={"env_vars": _FORWARDED, "omit_tools_from": ["deferred", "code_mode"]},
         note="Codex reads a project's settings only once you trust the project. Its hooks cannot fold output: "
-        "have it run tests and builds as `refold run -- COMMAND`, which your rules for COMMAND do not match.",
+        "start it through `refold proxy`, or have it run tests and builds as `refold run -- COMMAND`, "
+        "which your rules for COMMAND do not match.",
     ),
     "cursor": Client(
         "Cursor",
+        "cursor-agent",
         ".cursor/mcp.json",
         lambda: Path.home() / ".cursor/mcp.json",
         note="Unless ~/.cursor/permissions.json holds your MCP allowlist, add expand to it when Cursor first asks.",
+        is_app=True,
     ),
-    "vscode": Client(
-        "VS Code",
-        ".vscode/mcp.json",
-        lambda: _app_settings() / "Code/User/mcp.json",
-        key="servers",
-        options={"type": "stdio"},
+    "vscode": replace(_COPILOT, title="VS Code", program="code"),  # its agent is Copilot CLI's, with the same files
+    "gemini": Client(
+        "Gemini CLI",
+        "gemini",
+        ".gemini/settings.json",
+        lambda: gemini.folder() / "settings.json",
+        options={"env": {name: f"${{{name}:-}}" for name in _STRIPPED}},
+        note=_TRUST.format("Gemini CLI"),
     ),
-    "gemini": Client("Gemini CLI", ".gemini/settings.json", lambda: Path.home() / ".gemini/settings.json"),
     "claude-desktop": Client(
         "Claude Desktop",
+        "claude-desktop",
         None,
-        lambda: _app_settings() / "Claude/claude_desktop_config.json",
+        _claude_desktop,
         note="Claude Desktop keeps its permissions in the app: always allow expand when it first asks.",
+        is_app=True,
     ),
     "opencode": Client(
         "OpenCode",
+        "opencode",
         "opencode.json",
-        lambda: _folder("XDG_CONFIG_HOME", ".config") / "opencode/opencode.json",
+        lambda: opencode_folder() / "opencode.json",
         key="mcp",
-        options={"type": "local"},
+        options={"type": "local", "codemode": False},  # or version 2 offers the tools only inside scripts
         allow=_allow_in_opencode,
     ),
+    "copilot": _COPILOT,
+    "pi": Client(
+        "pi",
+        "pi",
+        ".pi/mcp.json",
+        lambda: pi_folder() / "mcp.json",
+        options={"exposure": "direct"},
+        note=_TRUST.format("pi"),
+    ),
 }
+# Where earlier versions registered the server for VS Code.
+EARLIER_VSCODE = Client(
+    "VS Code", "code", ".vscode/mcp.json", lambda: _app_settings() / "Code/User/mcp.json", "servers"
+)

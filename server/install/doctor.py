@@ -20,16 +20,31 @@ from ..settings import Settings, UserError
 from ..ways import claude
 from ..ways.hook import claude_code as tool
 from ..ways.process import launcher
-from . import claude_code, files, prefix
+from . import adapters, claude_code, files, prefix, setup
 from .catalog import CLIENTS, SERVER
 
 _PATIENCE = 30  # seconds
+_PYTEST = {"command": "pytest -v"}
+_RECORDS = json.dumps([{"id": number, "test": "test_rounding"} for number in range(200)], indent=2)
+# A call as each client reports it.
+_EVENTS: dict[str, files.Data] = {
+    "copilot": {"sessionId": "", "toolName": "bash", "toolArgs": _PYTEST}
+    | {"toolResult": {"textResultForLlm": f"{trial.RUN}\n<shellId: 0 completed with exit code 1>"}},
+    "cursor": {"tool_name": "MCP:runs", "tool_input": {}}
+    | {"tool_output": {"content": [{"type": "text", "text": _RECORDS}]}},
+    "gemini": {"hook_event_name": "AfterTool", "session_id": "", "cwd": ".", "tool_name": "run_shell_command"}
+    | {"tool_input": _PYTEST, "tool_response": {"llmContent": f"Output: {trial.RUN}\nExit Code: 1"}},
+    "opencode": {"sessionID": "", "callID": "", "tool": "bash", "args": _PYTEST} | {"result": {"output": trial.RUN}},
+    "pi": {"type": "tool_result", "session": "", "toolCallId": "", "toolName": "bash", "input": _PYTEST}
+    | {"content": [], "structuredContent": {"output": trial.RUN, "exit_code": 1}},
+}
 
 
 def checks(settings: Settings) -> list[Check]:
     with tempfile.TemporaryDirectory(prefix="refold-doctor-", ignore_cleanup_errors=True) as scratch:
         env = trial.environment(Path(scratch))
-        found = [check for name in CLIENTS for check in _of_client(name, settings, env, Path(scratch))]
+        names = [name for name in CLIENTS if name != "vscode"]  # its files are Copilot's
+        found = [check for name in names for check in _of_client(name, settings, env, Path(scratch))]
     return found or [Check("clients", None, "none is set up here: see `refold init --help`")]
 
 
@@ -42,14 +57,20 @@ def _of_client(name: str, settings: Settings, env: dict[str, str], scratch: Path
         try:
             entry = files.peek(files.read(client.file(root)), client.key, SERVER)
             own = files.read(claude_code.settings_file(root)) if name == "claude-code" else {}
+            hooked = setup.has_hook(name, root)
+            if not hooked and (setup.is_anothers(name, root) or (root and name == "copilot")):
+                continue
         except UserError as error:
             yield Check(label, None, str(error))
             continue
-        hooked = claude_code.has_hook(own, root)
         if entry or hooked:
             try:
-                yield _server(label, client.command_in(entry), env, hooked, again)
-            except (CallFailed, OSError, ValueError) as error:
+                if hooked and not entry:
+                    raise CallFailed("the hook is set, but the server is not")
+                yield _server(label, client.command_in(entry), env, hooked and name == "claude-code", again)
+                if name in _EVENTS:
+                    yield _hook(f"{label} hook", name, root, env, settings, again)
+            except (CallFailed, UserError, OSError, ValueError, subprocess.TimeoutExpired) as error:
                 yield Check(label, False, f"{error}. Run `{again}`")
         if name == "claude-code" and (entry or hooked):
             yield from _claude_settings(label, own, root, settings, again)
@@ -62,8 +83,6 @@ def _of_client(name: str, settings: Settings, env: dict[str, str], scratch: Path
 
 def _server(label: str, command: list[str], env: dict[str, str], hooked: bool, again: str) -> Check:
     if not command:
-        if hooked:
-            raise CallFailed("the hook is set, but the server is not")
         return Check(label, None, "the server is reached by URL, which is not checked")
     # A project's file comes with a clone, so what it names is never started unless it is this very refold.
     ours = launcher()
@@ -87,6 +106,19 @@ def _try_once(command: tuple[str, ...], env: frozenset[tuple[str, str]], hooked:
             shown = server.call("compress_text", text=trial.RUN, command="pytest -v")
         if trial.PASSED[99] not in server.call("expand", id=_id_of(shown), lines="100"):
             raise CallFailed("expand did not return the line asked for")
+
+
+def _hook(label: str, name: str, root: Path | None, env: dict[str, str], settings: Settings, again: str) -> Check:
+    if not setup.has_hook(name, root):
+        return Check(label, None, f"not set here, so results are not folded: `{again}` sets it")
+    if any("handoff.py" in "".join(change.lines) or change.own_folders for change in setup.plan(name, root, True)):
+        return Check(label, False, f"another version or copy of refold wrote it. Run `{again}`")
+    if "hook" in settings.off:
+        return Check(label, None, "switched off by the `off` setting")
+    event = json.dumps(_EVENTS[name]).encode()
+    reply = subprocess.run(adapters.command(name), input=event, env=env, capture_output=True, timeout=_PATIENCE).stdout
+    is_folded = b"[refold " in reply and b"test_rounding" in reply
+    return Check(label, is_folded, "a result is folded" if is_folded else "a result did not come back as a view")
 
 
 def _is_sandboxed(settings: Settings) -> bool:

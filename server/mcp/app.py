@@ -9,15 +9,16 @@ from anyio import to_thread
 from mcp.server import MCPServer
 from mcp.server.auth.provider import TokenVerifier
 from mcp.server.auth.settings import AuthSettings
-from mcp_types import Tool
+from mcp_types import CallToolResult, TextContent, Tool
 
 from .. import version
 from ..board import add_board_tools
 from ..service import Service
-from ..tools import INSTRUCTIONS, USE_A_PATH, add_compression_tools
+from ..tools import INSTRUCTIONS, USE_A_PATH, add_compression_tools, valid_unicode
 from ..ways.caller import Caller
 from ..ways.hook import adapters
 from ..ways.hook.claude_code import TOOL as HOOK_TOOL
+from ..ways.hook.gemini import TAIL_CALLS
 
 # The SDK's auth wants an issuer. Ours are plain bearer tokens, so it is never published or called.
 _BEARER = {"issuer_url": "http://localhost", "resource_server_url": None}
@@ -30,6 +31,8 @@ class _Server(MCPServer):
     guard: Guard | None = None
 
     async def call_tool(self, name: str, arguments: dict[str, Any], context: Any = None) -> Any:
+        if name == "expand" and (view := TAIL_CALLS.collect(arguments.get("id"))):
+            return CallToolResult(content=[TextContent(type="text", text=valid_unicode(view))])
         with self.guard(name, arguments) if self.guard else nullcontext():
             return await super().call_tool(name, arguments, context)
 
@@ -38,6 +41,7 @@ class _Server(MCPServer):
         if cold := self.cold:
             self.cold = None
             cold.warm_up(delay=0.05)
+        TAIL_CALLS.is_offered = True
         # The client calls the hook's tool all the same, and the model neither sees nor pays for it.
         return [tool for tool in await super().list_tools() if tool.name != HOOK_TOOL]
 

@@ -147,6 +147,8 @@ def _sockets() -> list[str]:
 def main(job: str, *arguments: str) -> None:
     """`hook CLIENT` answers the event on stdin. `prefix COMMAND STATUS` folds the file that is our stdout."""
     if job == "hook":
+        if arguments == ("cursor",):  # it runs a user's hook in the user's folder
+            os.chdir(os.environ.get("CURSOR_PROJECT_DIR") or ".")
         link = Link()
         sys.stdout.buffer.writelines(link.ask(job, *arguments, sys.stdin.buffer.read()) or [b"{}"])
         sys.stdout.buffer.flush()

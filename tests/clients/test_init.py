@@ -1,9 +1,11 @@
+import io
 import json
 import sys
 import tomllib
 from pathlib import Path
 
 import pytest
+from support import ROOT
 
 from refold.server.cli.commands.init import CLIENTS as OFFERED
 from refold.server.install import jsonc
@@ -194,3 +196,65 @@ def test_other_ways_of_writing_toml(init, project, text):
     assert Path(parsed(file)["mcp_servers"]["refold"]["command"]).is_file()
     init("codex", "--remove")
     assert parsed(file) == {"mcp_servers": {"other": {"command": "x"}}}
+
+
+def test_bare_init_offers_the_clients_that_it_finds(init, project, tmp_path, monkeypatch):
+    monkeypatch.setenv("PATH", str(tmp_path))
+    assert "No client was found" in init()
+    for name in ("gemini", "pi"):
+        write(tmp_path / (name + ".cmd" * (sys.platform == "win32")), "").chmod(0o700)
+    monkeypatch.setattr(sys, "stdin", typed := io.StringIO("n\ny\n"))
+    assert "Found gemini, pi. Nothing was changed" in init() and not snapshot(project)
+    monkeypatch.setattr(typed, "isatty", lambda: True, raising=False)
+    init()
+    assert {path.parts[len(project.parts)] for path in snapshot(project)} == {".pi"}
+    init("--yes")
+    assert (project / ".gemini/settings.json").exists()
+    init("--remove", "--yes")
+    assert not snapshot(project)
+
+
+@pytest.mark.parametrize("order", [["claude-code", "copilot"], ["copilot", "claude-code"]])
+def test_the_server_that_two_clients_share_goes_with_the_last(init, project, order):
+    for name in order:
+        init(name)
+    assert "--hook" in parsed(project / ".mcp.json")["mcpServers"]["refold"]["args"]
+    init(order[0], "--remove")
+    assert (project / ".mcp.json").exists()
+    init(order[1], "--remove")
+    assert not snapshot(project)
+
+
+def test_vscodes_earlier_entry_moves(init, project):
+    old = write(project / ".vscode/mcp.json", '{"servers": {"refold": {"command": "refold", "args": ["serve"]}}}')
+    init("vscode")
+    assert not old.exists() and "refold" in parsed(project / ".mcp.json")["mcpServers"]
+
+
+def test_gemini_follows_its_home_and_names_what_it_would_strip(init, tmp_path, monkeypatch):
+    monkeypatch.setenv("GEMINI_CLI_HOME", str(tmp_path))
+    monkeypatch.setenv("PGPASSWORD", "hunter2")
+    init("gemini", "--user")
+    assert parsed(tmp_path / ".gemini/settings.json")["mcpServers"]["refold"]["env"]["PGPASSWORD"] == "${PGPASSWORD:-}"
+    assert list(tmp_path.glob(".gemini/policies/*.toml"))
+
+
+def test_claude_desktop_from_the_windows_store_has_its_own_folder(init, tmp_path, monkeypatch):
+    monkeypatch.setenv("LOCALAPPDATA", str(tmp_path))
+    (folder := tmp_path / "Packages/Claude_a1/LocalCache/Roaming/Claude").mkdir(parents=True)
+    init("claude-desktop")
+    assert (folder / "claude_desktop_config.json").exists()
+
+
+def test_a_plugin_of_our_name_that_we_did_not_write_stays(init, project):
+    theirs = write(project / ".pi/extensions/refold.js", "// mine")
+    assert "did not write it" in init("pi", status=2)
+    init("pi", "--remove")
+    assert snapshot(project) == {theirs: b"// mine"}
+
+
+def test_the_registrys_entry_starts_this_version():
+    entry = json.loads((ROOT / "server.json").read_text())
+    (package,), ours = entry["packages"], tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
+    assert (package["identifier"], package["version"], entry["version"]) == (ours["name"], *[ours["version"]] * 2)
+    assert len(entry["description"]) <= 100 and [word["value"] for word in package["packageArguments"]] == ["serve"]

@@ -156,12 +156,16 @@ def test_doctor_does_not_start_what_a_cloned_project_names(project):
     assert {check.ok for check in doctor.checks(settings.load())} == {None} and not (project / "started").exists()
 
 
-def test_doctor_starts_a_server_that_several_clients_share_once(init, monkeypatch):
+def test_doctor_tries_each_hook_and_starts_a_shared_server_once(init, project, monkeypatch):
     started, start = [], doctor.trial.ServerProcess
     monkeypatch.setattr(doctor.trial, "ServerProcess", lambda *a, **k: started.append(a) or start(*a, **k))
-    for client in ("cursor", "vscode", "codex"):
+    for client in ("codex", "cursor", "vscode", "gemini", "opencode", "pi"):
         init(client)
-    assert [check.ok for check in doctor.checks(settings.load())] == [True] * 3 and len(started) == 1
+    assert [check.ok for check in doctor.checks(settings.load())] == [True] * 11 and len(started) == 1
+    plugin = project / ".pi/extensions/refold.js"
+    plugin.write_text(plugin.read_text().replace(sys.executable, "/moved/python"))
+    monkeypatch.setattr(doctor, "CLIENTS", {"pi": doctor.CLIENTS["pi"]})
+    assert [check.ok for check in doctor.checks(settings.load())] == [True, False]
 
 
 @pytest.mark.parametrize("options", ["nounset", "errexit:allexport:noglob:noclobber:posix"])

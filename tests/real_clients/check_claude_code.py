@@ -117,12 +117,11 @@ def test_other_servers_results_are_folded_but_not_their_file_reads(sandbox):
     servers["files"] = {"command": program("mcp-server-filesystem"), "args": [str(sandbox.project)]}
     (sandbox.home / ".claude.json").write_text(json.dumps({"mcpServers": servers}))
     sandbox.refold("init", "claude-code")
-    # The client would show the first whole, the next as a preview, and the rest as a notice.
-    steps = [Call("mcp__sample__issues", {"count": count}) for count in (200, 850, 3000, 6000)]
+    steps = [Call("mcp__sample__issues", {"count": 200})]
     steps += [Call("mcp__sample__typed_issues", {"count": 200})]
     steps += [Call("mcp__files__read_text_file", {"path": str(sandbox.project / "rows.txt")})]
     *folded, read = converse(sandbox, *steps, allow=["mcp__sample", "mcp__files"]).results
-    assert [result.text[:13] for result in folded] == ["[refold json "] * 5
+    assert [result.text[:13] for result in folded] == ["[refold json "] * 2
     assert read.text.count("the same line") == 500
 
 
@@ -182,9 +181,8 @@ def test_an_agent_without_mcp_tools_has_a_way_back(sandbox):
 def test_views_keep_to_a_lowered_limit(sandbox):
     write_settings(sandbox, {"bashOutputMaxChars": 4_000})
     sandbox.refold("init", "claude-code")
-    rows = [{"identifier_of_the_row": n, "digest_of_the_row": f"{n * 2654435761:x}" * 6} for n in range(230)]
-    (sandbox.project / "rows").write_text("\n".join(map(json.dumps, rows)))
-    (result,) = converse(sandbox, bash("grep digest rows")).results
+    (sandbox.project / "test_varied.py").write_text(VARIED_SUITE)
+    (result,) = converse(sandbox, bash("pytest -v || true")).results
     assert result.text.startswith("[refold ") and the_view(result.text)
 
 

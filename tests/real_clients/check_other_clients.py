@@ -1,16 +1,124 @@
-"""Clients that are only shown to accept what `refold init` writes, and to connect. No model is called."""
+"""After `refold init` for Gemini CLI, OpenCode in both versions, Copilot CLI and pi, what reaches the model."""
 
+import json
 import re
+import sys
+from typing import NamedTuple
 
 import pytest
-from real_clients.harness import program
+from real_clients.check_claude_code import SAMPLE_SERVER, VARIED_SUITE
+from real_clients.harness import Sandbox
+from real_clients.model import Call, Model
+from support import ROOT
+from ways_support import the_view
+
+from refold.server.install.catalog import CLIENTS
 
 
-@pytest.mark.parametrize("scope", [[], ["--user"]])
-@pytest.mark.parametrize("client", ["gemini", "opencode"])
-def test_the_client_connects(sandbox, client, scope):
-    sandbox.refold("init", client, *scope)
-    env = {"GEMINI_API_KEY": "dummy", "GEMINI_CLI_TRUST_WORKSPACE": "true"}
-    done = sandbox.run(program(client), "mcp", "list", env=env)
-    said = done.stdout + done.stderr
-    assert re.search(r"(?i)✓ refold.*connected", said) and not re.search(r"(?i)warning|error|invalid", said)
+class Names(NamedTuple):
+    shell: str
+    read: str
+    path: str
+    mcp: str
+    status: str
+
+
+NAMES = {
+    "gemini": Names("run_shell_command", "read_file", "file_path", "mcp_{}_{}", "Exit Code: 1"),
+    "opencode": Names("bash", "read", "filePath", "{}_{}", "Exited with code 1"),
+    "opencode2": Names("shell", "read", "path", "{}_{}", "Exited with code 1"),
+    "copilot": Names("bash", "view", "path", "{}-{}", "with exit code 1>"),
+    "pi": Names("bash", "read", "path", "mcp__{}__{}", "exited with code 1"),
+}
+TRUSTED = {f"GITHUB_COPILOT_PROMPT_MODE_{what}": "true" for what in ("REPO_HOOKS", "WORKSPACE_MCP")}
+
+
+class Client:
+    def __init__(self, name, folder):
+        self.name, self.names, self.sandbox = name, NAMES[name], Sandbox(folder)
+
+    def init(self, *scope):
+        self.sandbox.refold("init", self.name.removesuffix("2"), *scope)
+
+    def shell(self, command):
+        patience = {"initial_wait": 120} if self.name == "copilot" else {}
+        return Call(self.names.shell, {"command": command, "description": "Run it", **patience})
+
+    def converse(self, *steps, arguments=()):
+        with Model(*steps) as model:
+            getattr(self.sandbox, self.name)(model.url, *arguments, env=TRUSTED)
+        return model
+
+
+@pytest.fixture(params=NAMES)
+def client(request, tmp_path):
+    return Client(request.param, tmp_path / "a b")
+
+
+@pytest.mark.parametrize("scope", [[], ["--user"]], ids=["project", "user"])
+def test_a_failing_run_is_a_view_that_expands_and_the_rest_is_as_it_was(client, scope):
+    sandbox, names = client.sandbox, client.names
+    client.init(*scope)
+    (sandbox.project / "rows.txt").write_text("the same line\n" * 500)
+
+    def expand(results):
+        return Call(names.mcp.format("refold", "expand"), {"id": the_view(results[0].text).id, "page": 2})
+
+    def read_after_a_note(_):
+        sandbox.refold("board", "--agent", "lead", "post", "STOP: the plan changed", "--to", "web")
+        return client.shell("cat rows.txt")
+
+    steps = [client.shell("pytest -v"), expand, client.shell("rm test_orders.py")]
+    steps += [Call(names.read, {names.path: str(sandbox.project / "rows.txt")})]
+    model = client.converse(*steps, client.shell("refold board --agent web"), read_after_a_note)
+    run, page, denied, read, _, printed = (result.text for result in model.results)
+    assert "order 1234 was charged twice" in run and "1 failed, 1799 passed" in run and names.status in run
+    original = sandbox.refold("expand", the_view(run).id).stdout
+    assert len(original) > 100_000 and len(run) < 5_000 and not run.startswith("Tool result blocked")
+    assert model.results[0].is_error is False
+    lines = re.findall(r"test_orders.py::.*", page)
+    assert len(page) > 15_000 and "\n".join(lines) in original
+    assert (sandbox.project / "test_orders.py").exists() and re.search("(?i)denied|prevents|blocked", denied)
+    assert read.count("the same line") == printed.count("the same line") == 500
+    assert model.requests[-1].raw.count(b"STOP: the plan changed") == 1
+
+
+def test_the_client_works_once_refold_is_gone(client):
+    client.init("--user")
+    for file in client.sandbox.home.rglob("*.js*"):
+        file.write_text(file.read_text().replace(sys.prefix, "/uninstalled").replace(str(ROOT), "/uninstalled"))
+    (run,) = client.converse(client.shell("pytest -q")).results
+    assert "1 failed, 1799 passed" in run.text and "[refold" not in run.text
+
+
+@pytest.mark.parametrize("client", ["opencode", "opencode2", "pi"], indirect=True)
+def test_with_both_set_ups_only_a_rerun_is_a_repeat(client):
+    client.init()
+    client.init("--user")
+    (client.sandbox.project / "test_varied.py").write_text(VARIED_SUITE)
+    first, *again = client.converse(*[client.shell("pytest")] * 3).results
+    assert "unchanged since" not in first.text and all(len(each.text) < len(first.text) / 3 for each in again)
+
+
+@pytest.mark.parametrize("client", ["gemini", "opencode", "copilot", "pi"], indirect=True)
+def test_another_servers_result_is_folded(client):
+    client.init("--user")
+    (file,) = (f for f in client.sandbox.home.rglob("*.json") if '"serve"' in f.read_text())
+    settings = json.loads(file.read_text())
+    servers, words = settings[CLIENTS[client.name].key], [sys.executable, str(SAMPLE_SERVER)]
+    start = {"command": words} if client.name == "opencode" else {"command": words[0], "args": words[1:]}
+    servers["sample"] = servers["refold"] | start | ({"trust": True} if client.name == "gemini" else {})
+    file.write_text(json.dumps(settings))
+    steps = [Call(client.names.mcp.format("sample", "issues"), {"count": count}) for count in (200, 400)]
+    results = client.converse(*steps, arguments=["--allow-tool", "sample"] * (client.name == "copilot")).results
+    assert [the_view(result.text).kind for result in results] == ["json"] * 2
+
+
+@pytest.mark.parametrize("client", ["gemini"], indirect=True)
+def test_gemini_loses_nothing_where_expand_is_denied(client):
+    client.init("--user")
+    rule = '[[rule]]\nmcpName = "refold"\ntoolName = "*"\ndecision = "deny"\npriority = 9\n'
+    (client.sandbox.home / ".gemini/policies/strict.toml").write_text(rule)
+    failed, passed = client.converse(client.shell("pytest -v"), client.shell("pytest -v -k '99 or 77'")).results
+    assert the_view(failed.text) and "charged twice" in failed.text and "Exit Code: 1" in failed.text
+    assert passed.text.count("PASSED") > 50

@@ -1,5 +1,6 @@
 """Runs a real client with an empty environment, a scratch home and a dummy key. Start it from run.py."""
 
+import json
 import os
 import shlex
 import shutil
@@ -19,7 +20,9 @@ def test_an_order_is_charged_exactly_once(order):
 
 def program(name):
     """An installed client or reference server."""
-    return str(Path(os.environ["REAL_CLIENTS"]) / "node_modules" / ".bin" / name)
+    return str(
+        Path(os.environ["REAL_CLIENTS"]) / ("v2" if name == "opencode2" else "") / "node_modules" / ".bin" / name
+    )
 
 
 class Sandbox:
@@ -69,3 +72,51 @@ class Sandbox:
         flags = [word for setting in config for word in ("-c", setting)]
         command = [program("codex"), "exec", "-s", "workspace-write", *flags, *arguments, "go"]
         return self.run(*command, env={"MOCK_KEY": "dummy", **(env or {})})
+
+    def gemini(self, url, *arguments, env=None):
+        """As `claude`, like each of those below. Every command may run, except `rm`."""
+        self._merge(".gemini/settings.json", {"security": {"auth": {"selectedType": "gemini-api-key"}}})
+        rule = '[[rule]]\ntoolName = "run_shell_command"\n'
+        rules = f'{rule}decision = "allow"\npriority = 1\n{rule}commandPrefix = "rm"\ndecision = "deny"\npriority = 2\n'
+        (self.home / ".gemini/policies").mkdir(exist_ok=True)
+        (self.home / ".gemini/policies/mine.toml").write_text(rules)
+        given = {"GEMINI_API_KEY": "dummy", "GOOGLE_GEMINI_BASE_URL": url, "GEMINI_CLI_TRUST_WORKSPACE": "true"}
+        return self.run(program("gemini"), "-m", "gemini-2.5-pro", "-p", "go", *arguments, env=given | (env or {}))
+
+    def opencode(self, url, *arguments, env=None, name="opencode"):
+        provider = {"npm": "@ai-sdk/openai-compatible", "options": {"baseURL": f"{url}/v1"}, "models": {"m": {}}}
+        rules = {"bash": {"*": "allow", "rm *": "deny"}}
+        settings = {"model": "mock/m", "provider": {"mock": provider}, "permission": rules}
+        self._merge(".config/opencode/opencode.json", settings)
+        # Or it would first try to fetch the package that plugins may import.
+        for folder in filter(Path.is_dir, (self.home / ".config/opencode", self.project / ".opencode")):
+            (folder / "node_modules").mkdir(exist_ok=True)
+            locked = {"packages": {"": {"dependencies": {"@opencode-ai/plugin": "*"}}}}
+            (folder / "package-lock.json").write_text(json.dumps(locked))
+        return self.run(program(name), "run", *arguments, "go", env={"PWD": str(self.project), **(env or {})})
+
+    def opencode2(self, url, *arguments, env=None):
+        return self.opencode(url, "--standalone", *arguments, env=env, name="opencode2")
+
+    def copilot(self, url, *arguments, env=None):
+        given = {"COPILOT_OFFLINE": "true", "COPILOT_PROVIDER_BASE_URL": f"{url}/v1", "COPILOT_MODEL": "gpt-4.1"}
+        given |= {"COPILOT_PROVIDER_API_KEY": "dummy", **(env or {})}
+        rules = ["--allow-tool", "shell", "--deny-tool", "shell(rm)"]
+        return self.run(program("copilot"), "-p", "go", *rules, *arguments, env=given)
+
+    def pi(self, url, *arguments, env=None):
+        provider = {"baseUrl": f"{url}/v1", "api": "openai-completions", "apiKey": "dummy", "models": [{"id": "m"}]}
+        self._merge(".pi/agent/models.json", {"providers": {"mock": provider}})
+        (self.home / ".pi/agent/extensions").mkdir(exist_ok=True)
+        (self.home / ".pi/agent/extensions/gate.js").write_text(
+            'export default (pi) => pi.on("tool_call", (e) => ({block: /^rm/.test(e.input.command), reason: "denied"}))'
+        )
+        command = [program("pi"), "--provider", "mock", "--model", "m", "--approve", *arguments, "-p", "go"]
+        return self.run(*command, env=env)
+
+    def _merge(self, name, settings):
+        """Into a file of the user's, one level deep."""
+        (file := self.home / name).parent.mkdir(parents=True, exist_ok=True)
+        old = json.loads(file.read_text()) if file.exists() else {}
+        new = {key: old.get(key, {}) | value if isinstance(value, dict) else value for key, value in settings.items()}
+        file.write_text(json.dumps(old | new))

@@ -1,4 +1,4 @@
-"""A scripted model behind the Anthropic Messages and OpenAI Responses APIs, on loopback."""
+"""A scripted model behind the Anthropic, OpenAI and Gemini APIs, on loopback."""
 
 import json
 import threading
@@ -61,21 +61,25 @@ class Model:
 
     def next_call(self, body):
         results = results_in(body)
-        if len(results) >= len(self.steps):
+        if len(results) >= len(self.steps) or not (body.get("tools") or "input" in body):  # or it asks for a title
             return len(results), None
         step = self.steps[len(results)]
         return len(results), step(results) if callable(step) else step
 
 
 def results_in(body):
-    blocks = [b for m in body.get("messages", []) if isinstance(m["content"], list) for b in m["content"]]
+    blocks = [b for m in body.get("messages", []) if isinstance(m.get("content"), list) for b in m["content"]]
     results = [
         ToolResult(_text(block.get("content", "")), block.get("is_error", False))
         for block in blocks
         if block["type"] == "tool_result"
     ]
     items = [item for item in body.get("input", []) if item.get("type", "").endswith("call_output")]
-    return results + [ToolResult(_text(item["output"])) for item in items]
+    results += [ToolResult(_text(item["output"])) for item in items]
+    results += [ToolResult(_text(m["content"])) for m in body.get("messages", []) if m["role"] == "tool"]
+    parts = [part for content in body.get("contents", []) for part in content["parts"]]
+    answers = [part["functionResponse"]["response"] for part in parts if "functionResponse" in part]
+    return results + [ToolResult(each.get("output") or each.get("error", ""), "error" in each) for each in answers]
 
 
 def _text(content):
@@ -119,7 +123,32 @@ def _responses_events(body, turn, call):
     ]
 
 
+def _chat_events(body, turn, call):
+    delta = {"role": "assistant", "content": "done"}
+    if call:
+        function = {"name": call.name, "arguments": json.dumps(call.input)}
+        calls = [{"index": 0, "id": f"call_{turn}", "type": "function", "function": function}]
+        delta = {"role": "assistant", "tool_calls": calls}
+    chunk = {"id": f"chat_{turn}", "object": "chat.completion.chunk", "created": 1, "model": body["model"]}
+    end = {"index": 0, "delta": {}, "finish_reason": "tool_calls" if call else "stop"}
+    usage = {"prompt_tokens": 120, "completion_tokens": 5, "total_tokens": 125}
+    return [chunk | {"choices": [{"index": 0, "delta": delta}]}, chunk | {"choices": [end], "usage": usage}]
+
+
+def _gemini_events(body, turn, call):
+    part = {"functionCall": {"name": call.name, "args": call.input}} if call else {"text": "done"}
+    candidate = {"content": {"role": "model", "parts": [part]}, "finishReason": "STOP", "index": 0}
+    return [{"candidates": [candidate], "usageMetadata": {"promptTokenCount": 120, "totalTokenCount": 125}}]
+
+
+def _encoded(event):
+    name = f"event: {event['type']}\n" if "type" in event else ""
+    return f"{name}data: {json.dumps(event)}\n\n"
+
+
+# By how the path ends.
 _APIS = {"/v1/messages": _messages_events, "/v1/responses": _responses_events}
+_APIS |= {"/chat/completions": _chat_events, ":streamGenerateContent": _gemini_events}
 
 
 class _Handler(BaseHTTPRequestHandler):
@@ -127,13 +156,13 @@ class _Handler(BaseHTTPRequestHandler):
 
     def do_POST(self):
         request = Request(self.path, dict(self.headers), self.rfile.read(int(self.headers["Content-Length"])))
-        events = _APIS.get(self.path.partition("?")[0])
+        events = next((api for end, api in _APIS.items() if self.path.partition("?")[0].endswith(end)), None)
         if events is None:
             return self._answer(404)
         self.server.model.requests.append(request)
         body = request.body
         stream = events(body, *self.server.model.next_call(body))
-        return self._answer(200, "".join(f"event: {e['type']}\ndata: {json.dumps(e)}\n\n" for e in stream).encode())
+        return self._answer(200, "".join(map(_encoded, stream)).encode())
 
     def do_GET(self):
         self._answer(426 if self.headers["Upgrade"] else 404)

@@ -17,14 +17,16 @@ PACKAGES = {
     "codex": "@openai/codex",
     "gemini": "@google/gemini-cli",
     "opencode": "opencode-ai",
+    "copilot": "@github/copilot",
+    "pi": "@earendil-works/pi-coding-agent",
     "mcp-server-everything": "@modelcontextprotocol/server-everything",
     "mcp-server-filesystem": "@modelcontextprotocol/server-filesystem",
     "playwright-mcp": "@playwright/mcp",
 }
 
 
-def install(folder):
-    missing = [package for name, package in PACKAGES.items() if not (folder / "node_modules/.bin" / name).exists()]
+def install(folder, packages):
+    missing = [package for name, package in packages.items() if not (folder / "node_modules/.bin" / name).exists()]
     if missing:
         folder.mkdir(parents=True, exist_ok=True)
         subprocess.run(["npm", "install", "--prefix", folder, "--no-fund", "--no-audit", *missing], check=True)
@@ -32,7 +34,8 @@ def install(folder):
 
 def main(folder, *arguments):
     folder = Path(folder).resolve()
-    install(folder)
+    install(folder, PACKAGES)
+    install(folder / "v2", {"opencode2": "@opencode/cli"})  # apart, since both versions have a command `opencode`
     here = Path(__file__).resolve().parent
     files = [] if any(".py" in argument for argument in arguments) else [here]
     unshare = ["unshare", "--net"] if os.geteuid() == 0 else ["unshare", "--net", "--map-root-user"]

@@ -5,12 +5,19 @@ import logging
 from collections.abc import Callable
 
 from ..caller import Caller
-from . import claude_code
+from . import claude_code, copilot, cursor, gemini, opencode, pi
 from .core import Json
 
 log = logging.getLogger("refold")
 
-_ADAPTERS: dict[str, Callable[[Caller, Json], Json]] = {"claude-code": claude_code.answer}
+_ADAPTERS: dict[str, Callable[[Caller, Json], Json]] = {
+    "claude-code": claude_code.answer,
+    "copilot": copilot.answer,
+    "cursor": cursor.answer,
+    "gemini": gemini.answer,
+    "opencode": opencode.answer,
+    "pi": pi.answer,
+}
 
 
 def reply(caller: Caller, client: str, event: Json | bytes) -> str:

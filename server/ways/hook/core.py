@@ -26,7 +26,8 @@ class Hook:
 
     def is_first(self, call: object) -> bool:
         """With both a user's and a project's set-up, a client reports each call twice."""
-        return not call or Marks(self.caller.home, "seen", _TWICE_WITHIN).put(f"{self.session} {self.agent} {call}")
+        seen = Marks(self.caller.home, "seen", _TWICE_WITHIN)
+        return not (call and self._can_mark) or seen.put(f"{self.session} {self.agent} {call}")
 
     def fold(self, call: Call, text: str | None, shown: str | None = None) -> str | None:
         """The view, or None if the result stays. `shown` is what the client put in the place of `text`.
@@ -34,7 +35,7 @@ class Hook:
         `text` is None where the client has the output, and we may not read it.
         """
         service, who = self.caller.service, self.agent or self.session
-        if self.remembers and self.session:
+        if self.remembers and self.session and self._can_mark:
             call = replace(call, conversation=self.speakers.key("hook", self.session, self.agent))
         if self.may_lack_tools and call.command is None:  # an agent with a shell can expand there
             call = replace(call, may_omit=False)
@@ -47,7 +48,7 @@ class Hook:
 
     def fold_blocks(self, call: Call, blocks: list[Json]) -> list[Json] | None:
         """For an MCP result's content."""
-        texts = [block["text"] if block.get("type", "text") == "text" and "text" in block else None for block in blocks]
+        texts = [block["text"] if block.get("type") == "text" else None for block in blocks]
         views = [text and self.fold(call, text) for text in texts]
         folded = [block | {"text": view} if view else block for block, view in zip(blocks, views, strict=True)]
         return folded if any(views) else None
@@ -59,8 +60,19 @@ class Hook:
         return mail_for(service, self.agent or self.session, tool, given) if service.is_on("hook") else None
 
     @property
+    def _can_mark(self) -> bool:
+        """Not in a sandbox that protects the home."""
+        return self.caller.home == self.caller.service.settings.home
+
+    @property
     def speakers(self) -> Speakers:
         return Speakers(self.caller.home)
+
+
+def with_mail(folded: list[Json] | None, blocks: list[Json], mail: str | None) -> Json:
+    """The reply to a client that takes a result's new `content`, and has no other place for mail."""
+    notes = [{"type": "text", "text": mail}] if mail else []
+    return {"content": [*(folded or blocks), *notes]} if folded or mail else {}
 
 
 def _loses_something(offer: calls.Offer, call: Call) -> bool:
