@@ -11,10 +11,11 @@ from mcp.server.auth.provider import TokenVerifier
 from mcp.server.auth.settings import AuthSettings
 from mcp_types import CallToolResult, TextContent, Tool
 
+from refold.engine.parts.expand_tool import valid_unicode
 from .. import version
 from ..board import add_board_tools
 from ..service import Service
-from ..tools import INSTRUCTIONS, USE_A_PATH, add_compression_tools, valid_unicode
+from ..tools import INSTRUCTIONS, USE_A_PATH, add_compression_tools
 from ..ways.caller import Caller
 from ..ways.hook import adapters
 from ..ways.hook.claude_code import TOOL as HOOK_TOOL

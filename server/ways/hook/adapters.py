@@ -4,6 +4,7 @@ import json
 import logging
 from collections.abc import Callable
 
+from refold.engine.parts.expand_tool import valid_unicode
 from ..caller import Caller
 from . import claude_code, copilot, cursor, gemini, opencode, pi
 from .core import Json
@@ -28,7 +29,7 @@ def reply(caller: Caller, client: str, event: Json | bytes) -> str:
     except Exception as error:
         log.warning("the hook let a result through unchanged: %r", error)
         return "{}"
-    return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")  # JSON cannot carry what was not UTF-8
+    return valid_unicode(text)
 
 
 def answer(caller: Caller, client: str, event: bytes) -> list[bytes]:
