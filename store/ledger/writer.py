@@ -6,6 +6,7 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import closing
+from weakref import WeakSet
 
 from .. import ledger
 from ..errors import Unreachable
@@ -18,6 +19,15 @@ _PATIENCE = 2.0  # seconds that a caller, or the process's exit, waits for a wri
 _BACKLOG = 20_000  # entries; more are dropped while the database is stuck
 
 Pending = Entry | Callable[[], Entry]
+
+# Held weakly, so that a writer that is dropped lets go of its database's files.
+_used: "WeakSet[Writer]" = WeakSet()
+
+
+@atexit.register
+def _flush_all() -> None:
+    for writer in list(_used):
+        writer.flush()
 
 
 class Writer:
@@ -37,7 +47,7 @@ class Writer:
                 self._complain("too many entries are waiting")
                 return
             if self._written is None:
-                atexit.register(self.flush)
+                _used.add(self)
             if not self._pending:
                 self._written = threading.Event()
             self._pending += entries

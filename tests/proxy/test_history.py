@@ -1,14 +1,17 @@
 """`History`: nothing is shown twice, and the proxy sends the same."""
 
 import copy
+import gc
 import json
 import re
+import weakref
 from urllib.request import urlopen
 
 import pytest
 from history_support import Agent, diff, gaps_in, ids_in, numbered, source
 from proxy_support import proxy_process
 from support import fixture
+from ways_support import eventually
 
 from refold.engine import tokens, view
 from refold.server.history import BETA, History
@@ -98,6 +101,15 @@ def test_one_part_of_a_run_is_not_taken_for_a_rerun(store):
 def test_bad_arguments_are_named(store, body, api, error):
     with pytest.raises(error, match="must be"):
         History(store).fold(body, api=api)
+
+
+def test_a_history_that_is_dropped_lets_go_of_its_store(tmp_path):
+    history = History(store := Store(tmp_path))
+    Agent(history.fold).run("pytest", RUN)
+    history.flush()
+    database = weakref.ref(store.db)
+    del history, store
+    eventually(lambda: gc.collect() >= 0 and database() is None)
 
 
 def test_the_proxy_sends_the_same_through_a_kill(upstream, tmp_path):
