@@ -68,6 +68,12 @@ def test_the_frame_that_raised_is_shown_though_it_is_a_librarys():
     assert "\n".join(error) in shown and "job.py" in shown and "11 library frames" in shown
 
 
+def test_quoted_source_that_looks_like_a_place_stays_with_its_frame():
+    frames = ['  File "job.py", line 3, in run', "    wait()", '  File "/v/site-packages/w.py", line 9, in abort']
+    lines = [*service_log(60), "Traceback (most recent call last):", *frames, "    sys.exit(1)", "SystemExit: 1"]
+    assert "\n".join(lines[-6:]) in fold(lines).text
+
+
 def test_a_goroutines_frame_comes_with_its_state():
     def goroutine(n, state, function):
         library = ["runtime.gopark(0x0, 0x1)", "\t/usr/local/go/src/runtime/proc.go:398 +0xce"]

@@ -7,7 +7,6 @@ from itertools import accumulate, compress, takewhile
 from refold.engine import view
 from . import roles
 from .render import Hidden, Selection
-from .roles import Role
 from .units.findings import Finding
 from .units.unit import Unit, Units
 
@@ -98,7 +97,7 @@ def _other_places(first: Finding, others: list[Finding], room: int) -> tuple[str
 
 def _differing(first: Finding, other: Finding) -> str:
     known = set(first.message[:2000].split())
-    words = " ".join(dict.fromkeys(word.strip(",;:().") for word in other.message[:2000].split() if word not in known))
+    words = " ".join(dict.fromkeys(word.strip(",;:.") for word in other.message[:2000].split() if word not in known))
     return f" ({words if len(words) <= 120 else words[:120].rpartition(' ')[0] + ' …'})" if words else ""
 
 
@@ -134,7 +133,7 @@ def _tell_lines(selection: Selection, units: Units, rooms: dict[Unit, int]) -> N
             selection.hide_each(compress(rest, map(listed.__contains__, values)), Hidden.REPEAT)
     for unit in sorted((unit for unit in rooms if len(unit.alike) > 1), key=lambda unit: len(unit.alike)):
         alike = set(unit.alike).difference(shown, taken)
-        if alike and run.roles[unit.lines[0]] not in (Role.CHATTER, Role.SKIP):
+        if alike and unit.features["role"] not in ("chatter", "skip"):  # gaps count these by what they are
             selection.alike[unit.lines[0]] = len(alike)
             selection.hide_each(alike, Hidden.SIMILAR)
             taken |= alike

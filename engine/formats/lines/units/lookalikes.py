@@ -47,8 +47,9 @@ def _offer_some(units: Units, run: Run, members: list[int], most: int, shared: F
     """The first few that differ, and the last. The first stands for the others."""
     distinct: dict[str, int] = {}
     for index in members[: 3 * most]:
-        distinct.setdefault(patterns.VOLATILE.sub("", run.printed[run.origin[index]][:500]), index)
-    for number, index in enumerate(dict.fromkeys([*list(distinct.values())[:most], members[-1]])):
+        if len(distinct) < most:
+            distinct.setdefault(patterns.VOLATILE.sub("", run.printed[run.origin[index]][:500]), index)
+    for number, index in enumerate(dict.fromkeys([*distinct.values(), members[-1]])):
         if index not in units.by_line:
             units.offer(index, "").features |= shared | {
                 "reason": f"{'last ' if index == members[-1] else 'further '}" * (number > 0) + str(shared["reason"]),

@@ -80,7 +80,7 @@ def _function(run: Run, quoted: list[int]) -> list[Part]:
 def _is_quoted_by(run: Run, part: Part, index: int) -> bool:
     """Whether the line is the source that a frame just above quotes."""
     frame = part.lines[0]
-    is_next = part.kind in (FRAME, LIBRARY) and part.lines[-1] == index - 1 and run.roles[index] not in roles.FRAMES
+    is_next = part.kind in (FRAME, LIBRARY) and part.lines[-1] == index - 1
     return is_next and run.indent(index) > run.indent(frame) and _QUOTES_SOURCE.match(run.body(frame)) is not None
 
 

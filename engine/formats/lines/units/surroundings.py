@@ -29,7 +29,7 @@ def describe(units: Units, run: Run, errors: list[int]) -> None:
         features["is red"], features["ends with"] = run.origin[line] in run.red, _ENDINGS.get(body[-1:], "other")
         if unit.sort == "line":
             alike = shapes[run.shape_of[line]]
-            features |= place(line, line) | shared
+            features.update(place(line, line), **shared)
             features["copies before it"] = copies[body].bit_length()
             features["is logged"], features["lines of its shape"] = run.is_logged(line), alike.bit_length()
             features["warnings that compete with it"] = warnings * (role == Role.WARNING)
