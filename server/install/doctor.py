@@ -15,7 +15,7 @@ from refold.engine import view
 from refold.store.address import SQLITE
 from ..bench import trial
 from ..bench.trial import CallFailed
-from ..reports.checks import Check
+from ..checks import Check
 from ..settings import Settings, UserError
 from ..ways import claude
 from ..ways.hook import claude_code as tool

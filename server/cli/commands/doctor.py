@@ -7,9 +7,8 @@ from collections.abc import Iterator
 
 from refold.engine import tokens
 from refold.engine.view import plural
-from refold.server import printing, version
-from refold.server.reports import checks
-from refold.server.reports.checks import Check
+from refold.server import checks, printing, version
+from refold.server.checks import Check
 from refold.server.service import Service
 from refold.server.settings import FILE, Settings, user_file
 from refold.store import Store, StoreError, state

@@ -7,9 +7,9 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from refold.engine import view
+from refold.server import checks
 from refold.server.bench.trial import FAILURE, RUN, CallFailed, ServerProcess, environment
-from refold.server.reports import checks
-from refold.server.reports.checks import Check
+from refold.server.checks import Check
 from refold.server.settings import Settings
 
 _RECORDS = json.dumps([{"id": n, "city": f"city-{n % 7}", "weight": n * 3} for n in range(80)], indent=2)

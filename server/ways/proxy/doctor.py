@@ -4,7 +4,7 @@ import os
 import re
 from contextlib import closing
 
-from refold.server.reports.checks import Check
+from refold.server.checks import Check
 from refold.server.settings import Settings
 from . import routing
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from .. import printing
+from . import printing
 
 _MARKS = {True: "ok", False: "FAIL", None: "note"}
 
