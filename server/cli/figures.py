@@ -1,4 +1,4 @@
-"""What `stats` and `compare` share: choosing what to report on, and printing figures."""
+"""What `stats`, `compare` and `audit` share: choosing what to report on, and printing figures."""
 
 import os
 import re
@@ -21,6 +21,10 @@ USAGE_TITLES = {
 }
 
 _UNITS = {"s": 1000, "m": 60_000, "h": HOUR, "d": DAY, "w": 7 * DAY}
+
+
+def add_since_flag(parser: ArgumentParser) -> None:
+    parser.add_argument("--since", type=moment, metavar="WHEN", help="an age (12h, 7d) or an ISO date or time")
 
 
 def add_project_flag(parser: ArgumentParser) -> None:

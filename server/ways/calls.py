@@ -113,6 +113,7 @@ def offer(
     defaults: Options | None = None,
     shown: str | None = None,
     agent: str | None = None,
+    now: float | None = None,
 ) -> Offer:
     """Folds a call's output, leaving out what the same conversation was shown lately. For ways that see no context.
 
@@ -121,7 +122,7 @@ def offer(
     options, delivered = terms_of(call, output, defaults or service.defaults)
     is_preview = bool(shown or (delivered and call.limit and call.limit.preview))
     delivered = shown or delivered
-    recent = Recent(service.store, call.conversation if service.is_on(way) and call.may_omit else None)
+    recent = Recent(service.store, call.conversation if service.is_on(way) and call.may_omit else None, now)
     result = service.preview(output, way, replace(options, earlier=recent.earlier(call.signature, len(output))))
     if result.compressed and delivered and is_preview and not _beats_preview(result, delivered):
         result = Result(output, result.kind, reason="no-gain", detail="the client's preview says as much")

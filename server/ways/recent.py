@@ -34,8 +34,9 @@ class Entry(NamedTuple):
 class Recent:
     """Never raises: without the store, or without a conversation, nothing is remembered."""
 
-    def __init__(self, store: Store, conversation: str | None) -> None:
-        self._memo = Memo(store)
+    def __init__(self, store: Store, conversation: str | None, now: float | None = None) -> None:
+        """`now` stands in for the clock, in a replay."""
+        self._memo, self._time = Memo(store), time.time if now is None else lambda: now
         name = f"recent\n{store.project}\n{conversation}".encode(errors="surrogatepass")
         self._key = hashlib.sha256(name).hexdigest() if conversation else None
 
@@ -49,7 +50,7 @@ class Recent:
     def add(self, label: str, signature: str, result: Result, text: str) -> None:
         """`text` is what the agent was given."""
         if self._key and text.count("\n") < MOST_LINES:
-            at, seen = min([time.time(), *(self._entries[index].at for index in result.refers)]), shown.of(text)
+            at, seen = min([self._time(), *(self._entries[index].at for index in result.refers)]), shown.of(text)
             new = Entry(at, label, signature, result.id, result.kind, [*seen.exact], [*seen.bare])
             entries = [*self._read(), new][-MOST_OUTPUTS:]
             while sum(len(each.exact) for each in entries) > MOST_LINES:
@@ -66,7 +67,7 @@ class Recent:
     def _read(self) -> list[Entry]:
         with suppress(StoreError), hurried():
             rows = self._memo.notes([self._key]).get(self._key, ()) if self._key else ()
-            return [each for each in (Entry(*row) for row in rows) if 0 <= time.time() - each.at < SECONDS]
+            return [each for each in (Entry(*row) for row in rows) if 0 <= self._time() - each.at < SECONDS]
         return []
 
     def _write(self, entries: list[Entry]) -> None:

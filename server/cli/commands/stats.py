@@ -29,7 +29,7 @@ _COLUMNS = {
 
 
 def configure(parser: ArgumentParser) -> None:
-    parser.add_argument("--since", type=figures.moment, metavar="WHEN", help="an age (12h, 7d) or an ISO date or time")
+    figures.add_since_flag(parser)
     figures.add_project_flag(parser)
     parser.add_argument("--group", dest="only_group", metavar="NAME", help="only the runs with this label")
     parser.add_argument("--json", action="store_true", help="print one JSON object")
