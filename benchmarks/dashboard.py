@@ -35,14 +35,15 @@ def visit(browser, address):
 
 
 def main():
-    with scratch_home(), Dashboard(service := Service(settings.load())) as server, sync_playwright() as playwright:
-        Thread(target=server.serve_forever, daemon=True).start()
+    with scratch_home(), sync_playwright() as playwright:
+        dashboard = Dashboard(service := Service(settings.load()))
+        Thread(target=dashboard.server.run, daemon=True).start()
         browser, rows = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=_QUIET), []
         for seq, (name, text) in enumerate(originals(), 1):
             assert service.fold(text, "tool").compressed
-            visits = [visit(browser, f"{server.url}#/fold/{seq}") for _ in range(5)]
+            visits = [visit(browser, f"{dashboard.url}#/fold/{seq}") for _ in range(5)]
             rows.append([name, len(text) / 1e6, *(1000 * percentile(times, 50) for times in zip(*visits, strict=True))])
-        server.shutdown()
+        dashboard.server.stop()
     print_table(["original", "MB", "open, ms", "search for one line, ms", "search for every line, ms"], rows)
 
 

@@ -1,11 +1,14 @@
 """The contract between the pipeline and a format: it bids for a source, reads a document, and folds that."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from enum import IntEnum
-from typing import NamedTuple, Protocol, runtime_checkable
+from typing import Literal, NamedTuple, Protocol, runtime_checkable
 
+from . import view
 from .options import Earlier, Kind, Level, Use
+
+Span = tuple[int, int]  # counted from 0, and without its end
 
 
 @dataclass(frozen=True)
@@ -19,12 +22,48 @@ class Source:
     sought: str = ""  # the pattern of a search tool
 
 
+class Omission(NamedTuple):
+    """A part of the original that a view leaves out. The ledger keeps these: only ever add a field, at the end."""
+
+    gap: str  # the words that stand for it in the view, if any
+    unit: Literal["lines", "characters", "members"]
+    spans: Sequence[Span]
+    line: int = 0  # if given, the spans are slices of this line without its colour codes, and an end of 0 is its end
+    path: Sequence[str | int] | None = None  # if given, it lies in this array, object or string of a JSON document
+    but: str = ""  # if given, the view has these words, and only the spans' other words are left out
+
+    @classmethod
+    def of_lines(cls, gap: str, first: int, last: int) -> "Omission":
+        return cls(gap, "lines", [(first - 1, last)])
+
+    @classmethod
+    def in_line(cls, gap: str, number: int, line: str, start: int, end: int) -> "Omission":
+        """For `line[start:end]`. It counts from the end, so `line` may lack a prefix that the original has."""
+        return cls(gap, "characters", [(start - len(line), end - len(line))], number)
+
+    @classmethod
+    def cut(cls, number: int, line: str, start: int, end: int) -> "Omission":
+        """For a part of a very long line, with the usual words."""
+        return cls.in_line(view.cut(end - start, number), number, line, start, end)
+
+
+def others(spans: Iterable[Span], size: int) -> list[Span]:
+    """What these spans, which are in order, leave of 0 to `size`."""
+    left, position = [], 0
+    for start, end in [*spans, (size, size)]:
+        if start > position:
+            left.append((position, start))
+        position = max(position, end)
+    return left
+
+
 @dataclass(frozen=True)
 class Fold:
     body: str  # the view without its first line; it ends with a newline
     omitted: bool
     lossless: int = 0
     reverted: int = 0
+    omissions: Sequence[Omission] | None = ()  # None if they cannot be told
 
 
 class Document(Protocol):

@@ -170,7 +170,8 @@ def _compress(text: str, store: Originals | None, options: Options) -> Result:
     detail = f"{kind} content at level {level}; the command's use is {use}"
     counted = (before, after)
     referred = tuple(at for at, each in enumerate(options.earlier) if any(each is source for source in refers))
-    return Result(shown, kind, level, id, None, detail, body.omitted, body.lossless, body.reverted, counted, referred)
+    facts = (body.omitted, body.lossless, body.reverted, counted, referred, options.exit_code, kept, body.omissions)
+    return Result(shown, kind, level, id, None, detail, *facts)
 
 
 def _uncut(options: Options) -> Options:

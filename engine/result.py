@@ -1,11 +1,16 @@
 """What the engine answers."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 from . import tokens
+from .document import Omission
 from .options import Level
+
+if TYPE_CHECKING:
+    from .ranges import Ranges
 
 Reason = Literal["short", "protected", "already", "code", "binary", "secret", "too-large", "no-gain", "error"]
 
@@ -23,10 +28,20 @@ class Result:
     reverted: int = 0  # dense forms that did not, and were given up
     counted: tuple[int, int] | None = None
     refers: tuple[int, ...] = ()  # to these of the `earlier` outputs
+    exit_code: int | None = None  # as the caller gave it
+    original: str | None = field(default=None, repr=False)  # of a view, as the store has it
+    omissions: Sequence[Omission] | None = field(default=(), repr=False)
 
     @property
     def compressed(self) -> bool:
         return self.reason is None
+
+    @cached_property
+    def ranges(self) -> "Ranges | None":
+        """What `text` shows and omits of the original. None if that is unknown."""
+        from . import ranges
+
+        return None if self.omissions is None else ranges.of(self.original or self.text, self.text, self.omissions)
 
     @cached_property
     def tokens_before(self) -> int:

@@ -17,7 +17,6 @@ _HEADER = re.compile(
 )
 _REPEAT = re.compile(rf"{GAP} the (?:line|([2-6]) lines) above, (\d{{1,12}}) more times?")
 _CITED = re.compile(r", lines? (\d{1,12})(?:-(\d{1,12}))?$")
-_CITED_POINTER = re.compile(rf'{GAP} [^"{GAP}]{{1,80}}, pointer (/[^\s";]*)')
 # Inside JSON, the arrow may be escaped any number of times.
 _NESTED_HEADER = re.compile(r"\[refold [a-z]+ \d+(?:→|\\+u2192)\d+ tokens, \d+ line")
 
@@ -81,11 +80,6 @@ def cited_lines(line: str) -> list[tuple[int, int]]:
     """The ranges of the original that a line of a view cites, if it is a gap."""
     found = _CITED.search(line) if line.startswith(GAP) else None
     return [(int(found[1]), int(found[2] or found[1]))] if found else []
-
-
-def cited_pointers(line: str) -> list[str]:
-    """The JSON Pointers that a line's gaps cite. Such a gap may stand inside a JSON string."""
-    return _CITED_POINTER.findall(line)
 
 
 def line_range(first: int, last: int) -> str:

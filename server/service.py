@@ -218,6 +218,7 @@ def _counted(entry: Entry, result: Result, delivered: str | None) -> Entry:
         return entry._replace(before=count, after=count)
     whole, after = result.tokens_before, result.tokens_after
     before = after if entry.action == "paste" else whole if delivered is None else tokens.count(delivered)
+    entry = entry._replace(omissions=result.omissions, exit_code=result.exit_code)
     return entry._replace(before=before, after=after, original=result.id, whole=whole, view=result.text)
 
 

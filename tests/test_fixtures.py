@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 import pytest
+from ranges_support import check_ranges
 from support import FIXTURES
 
 from refold.engine import compress
@@ -19,6 +20,7 @@ def test_the_default_view(store, name, hinted):
     case = CASES[name]
     outcome = cases.check(case, store, **(case.hints if hinted else {}))
     assert outcome.faults == []
+    check_ranges(case.text, outcome.result)
     if hinted:
         assert outcome.result.compressed == (case.expect == "compress"), outcome.result.detail
 
@@ -26,7 +28,9 @@ def test_the_default_view(store, name, hinted):
 @pytest.mark.parametrize("level", [level for level in LEVELS if level != "auto"])
 @pytest.mark.parametrize("name", CASES)
 def test_each_level(store, name, level):
-    assert cases.check(CASES[name], store, level=level, **CASES[name].hints).faults == []
+    outcome = cases.check(CASES[name], store, level=level, **CASES[name].hints)
+    assert outcome.faults == []
+    check_ranges(CASES[name].text, outcome.result)
 
 
 @pytest.mark.parametrize(

@@ -52,11 +52,10 @@ def without_repeats(
 ) -> tuple[Written, list[Earlier]]:
     """A view with gaps for the blocks that were shown, and the outputs that showed them."""
     fold = written.fold if written.tokens < before or written.fold.omitted else Fold(original, omitted=False)
-    body, sources = blocks.fold(_ONLY_GAP.sub("", fold.body), original, earlier, is_run=kind not in _NOT_RUNS)
+    fold = replace(fold, body=_ONLY_GAP.sub("", fold.body))
+    fold, sources = blocks.fold(fold, original, earlier, is_run=kind not in _NOT_RUNS)
     if sources:
-        shorter = Written(
-            replace(fold, body=body, omitted=True), *view.write(kind, body, before=before, id=id, omitted=True)
-        )
+        shorter = Written(fold, *view.write(kind, fold.body, before=before, id=id, omitted=True))
         if is_worth_it(shorter, written, before, is_file=kind == _CODE):
             return shorter, sources
     return written, []

@@ -3,10 +3,12 @@
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import pairwise
 from typing import NamedTuple
 
 from .. import alarms, terminal, view
+from ..document import Fold, Omission
 from ..options import Earlier, Shown
 from . import shown
 from .shown import Line
@@ -28,21 +30,28 @@ class Block(NamedTuple):
     is_scattered: bool = False  # hits that an earlier search had too, but among others
 
 
-def fold(body: str, original: str, earlier: Sequence[Earlier], *, is_run: bool) -> tuple[str, list[Earlier]]:
-    """The body with gaps, and the outputs that they refer to. `earlier` is oldest first."""
-    lines = body.removesuffix("\n").split("\n")
+def fold(plain: Fold, original: str, earlier: Sequence[Earlier], *, is_run: bool) -> tuple[Fold, list[Earlier]]:
+    """The fold with gaps, and the outputs that they refer to. `earlier` is oldest first."""
+    lines = plain.body.removesuffix("\n").split("\n")
     parts = shown.parted(lines)
     ours = shown.digested(lines, parts)
     overlaps = [(len(ours.contents & each.shown.contents), age) for age, each in enumerate(earlier)]
     sources = [earlier[age] for common, age in sorted(overlaps, reverse=True)[:_MOST_SOURCES] if common > 1]
     blocks = list(_blocks(lines, parts, ours, sources, _fixed(lines, parts, is_run))) if sources else []
     if not blocks:
-        return body, []
+        return plain, []
     places, written, done = _places(lines, parts, original), [], 0
+    omissions = None if plain.omissions is None else list(plain.omissions)
     for block in blocks:
         written += [*lines[done : block.start], _gap(block, parts, places)]
         done = block.end
-    return "\n".join([*written, *lines[done:], ""]), [block.source for block in blocks]
+        covered = [places[at] for at in range(block.start, done) if places[at] or lines[at].strip()]
+        if omissions is None or None in covered:
+            omissions = None
+        else:
+            omissions.append(Omission(written[-1], "lines", [(number - 1, number) for number in covered if number]))
+    body = "\n".join([*written, *lines[done:], ""])
+    return replace(plain, body=body, omitted=True, omissions=omissions), [block.source for block in blocks]
 
 
 def _fixed(lines: list[str], parts: list[Line], is_run: bool) -> set[int]:

@@ -5,6 +5,7 @@ few rows however many entries there are.
 """
 
 import hashlib
+import json
 from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import suppress
@@ -64,6 +65,8 @@ class Entry(NamedTuple):
     whole: int | None = None  # the original's tokens
     view: str | None = None
     in_run: bool = True  # False if it is only charged to the group, and so does not lengthen its run
+    omissions: Any = None  # what the view left out, as any value that JSON can hold
+    exit_code: int | None = None  # kept only with a view
 
 
 class Limits(NamedTuple):
@@ -83,17 +86,19 @@ LIMITS = Limits()
 def append(db: Database, entries: Sequence[Entry], limits: Limits = LIMITS) -> None:
     """Write the entries in one transaction, and keep the ledger within its limits."""
     rows = [(e.moment, *_labels(e), e.original, e.whole, e.before, e.after) for e in entries]
-    views = {index: _packed(entry.view) for index, entry in enumerate(entries) if entry.view and entry.original}
+    views = {
+        index: _kept_with(entry, entry.view) for index, entry in enumerate(entries) if entry.view and entry.original
+    }
     totals, runs = _totals(rows), _runs(entries)
     with db.write() as transaction:
         transaction.executemany(_INSERT, [row for index, row in enumerate(rows) if index not in views])
-        for index, packed in views.items():
+        for index, kept in views.items():
             (seq,) = transaction.execute(f"{_INSERT} RETURNING seq", rows[index]).fetchall()[0]
-            transaction.execute("INSERT INTO ledger_views VALUES (?, ?, ?)", (seq, len(packed), packed))
+            transaction.execute("INSERT INTO ledger_views VALUES (?, ?, ?, ?, ?)", (seq, *kept))
         transaction.executemany(_ADD_TO_TOTAL, totals)
         transaction.executemany(_EXTEND_RUN, runs)
         newest = transaction.execute("SELECT MAX(seq) FROM ledger").fetchone()[0] or 0
-    is_due, has_large_view = newest % limits.slack < len(entries), any(len(v) > _LARGE_VIEW for v in views.values())
+    is_due, has_large_view = newest % limits.slack < len(entries), any(v[0] > _LARGE_VIEW for v in views.values())
     if is_due or has_large_view or newest % _BATCH < len(entries):
         with suppress(Unreachable), db.write(lock="ledger-trim") as transaction:
             _trim_views(transaction, newest, limits)
@@ -106,7 +111,8 @@ def move(source: Database, target: Database) -> None:
     while True:
         with source.write(lock="ledger-move") as transaction:
             rows = transaction.execute(
-                f"SELECT ledger.seq, moment, {LABELS}, original, tokens_whole, tokens_before, tokens_after, packed"
+                f"SELECT ledger.seq, moment, {LABELS}, original, tokens_whole, tokens_before, tokens_after,"
+                " packed, omissions, exit_code"
                 " FROM ledger LEFT JOIN ledger_views ON ledger_views.seq = ledger.seq ORDER BY ledger.seq LIMIT ?",
                 (_BATCH,),
             ).fetchall()
@@ -142,15 +148,24 @@ def _labels(entry: Entry) -> tuple[str, ...]:
 
 
 def _entry(row: Sequence[Any]) -> Entry:
-    moment, project, group, source, action, kind, reason, command, original, whole, before, after, packed = row
+    moment, project, group, source, action, kind, reason, command, original, whole, before, after = row[:-3]
+    packed, omissions, exit_code = row[-3:]
     entry = Entry(moment, project, group, source, action, kind, before, after, reason, command)
+    entry = entry._replace(omissions=omissions and json.loads(unpacked(omissions)), exit_code=exit_code)
     return entry._replace(original=original, whole=whole, view=packed and unpacked(packed))
 
 
-def _packed(view: str) -> bytes:
+def _kept_with(entry: Entry, view: str) -> tuple[int, bytes, bytes | None, int | None]:
+    """A row of `ledger_views`, without its `seq`."""
+    packed, omissions = _packed(view), None if entry.omissions is None else _packed(json.dumps(entry.omissions))
+    exit_code = entry.exit_code if abs(entry.exit_code or 0) < 1 << 63 else None
+    return len(packed) + len(omissions or b""), packed, omissions, exit_code
+
+
+def _packed(text: str) -> bytes:
     import zstandard
 
-    return zstandard.compress(view.encode(errors="surrogateescape"), 1)
+    return zstandard.compress(text.encode(errors="surrogateescape"), 1)
 
 
 def _totals(rows: Sequence[tuple[Any, ...]]) -> list[tuple[Any, ...]]:

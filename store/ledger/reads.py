@@ -1,5 +1,6 @@
 """The ledger's reading side."""
 
+import json
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
@@ -52,6 +53,7 @@ class Fold(NamedTuple):
     whole: int | None
     before: int | None
     after: int | None
+    exit_code: int | None = None
 
 
 class Run(NamedTuple):
@@ -90,6 +92,13 @@ def projects(db: Database) -> list[str]:
         return [row[0] for row in transaction.execute(query, (SPANS[-1],)).fetchall()]
 
 
+def has_folds(db: Database) -> bool:
+    """Whether anything but pass-throughs was ever recorded."""
+    query = "SELECT 1 FROM ledger_totals WHERE span = ? AND action IN ('fold', 'paste', 'expand') LIMIT 1"
+    with db.read() as transaction:
+        return transaction.execute(query, (SPANS[-1],)).fetchone() is not None
+
+
 def groups(db: Database, scope: Scope) -> list[str]:
     """The latest first."""
     where, values = _filter(scope)
@@ -119,20 +128,23 @@ def recent_folds(db: Database, scope: Scope, limit: int) -> list[Fold]:
     """Those whose views are still kept, the latest first."""
     where, values = _filter(scope)
     query = (
-        f"SELECT {_FOLD} FROM ledger WHERE seq IN (SELECT seq FROM ledger_views) AND moment + 0 >= ?{where}"
+        f"SELECT {_FOLD}, (SELECT exit_code FROM ledger_views WHERE ledger_views.seq = ledger.seq)"
+        f" FROM ledger WHERE seq IN (SELECT seq FROM ledger_views) AND moment + 0 >= ?{where}"
         " ORDER BY seq DESC LIMIT ?"
     )
     with db.read() as transaction:
         return [Fold(*row) for row in transaction.execute(query, (scope.since or 0, *values, limit)).fetchall()]
 
 
-def fold_with_view(db: Database, seq: int) -> tuple[Fold, str] | None:
+def fold_with_view(db: Database, seq: int) -> tuple[Fold, str, Any] | None:
+    """With its view, and what that left out: None if it is unknown."""
     query = (
-        f"SELECT {_FOLD}, packed FROM ledger JOIN ledger_views ON ledger_views.seq = ledger.seq WHERE ledger.seq = ?"
+        f"SELECT {_FOLD}, exit_code, packed, omissions"
+        " FROM ledger JOIN ledger_views ON ledger_views.seq = ledger.seq WHERE ledger.seq = ?"
     )
     with db.read() as transaction:
         row = transaction.execute(query, (seq,)).fetchone()
-    return None if row is None else (Fold(*row[:-1]), unpacked(row[-1]))
+    return None if row is None else (Fold(*row[:-2]), unpacked(row[-2]), row[-1] and json.loads(unpacked(row[-1])))
 
 
 def _filter(scope: Scope) -> tuple[str, list[str]]:

@@ -1,3 +1,5 @@
+"""The page's tests run in Chromium, or with DASHBOARD_BROWSER=firefox in Firefox. See docs/dashboard.md."""
+
 import os
 import shutil
 import subprocess
@@ -7,29 +9,40 @@ import pytest
 from support import REFOLD
 
 _QUIET = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
+_QUIET_FIREFOX = {"network.dns.disabled": True, "network.captive-portal-service.enabled": False}
+_BROWSERS = {
+    "chromium": (["chromium", "chromium-browser"], {"args": _QUIET}),
+    "firefox": (["firefox-esr", "firefox"], {"channel": "moz-firefox", "firefox_user_prefs": _QUIET_FIREFOX}),
+}
 
 
 @pytest.fixture
-def url(database):
-    """The address that a real `refold dashboard` prints."""
+def dashboard(database):
+    """A real `refold dashboard`."""
     command = [*REFOLD, "dashboard", "--no-open"]
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as process:
-        yield process.stdout.readline().strip()
+        yield process
         process.terminate()
         assert "Traceback" not in process.communicate()[1]
+
+
+@pytest.fixture
+def url(dashboard):
+    return dashboard.stdout.readline().strip()
 
 
 @pytest.fixture(scope="module")
 def browser():
     # Not for the whole session: playwright keeps an event loop running, which async tests cannot share.
-    chromium = shutil.which("chromium") or shutil.which("chromium-browser")
-    if chromium is None:
-        (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)("there is no chromium on PATH")
+    name = os.environ.get("DASHBOARD_BROWSER", "chromium")
+    programs, options = _BROWSERS[name]
+    if (path := next(filter(None, map(shutil.which, programs)), None)) is None:
+        (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)(f"there is no {name} on PATH")
     from playwright.sync_api import sync_playwright
 
     with (
         sync_playwright() as playwright,
-        closing(playwright.chromium.launch(executable_path=chromium, args=_QUIET)) as launched,
+        closing(playwright[name].launch(executable_path=path, **options)) as launched,
     ):
         yield launched
 

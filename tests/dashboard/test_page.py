@@ -1,17 +1,19 @@
-"""The page, in headless Chromium."""
+"""The page, in a headless browser."""
 
 import json
 import re
 import time
 
 import pytest
-from ledger_support import HOSTILE, SCRIPT, entry, failing_log, is_inert, printed, service_with
+from ledger_support import HOSTILE, SCRIPT, entry, failing_log, is_inert, printed, service_with, stats
 from playwright.sync_api import expect
+from support import FIXTURES, fixture
 
 from refold.engine import Options
 from refold.engine.parts.slices import Slice
 from refold.store import ledger
-from refold.store.ledger import DAY
+from refold.store.board import Board
+from refold.store.ledger import DAY, HOUR
 
 expect.set_options(timeout=20_000)
 
@@ -42,6 +44,7 @@ def current(page):
 
 def open_fold(page, url, text, **options):
     result = service_with().fold(text, "run", Options(**{"command": "pytest"} | options))
+    assert result.compressed, result.detail
     page.goto(f"{url}#/fold/1")
     expect(pane(page, "View")).to_be_visible()
     return result
@@ -51,9 +54,15 @@ def test_the_empty_state_says_what_to_do_and_gives_way_to_the_first_fold(page, u
     page.clock.install()
     page.goto(url)
     expect(page.get_by_text("refold run -- pytest")).to_be_visible()
-    service_with().fold(failing_log(), "run", Options(command="pytest"))
+    service_with().fold("ok", "run")
     page.clock.fast_forward(5000)
-    expect(page.get_by_role("link", name="pytest")).to_be_visible()
+    expect(page.get_by_text("Too short to be worth folding")).to_be_visible()
+    expect(page.get_by_text("refold run -- pytest")).to_be_visible()
+    for command, code in (("pytest", 1), ("tox", 0)):
+        service_with().fold(failing_log(), "run", Options(command=command, exit_code=code))
+    page.clock.fast_forward(5000)
+    expect(page.get_by_role("row", name="pytest")).to_contain_text("failed, exit 1")
+    expect(page.get_by_role("row", name="tox")).not_to_contain_text("failed")
 
 
 def test_charts_show_net_savings_and_losses(page, url, store):
@@ -75,6 +84,45 @@ def test_charts_show_net_savings_and_losses(page, url, store):
     expect(net).to_have_text(f"{5009 - result.tokens_after:,}")
     page.get_by_label("Project").select_option("p")
     expect(net).to_have_text("5,009")
+    page.goto(page.url + "#/board")
+    page.reload()
+    page.get_by_role("link", name="Savings").click()
+    expect(net).to_have_text("5,009")
+    expect(page.get_by_label("Period")).to_have_value("all")
+
+
+def test_a_period_is_the_same_as_that_of_stats(page, url, store):
+    edge = time.time_ns() // 1_000_000 - 7 * DAY
+    ledger.append(store.db, [entry(moment=edge + n * HOUR // 4, before=10**m + 1) for m, n in enumerate((-1, 1, 200))])
+    page.goto(url)
+    expect(page.locator(".net strong")).to_have_text("110")
+    assert stats("--since", "7d")["net_tokens"] == 110
+    page.get_by_text("Figures").click()
+    assert sum(map(int, page.locator("details td:last-child").all_text_contents())) == 110
+
+
+def test_the_page_says_when_its_figures_are_not_live(page, url, store, dashboard):
+    ledger.append(store.db, [entry(original=f"c_{n}", view="a view\n") for n in range(60)])
+    page.clock.install()
+    page.goto(url)
+    net, paused = page.locator(".net strong"), page.get_by_text("Updates are paused")
+    net.select_text()
+    ledger.append(store.db, [entry()])
+    page.clock.fast_forward(5000)
+    expect(paused).to_be_in_viewport()
+    expect(net).to_have_text("540")
+    page.evaluate("getSelection().removeAllRanges()")
+    expect(paused).to_be_hidden()
+    page.clock.fast_forward(5000)
+    expect(net).to_have_text("549")
+
+    page.get_by_role("link", name="c_0").scroll_into_view_if_needed()
+    dashboard.kill()
+    dashboard.wait()
+    page.clock.fast_forward(5000)
+    expect(page.get_by_role("alert")).to_contain_text(re.compile("has stopped.*What is shown is from"))
+    expect(page.get_by_role("alert")).to_be_in_viewport()
+    expect(net).not_to_be_in_viewport()
 
 
 def test_the_marked_lines_are_those_that_the_view_left_out(page, url):
@@ -145,17 +193,51 @@ def test_scrolling_passes_every_line_in_order(page, url):
     assert (max(tops) > 860, tops[-1]) == (True, 1)
 
 
-def test_a_gap_in_json_opens_its_part(page, url):
-    records = [{"id": number, "state": "running", "host": f"node-{number * 7919}"} for number in range(1500)]
-    open_fold(page, url, json.dumps({"cluster": "east", "items": records}), command=None)
+def test_the_scrollbar_spans_the_whole_original(page, url):
+    open_fold(page, url, failing_log(5000))
+    for share, line in [(0.5, 2500), (1, 5003), (0.1, 500), (0, 1)]:
+        pane(page, "Original").evaluate("(n, share) => n.scrollTo(0, share * (n.scrollHeight - n.clientHeight))", share)
+        expect(pane(page, "Original").locator(f'[data-line="{line + 10 * (0 < share < 1)}"]')).to_be_in_viewport()
+
+
+@pytest.mark.parametrize(
+    ("name", "words", "is_folded"),
+    [
+        ("json/structlog-crash", "4100", True),
+        ("json/structlog-crash", "no tariff", False),
+        ("diff/mixed", "pallet_rate = 999", False),
+        ("test/jest-colour", "FAIL  test/", False),
+    ],
+)
+def test_search_knows_what_the_view_showed(page, url, name, words, is_folded):
+    open_fold(page, url, fixture(name), command=json.loads((FIXTURES / f"{name}.json").read_bytes())["command"])
     pane(page, "View").get_by_role("button").first.click()
-    expect(page.get_by_text("the part at /items")).to_be_visible()
-    expect(pane(page, "Original")).not_to_contain_text("east")
-    page.get_by_role("searchbox").fill(records[777]["host"])
-    expect(page.get_by_role("status")).to_have_text("1 of 1, 1 in folded lines")
-    page.get_by_role("searchbox").fill("")
-    page.get_by_role("button", name="Show all").click()
-    expect(pane(page, "Original")).to_contain_text("east")
+    page.get_by_role("searchbox").fill(words)
+    expect(current(page).locator("mark").first).to_have_text(words, ignore_case=True)
+    page.get_by_label("Folded lines only").check()
+    expect(page.get_by_role("status")).to_have_text(re.compile("^1 of" if is_folded else "No match"))
+
+
+def test_gaps_on_one_line_lead_each_to_its_own_place_past_masks_and_emoji(page, url):
+    login = {"password": "hunter2-" * 8, "mood": "😀" * 50 + "\udcff"} | {f"k{n}": n for n in range(20)}
+    text = json.dumps(login | {f"the {name}": f"{name} " * 1000 for name in ("ash", "elm", "oak")}, ensure_ascii=False)
+    open_fold(page, url, text, command=None, kind="json", budget=600)
+    gaps = pane(page, "View").get_by_role("button")
+    for name in ("oak", "ash", "elm"):
+        gaps.filter(has_text=f"/the {name}").first.click()
+        expect(current(page).locator(".omitted").last).to_have_text(re.compile(f"^[ {name}]+$"))
+    assert "hunter2" not in page.locator("main").text_content()
+    omitted = "".join(pane(page, "Original").locator(".omitted").all_text_contents())
+    counts = re.findall(r"(\d+) more characters", pane(page, "View").text_content())
+    assert (len(omitted), set(omitted)) == (sum(map(int, counts)), set("ash elm oak"))
+
+
+def test_a_line_that_was_cut_is_marked_in_part(page, url):
+    open_fold(page, url, failing_log(4, " ".join(f"cell{n}" for n in range(3000))))
+    expect(page.get_by_text(re.compile(r"\d+% folded"))).to_be_visible()
+    for words, status in [("cell1500", "1 of 1, 1 in folded lines"), ("cell2999", "1 of 1")]:
+        page.get_by_role("searchbox").fill(words)
+        expect(page.get_by_role("status")).to_have_text(status)
 
 
 @pytest.mark.parametrize("separator", ["\n", " "])
@@ -164,6 +246,7 @@ def test_a_10_mb_original_is_searched_whole_and_drawn_in_part(page, url, store, 
     assert len(text) > 10_000_000
     ledger.append(store.db, [entry(original=store.put(text.encode(), kind="log"), view="… all, lines 1-200000\n")])
     page.goto(f"{url}#/fold/1")
+    expect(page.get_by_text("which parts were folded is unknown")).to_be_visible()  # as for a fold of the first release
     page.get_by_role("searchbox").fill("request 0199321")
     expect(current(page).locator("mark")).to_have_text("request 0199321")
     expect(current(page).locator("mark")).to_be_in_viewport()
@@ -203,6 +286,18 @@ def test_the_board_is_live(page, url):
     expect(task).to_contain_text("open")
     printed("board", "update", "1", "--status", "done")
     expect(task).to_contain_text("done")
+
+
+def test_a_project_with_only_a_board_is_offered_and_is_legible_in_a_narrow_window(page, url):
+    agent = "an-agent-with-a-rather-long-name"
+    board = Board(service_with().store.db, "elsewhere", "", "", 600)
+    board.post(agent, "The refund is rounded before the tax is added, so the total is off by one cent. " * 3)
+    page.goto(f"{url}#/board")
+    page.get_by_label("Project").select_option("elsewhere")
+    for width in (360, 700, 920):
+        page.set_viewport_size({"width": width, "height": 800})
+        assert page.get_by_text("The refund is rounded").bounding_box()["width"] > 250
+        assert page.evaluate("document.documentElement.scrollWidth") <= width
 
 
 def test_an_original_that_has_gone_is_explained_beside_its_view(page, url, store):

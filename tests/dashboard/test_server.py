@@ -1,17 +1,19 @@
 """What the dashboard's server answers, and to whom."""
 
 import json
+import os
 import socket
+import subprocess
+import sys
 from http.client import HTTPConnection
-from threading import Thread
 from urllib.parse import urlsplit
 
 import pytest
 from ledger_support import failing_log, service_with, stats
-from support import refold
+from support import REFOLD, refold
 
 from refold.engine import Options
-from refold.server.reports.dashboard.web import Dashboard
+from refold.store import Store, ledger
 
 pytestmark = pytest.mark.databases
 
@@ -47,7 +49,6 @@ def test_bad_questions_get_their_cause(url):
         (f"api/fold?seq={'9' * 30}", 400, b"number of a fold"),
         ("api/fold?seq=99", 404, b"not kept"),
         ("api/overview?period=1y", 400, b"24h"),
-        ("api/original?seq=1&pointer=/a", 400, b"JSON"),
     ]:
         answer = request(url, path)
         assert (answer[0], cause in answer[1]) == (status, True)
@@ -76,16 +77,28 @@ def test_each_fold_of_one_original_keeps_the_view_that_was_given(url):
     assert [json.loads(request(url, f"api/fold?seq={seq}")[1])["view"] for seq in (1, 2)] == given
 
 
-def test_the_address_for_the_browser_works_once_and_holds_no_token():
-    server = Dashboard(service_with())
-    Thread(target=server.server.run).start()
-    try:
-        address = server.one_time_url()
-        first, second = request(address), request(address)
-    finally:
-        server.server.stop()
-    assert server.token not in address
-    assert (first[0], first[2]["Location"], second[0]) == (303, f"/{server.token}/", 403)
+def test_marks_and_exit_codes_survive_a_move_from_a_sandboxs_ledger(url, store, tmp_path):
+    sandboxed = service_with(Store(tmp_path))
+    result = sandboxed.fold(failing_log(), "run", Options(exit_code=3))
+    store.put(failing_log().encode(), kind="test")
+    ledger.move(sandboxed.store.db, store.db)
+    fold = json.loads(request(url, "api/fold?seq=1")[1])
+    assert (fold["exit_code"], list(map(tuple, fold["omitted"]))) == (3, result.ranges.omitted)
+    assert fold["omitted"]
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="the stand-in for a browser is a shell command")
+def test_the_browser_is_launched_with_an_address_that_works_once_and_holds_no_token():
+    environment = os.environ | {"BROWSER": "echo %s"}
+    with subprocess.Popen([*REFOLD, "dashboard"], stdout=subprocess.PIPE, text=True, env=environment) as process:
+        try:
+            token, address = urlsplit(process.stdout.readline().strip()).path, process.stdout.readline().strip()
+            refused = request(address + "x"), request(address, Host="rebound.example")
+            first, second = request(address), request(address)
+        finally:
+            process.terminate()
+    assert token.strip("/") not in address
+    assert ([each[0] for each in (*refused, first, second)], first[2]["Location"]) == ([403, 403, 303, 403], token)
 
 
 @pytest.mark.parametrize("taken", [True, False])

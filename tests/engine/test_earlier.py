@@ -25,11 +25,16 @@ def lines_of(stretches):
     ]
 
 
+def with_gaps(body, *arguments, **options):
+    fold, sources = blocks.fold(Fold(body, omitted=False), *arguments, **options)
+    return fold.body, sources
+
+
 @given(STRETCHES, STRETCHES)
 def test_a_gap_cites_the_lines_that_it_covers_and_its_words_are_true_of_them(old, new):
     seen, original = "\n".join(line[1:] for line in lines_of(old)), ["@@ -1 +1 @@", *lines_of(new)]
     text, restored = "\n".join([*original, ""]), []
-    for line in blocks.fold(text, text, [Earlier(shown.of(seen), "Read")], is_run=False)[0].splitlines():
+    for line in with_gaps(text, text, [Earlier(shown.of(seen), "Read")], is_run=False)[0].splitlines():
         for first, last in view.cited_lines(line):
             covered, sign = (
                 original[first - 1 : last],
@@ -46,7 +51,7 @@ def test_a_run_keeps_its_trouble_its_verdict_and_its_own_gaps():
     steps = [f"step {n} of the job prepares another part of the release" for n in range(30)]
     kept = ["error: disk 3 is full", "… 40 other lines, lines 1-40", "exit status 2"]
     text = "\n".join([*steps[:10], kept[0], *steps[10:20], kept[1], *steps[20:], kept[2], ""])
-    body, _ = blocks.fold(text, text, [Earlier(shown.of(text), "`job`")], is_run=True)
+    body, _ = with_gaps(text, text, [Earlier(shown.of(text), "`job`")], is_run=True)
     assert set(kept) < set(body.splitlines()) and len(body) < len(text) / 2
 
 

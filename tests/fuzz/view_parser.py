@@ -42,7 +42,7 @@ def restored(document):
 def check(data):
     text = data.decode(errors="surrogateescape").translate(dict(enumerate(WORDS)))
     for line in text.split("\n"):
-        view.read_repeat(line), view.cited_lines(line), view.cited_pointers(line)
+        view.read_repeat(line), view.cited_lines(line)
     position, kept = 0, []
     for found in view.find(text):
         assert position <= found.start < found.end <= len(text)

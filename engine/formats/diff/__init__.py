@@ -8,7 +8,7 @@ from refold.engine import tokens, view
 from refold.engine.budget import cost
 from refold.engine.document import Bid, Document, Fold, Format, Reverted, Source
 from refold.engine.options import Kind, Level, Use
-from . import cutting, render
+from . import cutting, headers, render
 from .parse import SAMPLE, File, Part, clean, next_file, parse
 from .pointer import select
 
@@ -36,7 +36,7 @@ class Diff:
         fold = self._folded() if level == "aggressive" else self._exact()
         if budget is None or cost(fold.body, budget) <= budget:
             return fold
-        return Fold(self._totals + cutting.cut(self._pieces, budget - tokens.count(self._totals)), omitted=True)
+        return self._of(cutting.cut(self._pieces, budget - tokens.count(self._totals)))
 
     @cached_property
     def _files(self) -> list[File]:
@@ -57,11 +57,15 @@ class Diff:
         return Fold(self._totals + "".join([piece.text for piece in render.exact(self.parts)]), False, lossless=1)
 
     def _folded(self) -> Fold:
-        body = self._totals + "".join([piece.text for piece in self._pieces])
-        if any(piece.omits for piece in self._pieces):
-            return Fold(body, omitted=True)
+        if any(piece.omissions for piece in self._pieces):
+            return self._of(self._pieces)
         # Say what little is missing, or the reader will expand to find out.
-        return Fold(body + view.gap("only the headers' blob ids and file times are left out") + "\n", omitted=True)
+        return self._of(self._pieces, view.gap("only the headers' blob ids and file times are left out"))
+
+    def _of(self, pieces: list[render.Piece], closing: str = "") -> Fold:
+        body = "".join([self._totals, *(piece.text for piece in pieces), closing and f"{closing}\n"])
+        in_headers = headers.omissions([file for piece in pieces for file in piece.files], closing)
+        return Fold(body, True, omissions=[*(each for piece in pieces for each in piece.omissions), *in_headers])
 
 
 def read(source: Source) -> Document | None:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 
 from refold.engine import view
+from refold.engine.document import Omission, Span, others
 from .parse import Hunk
 
 _MIN_LINES = 8  # fewer are shown as they are
@@ -15,7 +16,7 @@ _NEW_LINE = re.compile(r"\n(?:[+ ]|(?=\r?\n))(.*(?:\n\\.*)?)")
 _Change = tuple[int, int, int, int]  # start and end among the old lines, then among the new
 
 
-def reduced(hunk: Hunk) -> str | None:
+def reduced(hunk: Hunk) -> tuple[str, Omission] | None:
     if min(hunk.added, hunk.deleted) < _MIN_LINES or "\r" not in hunk.text:
         return None
     starts = _STARTS.match(hunk.text)
@@ -31,7 +32,23 @@ def reduced(hunk: Hunk) -> str | None:
     rest = "the changes of content follow" if changes else "no content changed"
     where = view.line_range(hunk.line, hunk.line + hunk.length - 1)
     gap = view.gap(f"line endings {' and '.join(ways)} ({rest})", where)
-    return "\n".join([gap, *_hunks(changes, old, new, int(starts[1]), int(starts[2]))]) + "\n"
+    text = "\n".join([gap, *_hunks(changes, old, new, int(starts[1]), int(starts[2]))]) + "\n"
+    return text, Omission(gap, "lines", _unshown(hunk, changes))
+
+
+def _unshown(hunk: Hunk, changes: list[_Change]) -> list[Span]:
+    """The hunk's lines that are neither a change nor its context, as lines of the original."""
+    old_shown = {at for start, end, _, _ in changes for at in range(start, end)}
+    new_shown = {at for _, _, start, end in changes for at in range(start - _CONTEXT, end + _CONTEXT)}
+    shown, at_old, at_new, is_shown = [], 0, 0, False
+    for index, line in enumerate(hunk.text.split("\n")[1:-1], 1):
+        if not line.startswith("\\"):  # that goes with the line before it
+            in_old, in_new = not line.startswith("+"), not line.startswith("-")
+            is_shown = (in_old and at_old in old_shown) or (in_new and at_new in new_shown)
+            at_old, at_new = at_old + in_old, at_new + in_new
+        if is_shown:
+            shown.append((index, index + 1))
+    return [(hunk.line - 1 + start, hunk.line - 1 + end) for start, end in others(shown, hunk.length)]
 
 
 def _changes(old: list[str], new: list[str]) -> Iterator[_Change]:

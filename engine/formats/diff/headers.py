@@ -1,7 +1,9 @@
 """A file's header on one line, with its counts."""
 
 import re
+from collections.abc import Iterator
 
+from refold.engine.document import Omission
 from .parse import File
 
 # git's extended header lines, and how each reads as a note.
@@ -43,6 +45,18 @@ def brief(file: File) -> str:
     name = file.path if file.old == file.path else f"{file.old} → {file.path}"
     size = f" {counts(file.added, file.deleted)}" if file.added or file.deleted else ""
     return ", ".join([f"diff {name}{size}", *notes(file)]) + "\n"
+
+
+def omissions(files: list[File], gap: str) -> Iterator[Omission]:
+    """What `brief` leaves out."""
+    blob_ids = []
+    for file in files:
+        for index, line in enumerate(file.header.split("\n"), file.line - 1):
+            if line.startswith("index "):
+                blob_ids.append((index, index + 1))
+            elif line.startswith(("--- ", "+++ ")) and line.partition("\t")[2]:
+                yield Omission.in_line(gap, index + 1, line, line.index("\t"), len(line))
+    yield Omission(gap, "lines", blob_ids)
 
 
 def whole(file: File) -> str:

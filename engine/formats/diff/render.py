@@ -6,11 +6,14 @@ from itertools import groupby
 from typing import NamedTuple
 
 from refold.engine import view
+from refold.engine.document import Omission
 from . import endings, headers, lockfiles, origins
 from .parse import Between, File, Hunk, Part
 from .repeats import Repeats
 
 _SMALL = 2000  # characters; a lockfile's change this small, with no package to name, is shown
+
+_Stretch = tuple[int, str, Omission | None]  # its first line in the original, its text, and what that leaves out
 
 
 class Piece(NamedTuple):
@@ -19,7 +22,7 @@ class Piece(NamedTuple):
     line: int
     last_line: int
     files: Sequence[File] = ()
-    omits: bool = False
+    omissions: Sequence[Omission] = ()
 
     @property
     def text(self) -> str:
@@ -75,11 +78,11 @@ def _commit(files: list[File], repeats: Repeats) -> Iterator[Piece]:
             continue
         for file in group:
             if summary := summaries.get(file.line):
-                body, omits = [(file.body_line, summary)], True
+                stretches = [_in_place_of(summary, file.body_line, file.last_line)]
             else:
-                body = list(_hunks(file, repeats))
-                omits = [text for _, text in body] != [hunk.text for hunk in file.hunks]
-            yield Piece(headers.brief(file), body, file.line, file.last_line, [file], omits)
+                stretches = list(_hunks(file, repeats))
+            body, omissions = [each[:2] for each in stretches], [each[2] for each in stretches if each[2]]
+            yield Piece(headers.brief(file), body, file.line, file.last_line, [file], omissions)
 
 
 def _summary(file: File, what: str) -> str | None:
@@ -98,19 +101,25 @@ def _has_conflict(file: File) -> bool:
     return any("+<<<<<<< " in hunk.text or "+ <<<<<<< " in hunk.text for hunk in file.hunks)
 
 
-def _hunks(file: File, repeats: Repeats) -> Iterator[tuple[int, str]]:
+def _hunks(file: File, repeats: Repeats) -> Iterator[_Stretch]:
     for edits, group in groupby(file.hunks, lambda hunk: repeats.folded.get(hunk.line)):
         hunks = list(group)
         if edits:
             what = f"{view.plural(len(hunks), 'hunk')} with only {_named(edits)}"
-            yield hunks[0].line, _gap(what, hunks[0].line, hunks[-1].line + hunks[-1].length - 1)
+            first, last = hunks[0].line, hunks[-1].line + hunks[-1].length - 1
+            yield _in_place_of(_gap(what, first, last), first, last)
         else:
-            yield from ((hunk.line, _shown(hunk, file, repeats)) for hunk in hunks)
+            yield from (_shown(hunk, file, repeats) for hunk in hunks)
 
 
-def _shown(hunk: Hunk, file: File, repeats: Repeats) -> str:
-    text = (file.is_complete and endings.reduced(hunk)) or hunk.text
-    return repeats.captions.get(hunk.line, "") + text
+def _shown(hunk: Hunk, file: File, repeats: Repeats) -> _Stretch:
+    text, omission = (file.is_complete and endings.reduced(hunk)) or (hunk.text, None)
+    return hunk.line, repeats.captions.get(hunk.line, "") + text, omission
+
+
+def _in_place_of(text: str, first: int, last: int) -> _Stretch:
+    """`text` starts with its gap."""
+    return first, text, Omission.of_lines(text.partition("\n")[0], first, last)
 
 
 def _repeated(files: list[File], repeats: Repeats) -> Piece:
@@ -121,7 +130,7 @@ def _repeated(files: list[File], repeats: Repeats) -> Piece:
     line, last_line = files[0].line, files[-1].last_line
     head = _gap(f"{view.plural(len(files), 'file')} with only repeated edits", line, last_line)
     body = [(line, f"{_named(edits)}, {size} each: {_by_folder(paths)}\n") for (edits, size), paths in rows.items()]
-    return Piece(head, body, line, last_line, files, omits=True)
+    return Piece(head, body, line, last_line, files, [Omission.of_lines(head[:-1], line, last_line)])
 
 
 def _by_folder(paths: list[str]) -> str:

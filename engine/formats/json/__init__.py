@@ -24,7 +24,7 @@ def read(source: Source) -> Document | None:
     try:
         # A runner's report quotes coloured messages. Anywhere else, an escape sequence is part of a value.
         is_coloured = (source.use is Use.RUN or source.exit_code) and "\\u001" in source.text
-        parsed = _parsed(_COLOUR.sub("", source.text) if is_coloured else source.text)
+        parsed = parse_any(_COLOUR.sub("", source.text) if is_coloured else source.text)
         if parsed is None or _is_config(source, parsed):
             return None
         if embedded.is_likely_in(source.text):
@@ -34,7 +34,8 @@ def read(source: Source) -> Document | None:
     return Json(source, parsed)
 
 
-def _parsed(text: str) -> Parsed | None:
+def parse_any(text: str) -> Parsed | None:
+    """JSON, or Python's literals."""
     return literals.read(text) or (parse(text) if may_hold_json(text) else None)
 
 
@@ -59,7 +60,7 @@ def _holds_data(value: Value) -> bool:
 def select(text: str, pointer: str) -> str | None:
     """The part that `pointer` names. None if the text is not of this format; BadSlice if no such part."""
     try:
-        if not (parsed := _parsed(text)):
+        if not (parsed := parse_any(text)):
             return None
         part = pointers.follow(parsed.root, pointer)
         return literals.part(part) if parsed.is_python else pointers.spell(part)
@@ -81,7 +82,7 @@ def grep(text: str, matches: Callable[[str], bool]) -> str | None:
 
     spaced = '": ' in text[: 8 * _LONG_LINE]
     try:
-        parsed = _parsed(text)
+        parsed = parse_any(text)
         if parsed is None or (text.count("\n") * _LONG_LINE > len(text)):
             return None
         found = list(pointers.search(parsed.root, matches_as_written))

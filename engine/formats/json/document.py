@@ -5,7 +5,7 @@ from functools import cache, cached_property
 
 from refold.engine import view
 from refold.engine.budget import most_that_fit
-from refold.engine.document import Fold, Source
+from refold.engine.document import Fold, Omission, Source
 from refold.engine.options import Kind, Level
 from .. import lines
 from . import dense, literals, surroundings
@@ -40,17 +40,20 @@ class Json:
         ladder = _ladder(budget)[::-1]
         write = cache(lambda rung: self._within(level, ladder[rung]))
         loosest = most_that_fit(len(ladder) - 1, lambda rung: write(rung).body, budget)
-        return write(loosest) if loosest >= 0 else Fold(view.gap("a JSON document", "pointer /") + "\n", omitted=True)
+        if loosest >= 0:
+            return write(loosest)
+        gap = view.gap("a JSON document", "pointer /")
+        return Fold(f"{gap}\n", True, omissions=[Omission.of_lines(gap, 1, self.source.text.count("\n") + 1)])
 
     def _within(self, level: Level, limits: Limits) -> Fold:
         pruner, root = Pruner(level, limits, self._samples), self.parsed.root
         if level == "aggressive" or limits != Limits() or self.source.text.count("\\n") >= LOG_LINES - 1:
             root = pruner.prune(root)
-        before, after, cut = surroundings.write(self.parsed, level, 4 * limits.characters)
-        is_python = self.parsed.is_python
+        before, after, around = surroundings.write(self.parsed, level, 4 * limits.characters)
+        is_python, omissions = self.parsed.is_python, pruner.omissions + around
         written = dense.write(literals.marked(root) if is_python else root)
         body = "\n".join([*pruner.above, *before, *written, *pruner.below, *after]) + "\n"
-        return Fold(literals.spelled(body) if is_python else body, pruner.omitted or cut, lossless=1)
+        return Fold(literals.spelled(body) if is_python else body, bool(omissions), lossless=1, omissions=omissions)
 
 
 def _ladder(budget: int) -> list[Limits]:

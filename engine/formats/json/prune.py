@@ -1,11 +1,12 @@
 """Makes a smaller document, with notes on what it lacks: samples, folded logs, and cuts for a budget."""
 
 import sys
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import chain, islice
 
 from refold.engine import view
-from refold.engine.document import Source
+from refold.engine.document import Omission, Source, Span, others
 from refold.engine.hints import authored
 from refold.engine.options import Level, gentlest
 from .. import diff, lines
@@ -38,17 +39,18 @@ class Pruner:
         self.level, self.limits, self.samples = level, limits, samples
         self.above: list[str] = []  # lines for the top of the view
         self.below: list[str] = []
-        self.omitted = False
+        self.omissions: list[Omission] = []
         self._longest = min(_LOG_LENGTH, limits.characters)
         self._largest = min(MANY if level == "aggressive" else NO_LIMIT, limits.records, limits.members)
-        self._folded: dict[str, str] = {}
+        self._folded: dict[str, tuple[str, Sequence[Omission]]] = {}
 
     def prune(self, value: Value, path: Path = ()) -> Value:
         """Never changes `value`, and returns it if there is nothing to leave out."""
         if len(path) > _DEEPEST:
             return value
         if len(path) >= self.limits.depth and value:
-            return self._gap(view.plural(len(value), "key" if type(value) is dict else "item"), path)
+            gap = _gap(view.plural(len(value), "key" if type(value) is dict else "item"), path)
+            return self._omit(gap, path, [(0, len(value))])
         if len(value) > self._largest and (smaller := self._smaller(value, path)) is not None:
             return smaller
         if self.level == "aggressive" and type(value) is list and len(value) > 1 and type(value[0]) is dict:
@@ -78,11 +80,11 @@ class Pruner:
         if not by_level and len(value) <= self.limits.records:
             return None
         if sample.noun == "number":
-            self._note(f"{len(value)} numbers", path, len(value))
+            self._omit(self._note(f"{len(value)} numbers", path, len(value)), path, [(0, len(value))])
             self.below += summary.of_numbers(sample.fields[0], self.limits.values // 2) if self.limits.values else []
-            return view.gap(f"{len(value)} numbers", "summarised below")
+            return self._omit(view.gap(f"{len(value)} numbers", "summarised below"), path, [(0, len(value))])
         rows = sample.keep(self.limits.records, fill=not by_level)
-        self._describe(sample, rows, path)
+        self._omit(self._describe(sample, rows, path), path, _all_but(rows, len(value)))
         if type(value) is dict:
             keys = list(value)
             return self._members({keys[row]: value[keys[row]] for row in rows}, path)
@@ -92,7 +94,8 @@ class Pruner:
         kept = self._members({row: array[row] for row in rows}, path)
         return [_indexed(row, member) for row, member in kept.items()]
 
-    def _describe(self, sample: Sample, rows: list[int], path: Path, place: str = "") -> None:
+    def _describe(self, sample: Sample, rows: list[int], path: Path, place: str = "") -> str:
+        """Writes the lines about a sample, and returns its gap."""
         size, most = len(sample.value), self.limits.values
         where = place or (f" of {cite(path)}" if path else "")
         index = "" if sample.keyed else "; # is the index"
@@ -100,7 +103,7 @@ class Pruner:
         choice = sample.choice
         unshown = len(set(choice.errors).difference(rows))
         what = view.plural(size - len(rows), f"more {sample.noun}") + f" ({unshown} error-like)" * bool(unshown)
-        self._note(what, path, 0 if place else size, f"; all {size} by field:" * bool(most))
+        gap = self._note(what, path, 0 if place else size, f"; all {size} by field:" * bool(most))
         if most and sample.noun == "string":
             self.below += summary.of_strings(sample.fields[0], most)
         elif most:
@@ -108,22 +111,23 @@ class Pruner:
         if most and choice.error_fields and choice.error_fields is not sample.fields:
             counts = summary.of_fields(choice.error_fields, most, only_counts=True)
             self.below += [f"the {len(choice.errors)} error-like ones by field:", *counts] if counts else []
+        return gap
 
-    def _note(self, what: str, path: Path, size: int, more: str = "") -> None:
-        self.omitted = True
-        self.below.append(view.gap(what, f"pointer {cite((*path, f'0-{size - 1}') if size else path)}{more}"))
+    def _note(self, what: str, path: Path, size: int, more: str = "") -> str:
+        gap = _gap(what, (*path, f"0-{size - 1}") if size else path)
+        self.below.append(gap + more)
+        return gap
 
-    def _gap(self, what: str, path: Path) -> str:
-        self.omitted = True
-        return view.gap(what, f"pointer {cite(path)}")
+    def _omit(self, gap: str, path: Path, members: list[Span]) -> str:
+        self.omissions.append(Omission(gap, "members", members, path=path))
+        return gap
 
     def _first_members(self, value: Value, path: Path) -> Value:
-        count = self.limits.members
-        rest = (*path, f"{count}-{len(value) - 1}")
-        if type(value) is list:
-            return [*self._members(value[:count], path), self._gap(f"{len(value) - count} more items", rest)]
-        kept = self._members(dict(islice(value.items(), count)), path)
-        return {**kept, view.GAP: self._gap(f"{len(value) - count} more keys", rest)}
+        count, is_list = self.limits.members, type(value) is list
+        kept = self._members(value[:count] if is_list else dict(islice(value.items(), count)), path)
+        gap = _gap(f"{len(value) - count} more {'items' if is_list else 'keys'}", (*path, f"{count}-{len(value) - 1}"))
+        self._omit(gap, path, [(count, len(value))])
+        return [*kept, gap] if is_list else {**kept, view.GAP: gap}
 
     def _without_passing_tests(self, suites: list[Value], path: Path) -> list[Value] | None:
         """Test results come in many short arrays, one for each file. They are sampled as one."""
@@ -135,12 +139,13 @@ class Pruner:
             sample = records_of(tests) and signals.mostly_passed(tests) and self.samples.of(tests, (*path, key))
             if sample and sample.is_due:
                 rows = sample.keep(self.limits.records, fill=False)
-                self._describe(sample, rows, path, f" of {cite((*path, '*', key))}")
+                gap = self._describe(sample, rows, path, f" of {cite((*path, '*', key))}")
                 smaller = self._members([{**suite, key: None} for suite in suites], path)
                 kept, start = set(rows), 0
                 for number, (suite, array) in enumerate(zip(smaller, arrays, strict=True)):
                     shown = [row for row in range(len(array)) if start + row in kept]
                     suite[key] = self._rows(array, shown, (*path, number, key))
+                    self._omit(gap, (*path, number, key), _all_but(shown, len(array)))
                     suite[f"{key} omitted"] = b"%d" % (len(array) - len(shown))
                     start += len(array)
                 return list(smaller)
@@ -149,9 +154,11 @@ class Pruner:
     def _string(self, text: str, path: Path) -> str:
         if text not in self._folded:
             self._folded[text] = self._log(text, path) or self._cut(text, path)
-        return self._folded[text]
+        written, omissions = self._folded[text]
+        self.omissions += [each._replace(path=path) for each in omissions]
+        return written
 
-    def _log(self, text: str, path: Path) -> str | None:
+    def _log(self, text: str, path: Path) -> tuple[str, Sequence[Omission]] | None:
         count = text.count("\n") + (not text.endswith("\n"))
         if count < LOG_LINES:
             return None
@@ -164,15 +171,23 @@ class Pruner:
         fold = log.fold(level, None)
         if len(fold.body) > self.limits.characters:
             fold = log.fold(level, max(self.limits.characters // 4, 40))
-        self.omitted |= fold.omitted
         self.below += [f"text at pointer {cite(path)}, {count} lines:", *fold.body.removesuffix("\n").split("\n")]
-        return f"(text below, at {cite(path)})"
+        return f"(text below, at {cite(path)})", fold.omissions or ()
 
-    def _cut(self, text: str, path: Path) -> str:
+    def _cut(self, text: str, path: Path) -> tuple[str, Sequence[Omission]]:
         limit = self.limits.characters
-        return (
-            text if len(text) <= limit + 80 else text[:limit] + self._gap(f"{len(text) - limit} more characters", path)
-        )
+        if len(text) <= limit + 80:
+            return text, ()
+        gap = _gap(f"{len(text) - limit} more characters", path)
+        return text[:limit] + gap, [Omission(gap, "characters", [(limit, len(text))])]
+
+
+def _gap(what: str, path: Path) -> str:
+    return view.gap(what, f"pointer {cite(path)}")
+
+
+def _all_but(rows: list[int], size: int) -> list[Span]:
+    return others(((row, row + 1) for row in rows), size)
 
 
 def _indexed(row: int, member: Value) -> dict[str, Value]:

@@ -3,13 +3,14 @@
 from itertools import compress, count, islice
 from operator import ne
 
-from refold.engine import alarms, view
+from refold.engine import alarms
+from refold.engine.document import Omission
 
 _SCANNED = 1 << 20  # from each end
 
 
-def bound(lines: list[str], index: int, limit: int) -> str:
-    """The line itself, or its start, its end, its alarms and where it departs from a twin beside it."""
+def bound(lines: list[str], index: int, limit: int, cuts: list[Omission]) -> str:
+    """The line itself, or its start, its end, its alarms and where it departs from a twin beside it. Adds to `cuts`."""
     if len(line := lines[index]) <= limit * 1.25:
         return line
     reach = limit // 8
@@ -19,7 +20,8 @@ def bound(lines: list[str], index: int, limit: int) -> str:
     parts, position = [], 0
     for start, end in sorted(spans):
         if start - position > 40:
-            parts.append(view.cut(start - position, index + 1))
+            cuts.append(Omission.cut(index + 1, line, position, start))
+            parts.append(cuts[-1].gap)
             position = start
         parts.append(line[position:end])
         position = max(position, end)

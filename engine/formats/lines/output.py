@@ -6,7 +6,7 @@ from functools import cached_property
 
 from refold.engine import terminal, view
 from refold.engine.budget import cost, most_that_fit
-from refold.engine.document import Fold, Source
+from refold.engine.document import Fold, Omission, Source
 from refold.engine.options import Level
 from . import lossless, safe, score, units
 from .read import patterns
@@ -77,4 +77,6 @@ def within(budget: int | None, select: Callable[[int | None], Selection]) -> Lay
     if (count := most_that_fit(len(layout.spans), lambda n: render(select(n)).body, budget)) >= 0:
         return render(select(count))
     gap = view.gap("cut for the budget", view.line_range(1, last := layout.spans[-1].last))
-    return Layout(gap + "\n", True, spans=(Span(1, last, "omitted", (gap,)),))
+    return Layout(
+        gap + "\n", True, omissions=[Omission.of_lines(gap, 1, last)], spans=(Span(1, last, "omitted", (gap,)),)
+    )

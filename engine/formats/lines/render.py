@@ -5,12 +5,13 @@ from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
 from refold.engine import view
-from refold.engine.document import Fold
+from refold.engine.document import Fold, Omission
 from . import longlines, roles
 from .read.run import Run
 from .roles import Role
 
 _SHORT = 44  # characters; lines that take less than their gap would are shown
+_STAMPS = view.gap("each line's timestamp")
 
 
 class Hidden:
@@ -79,13 +80,24 @@ class Layout(Fold):
 
 
 def render(selection: Selection) -> Layout:
-    spans, is_unstamped = tuple(_spans(selection)), selection.run.is_stamped and not selection.verbatim
-    body = [view.gap("each line's timestamp")] * is_unstamped + [line for span in spans for line in span.text]
+    omissions: list[Omission] = []
+    spans, is_unstamped = tuple(_spans(selection, omissions)), selection.run.is_stamped and not selection.verbatim
+    body = [_STAMPS] * is_unstamped + [line for span in spans for line in span.text]
+    omissions += [Omission.of_lines(span.text[0], *span[:2]) for span in spans if span.state == "omitted"]
+    omissions += _stamps(selection.run, spans) if is_unstamped else ()
     omitted = is_unstamped or any(span.state in ("cut", "omitted") for span in spans)
-    return Layout("\n".join([*body, *map(view.gap, selection.closing)]) + "\n", omitted, spans=spans)
+    return Layout(
+        "\n".join([*body, *map(view.gap, selection.closing)]) + "\n", omitted, omissions=omissions, spans=spans
+    )
 
 
-def _spans(selection: Selection) -> Iterator[Span]:
+def _stamps(run: Run, spans: tuple[Span, ...]) -> Iterator[Omission]:
+    for at in (at for span in spans if span.state != "omitted" for at in range(span.first - 1, span.last)):
+        if length := len(run.verbatim[at]) - len(run.printed[at]):
+            yield Omission(_STAMPS, "characters", [(0, length)], at + 1)
+
+
+def _spans(selection: Selection, cuts: list[Omission]) -> Iterator[Span]:
     run, verbatim, played, hidden = selection.run, selection.verbatim, selection.run.roles, selection.hidden
     lines, position, job = run.verbatim if verbatim else run.printed, 0, ""
     if run.lines is not run.printed:  # back to the original's order
@@ -93,7 +105,7 @@ def _spans(selection: Selection) -> Iterator[Span]:
         played, hidden = (bytearray(map(each.__getitem__, order)) for each in (played, hidden))
     for at, index in sorted((run.origin[index], index) for index in selection.shown):
         yield from _between(lines, played, hidden, range(position, at), verbatim) if at > position else ()
-        line = lines[at] if verbatim else longlines.bound(lines, at, selection.shown[index])
+        line = lines[at] if verbatim else longlines.bound(lines, at, selection.shown[index], cuts)
         bare, alike = line if verbatim else line.rstrip(), selection.alike.get(index)
         text = [view.counted(bare, alike) if alike else bare]
         named, tab, _ = run.verbatim[at][: -len(lines[at]) or None].partition("\t")  # as gh puts it before the time

@@ -6,7 +6,7 @@ from functools import cached_property
 
 from refold.engine import terminal
 from refold.engine.budget import cost
-from refold.engine.document import Bid, Document, Fold, Format, Source
+from refold.engine.document import Bid, Document, Fold, Format, Omission, Source
 from refold.engine.options import Kind, Level, Use
 from . import cutting, dense, overlong, shapes
 from .shapes import SAMPLE, Shape
@@ -22,20 +22,23 @@ class Listing:
     kind: Kind = "listing"
 
     def fold(self, level: Level, budget: int | None) -> Fold:
-        text = self._clipped if level == "aggressive" else self.text
+        text, cuts = self._clipped if level == "aggressive" else (self.text, [])
         body = self._dense if text is self.text else dense.write(self.shape, text)
         if budget is None or cost(body, budget) <= budget:
-            return Fold(body, omitted=text is not self.text, lossless=int(body != text))
-        return Fold(cutting.cut(self.shape, text, budget), omitted=True)
+            return Fold(body, omitted=text is not self.text, lossless=int(body != text), omissions=cuts)
+        body, rest = cutting.cut(self.shape, text, budget)
+        return Fold(body, omitted=True, omissions=[*cuts, rest])
 
     @property
     def has_overlong_hits(self) -> bool:
-        return self._clipped is not self.text
+        return self._clipped[0] is not self.text
 
     @cached_property
-    def _clipped(self) -> str:
-        clipped = overlong.clipped(self.text, self.source) if self.shape in (Shape.HITS, Shape.DENSE) else self.text
-        return clipped if len(clipped) < len(self.text) else self.text
+    def _clipped(self) -> tuple[str, list[Omission]]:
+        cuts: list[Omission] = []
+        has_hits = self.shape in (Shape.HITS, Shape.DENSE)
+        clipped = overlong.clipped(self.text, self.source, cuts) if has_hits else self.text
+        return (clipped, cuts) if len(clipped) < len(self.text) else (self.text, [])
 
     @cached_property
     def _dense(self) -> str:

@@ -6,6 +6,7 @@ from itertools import accumulate
 
 from refold.engine import tokens, view
 from refold.engine.budget import cost, most_that_fit
+from refold.engine.document import Omission
 from . import dense, prefix, records
 from .shapes import Shape
 
@@ -21,14 +22,17 @@ _LS_FOLDER = re.compile(r"(?m)^(.+):\ntotal .*\n((?:.+\n)*+)")
 _PARENT = re.compile(r".*[/\\](?=.)")
 
 
-def cut(shape: Shape, text: str, budget: int) -> str:
+def cut(shape: Shape, text: str, budget: int) -> tuple[str, Omission]:
     reserved = max(_GAP_TOKENS, int(budget * _COUNTS_SHARE))
     end, shown = _first(shape, text, budget - reserved)
     # Items get whatever the counts do not need.
     needed = tokens.count(_missing(shape, text, end, budget - tokens.count(shown))) + _SLACK
     if needed < reserved:
         end, shown = _first(shape, text, budget - needed)
-    return shown + _missing(shape, text, end, budget - tokens.count(shown))
+    missing = _missing(shape, text, end, budget - tokens.count(shown))
+    return shown + missing, Omission(
+        missing.partition("\n")[0], "lines", [(text.count("\n", 0, end), text.count("\n"))]
+    )
 
 
 def _first(shape: Shape, text: str, room: int) -> tuple[int, str]:

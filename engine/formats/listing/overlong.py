@@ -4,7 +4,7 @@ import re
 from itertools import dropwhile, pairwise
 
 from refold.engine import view
-from refold.engine.document import Source
+from refold.engine.document import Omission, Source
 from refold.engine.hints import commands, programs, shell
 from . import prefix
 
@@ -24,8 +24,8 @@ def is_one_files(source: Source) -> bool:
     return bool(is_search and _MINIFIED.search(source.text))
 
 
-def clipped(text: str, source: Source) -> str:
-    """With each overlong hit cut to its start and what stands around its matches."""
+def clipped(text: str, source: Source, cuts: list[Omission]) -> str:
+    """With each overlong hit cut to its start and what stands around its matches. Adds to `cuts`."""
     is_known = source.command or source.sought
     if not (_OVERLONG.search(text) and (words := _words(source) if is_known else _shared_words(text))):
         return text
@@ -35,12 +35,12 @@ def clipped(text: str, source: Source) -> str:
     def clip(hit: re.Match[str]) -> str:
         nonlocal passed, number
         passed, number = hit.start(), number + text.count("\n", passed, hit.start())
-        return hit[1] + _around_matches(hit[2], sought, number)
+        return hit[1] + _around_matches(hit[2], sought, number, cuts)
 
     return _OVERLONG.sub(clip, text)
 
 
-def _around_matches(line: str, sought: re.Pattern[str], number: int) -> str:
+def _around_matches(line: str, sought: re.Pattern[str], number: int, cuts: list[Omission]) -> str:
     matches = list(sought.finditer(line))
     if not matches:  # nothing says which part matters
         return line
@@ -50,11 +50,14 @@ def _around_matches(line: str, sought: re.Pattern[str], number: int) -> str:
     parts, done = [], 0
     for start, end in sorted(kept):
         if start - done > 2 * _AROUND:
-            parts.append(view.cut(start - _AROUND - done, number))
+            cuts.append(Omission.cut(number, line, done, start - _AROUND))
+            parts.append(cuts[-1].gap)
             done = start - _AROUND
         parts.append(line[done : end + _AROUND])
         done = max(done, end + _AROUND)
-    parts.append(view.cut(len(line) - done, number) if len(line) - done > _AROUND else line[done:])
+    if is_cut := len(line) - done > _AROUND:
+        cuts.append(Omission.cut(number, line, done, len(line)))
+    parts.append(cuts[-1].gap if is_cut else line[done:])
     hidden = len(matches) - sum(len(sought.findall(part)) for part in parts if not part.startswith(f"[{view.GAP}"))
     return "".join(parts) + (f" [{hidden} more of the matches are in the gaps]" if hidden > 0 else "")
 

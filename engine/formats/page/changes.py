@@ -36,7 +36,8 @@ def _signed(sign: str, line: Written, longest: int | None = None) -> Written:
     if longest and len(text) > longest:
         text = f"{text[:longest].rpartition(' ')[0]} {view.GAP}"
     rank = Rank.FURNITURE if sign == "-" else line.rank
-    return Written(f"{sign} {line.indent.replace('-', ' ')}", text.replace("\n", f"\n{sign} "), line.spans, rank)
+    indent, gap = f"{sign} {line.indent.replace('-', ' ')}", None if sign == "-" else line.gap
+    return Written(indent, text.replace("\n", f"\n{sign} "), line.spans, rank, gap=gap)
 
 
 def _context(now: list[Written], come: range, *, is_replacement: bool) -> list[int]:

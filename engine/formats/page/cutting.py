@@ -34,7 +34,8 @@ def _with_gaps(lines: list[Written], kept: set[int], original: Original) -> Iter
             continue
         placed = [line.spans for line in run if line.spans]
         where = original.cite(placed[0][0], placed[-1][-1]) if placed else ""
-        yield Written("", view.gap(f"{view.plural(len(run), 'line')} of this view over the budget", where), [])
+        gap = view.gap(f"{view.plural(len(run), 'line')} of this view over the budget", where)
+        yield Written("", gap, [], gap=(gap, (placed[0][0][0], placed[-1][-1][1])) if placed else None)
 
 
 def _shortened(line: Written, original: Original, longest: int) -> Written:
@@ -44,4 +45,5 @@ def _shortened(line: Written, original: Original, longest: int) -> Written:
     start = line.text[: longest // 2].rpartition(" ")[0]
     end = line.text[-longest // 4 :].partition(" ")[2]
     what = view.plural(len(line.text) - len(start) - len(end), "character")
-    return line._replace(text=f"{start} [{view.gap(what, original.cite(line.spans[0], line.spans[-1]))}] {end}")
+    gap = f"[{view.gap(what, original.cite(line.spans[0], line.spans[-1]))}]"
+    return line._replace(text=f"{start} {gap} {end}", gap=(gap, (line.spans[0][0], line.spans[-1][1])))

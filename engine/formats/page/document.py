@@ -7,7 +7,7 @@ from functools import cached_property
 from refold.engine.budget import cost
 from refold.engine.document import Fold, Source
 from refold.engine.options import Earlier, Kind, Level
-from . import changes, cutting, dense
+from . import changes, cutting, dense, omissions
 from .layout import Layout
 from .lines import Line
 from .tree import Span, Tree
@@ -43,7 +43,8 @@ class Page:
             page = dense.write(self.text[start:end]) if self.is_snapshot else self.text[start:end]
             body = f"{self.text[:start]}{page}{self.text[end:]}".removesuffix("\n") + "\n"
             return Fold(body, omitted=False, lossless=int(self.is_snapshot))
-        return Fold("".join(map(str, self.lines(level, budget))), omitted=True)
+        lines = self.lines(level, budget)
+        return Fold("".join(map(str, lines)), omitted=True, omissions=omissions.of(lines, self.text))
 
     def lines(self, level: Level, budget: int | None) -> list[Written]:
         """The view's lines. Their spans are what it shows of the original, and it omits the rest."""

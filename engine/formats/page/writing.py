@@ -39,6 +39,7 @@ class Written(NamedTuple):
     spans: list[Span]
     rank: Rank = Rank.CONTENT
     parent: int | None = None  # the index of the line that it stands under
+    gap: tuple[str, Span] | None = None  # the words of a gap in it, and the stretch in which that omits something
 
     def __str__(self) -> str:
         return f"{self.indent}{self.text}\n"
@@ -99,7 +100,7 @@ class Writer:
         elif line.role == "gap":
             span = line.cells[0].spans[0]
             text = view.gap(line.cells[0].text, self._original.cite(span, span))
-            self.written.append(Written(indent, text, [], rank, parent))
+            self.written.append(Written(indent, text, [], rank, parent, (text, span)))
         else:
             own = min(rank, Rank.OUTLINE) if line.role == "heading" else rank
             text = BETWEEN_CELLS.join(map(_with_ref, line.cells))

@@ -3,14 +3,16 @@
 import re
 import time
 from collections.abc import Mapping
+from contextlib import suppress
 from copy import copy
 from dataclasses import replace
 from typing import Any
 
-from refold.engine import view
-from refold.engine.document import BadSlice
+from refold.engine import ranges, view
+from refold.engine.document import Omission
+from refold.engine.formats.json.parse import Unreadable
 from refold.engine.hints import secrets
-from refold.engine.parts.slices import Slice, cut
+from refold.engine.ranges.offsets import merged
 from refold.server import board as boards
 from refold.server.service import Service
 from refold.store import Missing
@@ -19,6 +21,7 @@ from refold.store.ledger import DAY, HOUR, SPANS, reads
 from refold.store.ledger.reads import Fold, Scope
 from .. import savings
 from ..savings import Report
+from .shown import COLOUR, Shown
 
 Query = Mapping[str, str]
 
@@ -35,7 +38,7 @@ def overview(service: Service, query: Query) -> Report:
     db, now = service.whole_ledger(), time.time_ns() // 1_000_000
     step, since = _period(db, Scope(query.get("project")), query.get("period", "7d"), now)
     scope = Scope(query.get("project"), since=since)
-    bars = {start: {"start": start, "saved": 0, "expanded": 0} for start in range(since, now + 1, step)}
+    bars = {start: {"start": start, "saved": 0, "expanded": 0} for start in range(since - since % step, now + 1, step)}
     for start, action, before, after in reads.timeline(db, scope, step):
         if start in bars and action == "fold":
             bars[start]["saved"] += before - after
@@ -46,45 +49,69 @@ def overview(service: Service, query: Query) -> Report:
         "step_hours": step // HOUR,
         "bars": list(bars.values()),
         "folds": [fold._asdict() for fold in reads.recent_folds(db, scope, _RECENT)],
-        "projects": reads.projects(db),
+        "has_folded": reads.has_folds(db),
+        "projects": _projects(db),
     }
 
 
 def fold(service: Service, query: Query) -> Report:
-    """The view as it was given but for credentials, and what each of its gaps cites."""
-    found, given = _fold(service, query)
+    """The view as it was given but for credentials, and what it omits of the text that `original` answers with.
+
+    `omitted` is None if that is unknown. Each gap is its span in the view, and the start of what it stands for.
+    """
+    found, given, omissions = _fold(service, query)
+    shown_view = Shown(given)
+    marks: Report = {"omitted": None, "gaps": []}
+    try:
+        stored = _stored(service, found)
+    except Missing:
+        stored, omissions = "", None
+    whole = Shown(stored)
+    has_colours = COLOUR.search(stored.removeprefix("\ufeff")) is not None
+    whole.drop_colours()
     # A table parts a value from its name, so the original says what to mask.
-    whole = service.store.get(found.original, renew=False).decode(errors="surrogateescape")
-    known = [whole[start:end] for start, end in secrets.find(whole)]
-    text = secrets.mask(given, known)
-    if known or text != given:
-        text += f"{view.masked(len(known) or 1)} on this page\n"
-    gaps = [
-        {"line": number, "lines": view.cited_lines(line), "pointer": next(iter(view.cited_pointers(line)), None)}
-        for number, line in enumerate(text.split("\n"), 1)
-        if view.GAP in line
-    ]
-    return found._asdict() | {"view": text, "gaps": [gap for gap in gaps if gap["lines"] or gap["pointer"]]}
+    if known := [whole.text[start:end] for start, end in secrets.find(whole.text)]:
+        whole.mask()
+    shown_view.mask(known)
+    is_masked = known or shown_view.text.count(secrets.MASK) > given.count(secrets.MASK)
+    text = shown_view.text + (f"{view.masked(len(known) or 1)} on this page\n" if is_masked else "")
+    # A later version may read the original otherwise than the one that folded it.
+    with suppress(ValueError, LookupError, TypeError, Unreadable, RecursionError):
+        if omissions is not None:
+            marks = _marks(ranges.of(stored, given, [Omission(*each) for each in omissions]), whole, shown_view)
+    return found._asdict() | marks | {"view": text, "has_colours": has_colours}
+
+
+def _marks(measured: ranges.Ranges, whole: Shown, given: Shown) -> Report:
+    places = given.placed(gap.place for gap in measured.gaps)
+    targets = whole.placed(gap.omitted[0] for gap in measured.gaps)
+    gaps = [(*place, start) for place, (start, _) in zip(places, targets, strict=True)]
+    return {"omitted": merged(whole.placed(measured.omitted)), "gaps": gaps}
 
 
 def original(service: Service, query: Query) -> bytes:
-    """The whole, or the part at a `pointer`."""
-    id = _fold(service, query)[0].original
-    whole = secrets.mask(service.store.get(id, renew=False).decode(errors="surrogateescape"))
-    if "pointer" not in query:
-        return whole.encode(errors="surrogateescape")
-    try:
-        part = cut(whole, id, Slice(pointer=query["pointer"]), paged=False)
-    except BadSlice as error:
-        raise BadQuestion(error) from None
-    return part.encode(errors="replace")
+    """Without its colour codes and credentials."""
+    whole = Shown(_stored(service, _fold(service, query)[0]))
+    whole.drop_colours()
+    whole.mask()
+    return whole.text.encode()
+
+
+def _stored(service: Service, fold: Fold) -> str:
+    return service.store.get(fold.original, renew=False).decode(errors="surrogateescape")
 
 
 def board(service: Service, query: Query) -> Report:
     if (project := query.get("project")) and project != service.settings.project:
         service = copy(service)
         service.settings = replace(service.settings, project=project, board="")
-    return {**_masked(boards.snapshot(service)), "projects": reads.projects(service.store.db)}
+    return {**_masked(boards.snapshot(service)), "projects": _projects(service.store.db)}
+
+
+def _projects(db: Database) -> list[str]:
+    with db.read() as transaction:
+        with_boards = transaction.execute("SELECT project FROM boards WHERE expires = 0").fetchall()
+    return sorted({*reads.projects(db), *(project for (project,) in with_boards)})
 
 
 def _masked(value: Any) -> Any:
@@ -95,7 +122,7 @@ def _masked(value: Any) -> Any:
     return secrets.mask(value) if isinstance(value, str) else value
 
 
-def _fold(service: Service, query: Query) -> tuple[Fold, str]:
+def _fold(service: Service, query: Query) -> tuple[Fold, str, Any]:
     if not re.fullmatch(r"[0-9]{1,18}", query.get("seq", "")):
         raise BadQuestion("seq must be the number of a fold")
     if found := reads.fold_with_view(service.store.db, int(query["seq"])):
@@ -104,10 +131,10 @@ def _fold(service: Service, query: Query) -> tuple[Fold, str]:
 
 
 def _period(db: Database, scope: Scope, name: str, now: int) -> tuple[int, int]:
-    """The width of a bar, and the start of the first."""
+    """The width of a bar, and the period's start. The first bar may begin before that, and is then a part of one."""
     if name in _PERIODS:
         step, count = _PERIODS[name]
-        return step, now - now % step - (count - 1) * step
+        return step, now - count * step
     if name != "all":
         raise BadQuestion(f"period must be {', '.join(_PERIODS)} or all")
     first = reads.first_day(db, scope)

@@ -1,7 +1,7 @@
 // Chooses the page from the address, and keeps the live ones fresh.
 
 import { boardPage } from "./board.js";
-import { ask, el, visible } from "./dom.js";
+import { ask, el, visible, when } from "./dom.js";
 import { foldPage } from "./fold.js";
 import { overviewPage } from "./overview.js";
 
@@ -11,13 +11,15 @@ const LIVE = {
 };
 
 const main = document.querySelector("main");
-const [problem, project, period] = ["problem", "project", "period"].map((id) => document.getElementById(id));
+const [problem, paused, project, period] = ["problem", "paused", "project", "period"].map((id) => document.getElementById(id));
 let visit = new AbortController();
 let lastFold = null;
 
-function report(error) {
+// `since` is when the figures on the page were last true, if there are any.
+function report(error, since) {
   problem.hidden = !error;
-  problem.textContent = error ? visible(error.message) : "";
+  problem.textContent = error ? visible(error.message) + (since ? ` What is shown is from ${when(since)}.` : "") : "";
+  main.classList.toggle("stale", Boolean(since));
 }
 
 // A redraw keeps the keyboard's place and what the reader has opened, by `data-key`.
@@ -37,14 +39,16 @@ function offerProjects(names) {
 }
 
 async function keepFresh(page, signal) {
-  let shown = null;
+  let [shown, since] = [null, null];
   while (!signal.aborted) {
     try {
       if (shown === null || !document.hidden) {
         const answer = await ask(page, { project: project.value, period: period.value }, signal);
         report(null);
         // Text that is being selected is not pulled away.
-        if (shown === null || (answer !== shown && getSelection().isCollapsed)) {
+        paused.hidden = shown === null || getSelection().isCollapsed;
+        if (paused.hidden) since = Date.now();
+        if (paused.hidden && answer !== shown) {
           const data = JSON.parse(answer);
           offerProjects(data.projects ?? []);
           redraw(LIVE[page].draw(data));
@@ -53,7 +57,7 @@ async function keepFresh(page, signal) {
         }
       }
     } catch (error) {
-      if (!signal.aborted) report(error);
+      if (!signal.aborted) report(error, since);
     }
     await new Promise((resolve) => setTimeout(resolve, LIVE[page].everyMs));
   }
@@ -70,13 +74,32 @@ function route() {
   project.options[0].text = page === "board" ? "This project" : "All projects";
   for (const link of document.querySelectorAll("nav a")) link.ariaCurrent = link.dataset.page === page ? "page" : null;
   report(null);
+  paused.hidden = true;
   if (!seq) return keepFresh(page, signal);
   lastFold = seq;
   main.replaceChildren();
   foldPage(main, seq, signal).catch((error) => signal.aborted || report(error));
 }
 
-addEventListener("hashchange", route);
-project.addEventListener("change", route);
-period.addEventListener("change", route);
-route();
+// The project and the period are kept in the address, so that a reload or a copied link has them.
+function choose() {
+  history.replaceState(null, "", `?${new URLSearchParams({ project: project.value, period: period.value })}${location.hash}`);
+  route();
+}
+
+function arrive() {
+  const chosen = new URLSearchParams(location.search);
+  offerProjects([chosen.get("project") ?? ""]);
+  for (const select of [project, period]) {
+    const options = [...select.options];
+    const option = options.find(({ value }) => value === chosen.get(select.id)) ?? options.find((each) => each.defaultSelected);
+    select.value = option?.value ?? "";
+  }
+  route();
+}
+
+addEventListener("hashchange", arrive);
+project.addEventListener("change", choose);
+period.addEventListener("change", choose);
+document.addEventListener("selectionchange", () => (paused.hidden ||= getSelection().isCollapsed));
+arrive();

@@ -33,22 +33,22 @@ const TASK = [
   ["#", (task) => task.id],
   ["Task", (task) => [task.title, task.detail && words(task.detail, `task-${task.id}`, "note")], "words wide"],
   ["Status", (task) => [status(task.status), task.priority !== "normal" && note(`${task.priority} priority`)]],
-  ["Owner", (task) => task.owner, "brief"],
+  ["Owner", (task) => task.owner, "name"],
   ["After", (task) => task.after.map((id) => `#${id}`).join(" ")],
 ];
 const NOTE = [
-  ["From", (row) => (row.to ? `${row.author} → ${row.to}` : row.author), "brief"],
+  ["From", (row) => (row.to ? `${row.author} → ${row.to}` : row.author), "name"],
   ["Note", (row) => [words(row.text, `note-${row.id}`), remarks(row)], "wide"],
   ["When", (row) => at(row.created), "brief"],
 ];
 const MEMBER = [
-  ["Agent", (member) => member.agent, "words"],
-  ["Last seen", (member) => at(member.seen)],
+  ["Agent", (member) => member.agent, "words wide"],
+  ["Last seen", (member) => at(member.seen), "brief"],
   ["State", (member) => status(member.active ? "active" : "away")],
 ];
 const LOCK = [
-  ["Path", (lock) => lock.path, "words"],
-  ["Holder", (lock) => lock.holder],
+  ["Path", (lock) => lock.path, "words wide"],
+  ["Holder", (lock) => lock.holder, "name"],
   ["For", (lock) => lock.tasks.map((id) => `#${id}`).join(" ")],
 ];
 
@@ -63,7 +63,7 @@ function remarks({ id, pinned, task, delivered }) {
 
 function list(title, columns, rows) {
   const more = rows.length > MOST_ROWS && note(`${figure(rows.length - MOST_ROWS)} more: see refold board --full`);
-  return card(title, rows.length ? table(columns, rows.slice(0, MOST_ROWS)) : note("None."), more);
+  return card(title, rows.length ? table(columns, rows.slice(0, MOST_ROWS), "reflows") : note("None."), more);
 }
 
 // A long text opens on request.

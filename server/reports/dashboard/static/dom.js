@@ -26,12 +26,13 @@ export function el(tag, attributes = {}, ...children) {
 
 export const card = (title, ...children) => el("section", { class: "card" }, el("h2", {}, title), ...children);
 export const note = (...children) => el("p", { class: "note" }, ...children);
+export const failure = ({ exit_code }) => Boolean(exit_code) && el("span", { class: "status failed" }, `failed, exit ${exit_code}`);
 
 // A column is its title, a function from a row to its cell, and optionally a class.
-export function table(columns, rows) {
+export function table(columns, rows, style = "") {
   const head = el("tr", {}, columns.map(([title, , kind]) => el("th", { scope: "col", class: kind }, title)));
-  const line = (row) => el("tr", {}, columns.map(([, cell, kind]) => el("td", { class: kind }, cell(row))));
-  return el("div", { class: "scroller" }, el("table", {}, el("thead", {}, head), el("tbody", {}, rows.map(line))));
+  const line = (row) => el("tr", {}, columns.map(([title, cell, kind]) => el("td", { class: kind, "data-title": title }, cell(row))));
+  return el("div", { class: `scroller ${style}` }, el("table", {}, el("thead", {}, head), el("tbody", {}, rows.map(line))));
 }
 
 export const figure = (number) => (number == null ? "unknown" : number.toLocaleString("en-US"));

@@ -1,12 +1,30 @@
 // The savings page.
 
 import { byName, overTime } from "./charts.js";
-import { card, el, figure, note, plural, table, when } from "./dom.js";
+import { card, el, failure, figure, note, plural, table, when } from "./dom.js";
 
 const USAGE = { input: "uncached input", cache_read: "cache reads", cache_write: "cache writes", output: "output" };
+const REASONS = {
+  short: "Too short to be worth folding.",
+  protected: "It had to stay exact, as a file that is being read must.",
+  already: "It held a view already.",
+  code: "Source code or prose, which is never folded.",
+  binary: "Not plain text.",
+  structured: "A structured result, which a program may parse.",
+  secret: "It held secrets, which are never stored.",
+  "too-large": "Too large to fold.",
+  "no-gain": "A view would not have been smaller.",
+  error: "refold failed, and let the original through. See refold doctor.",
+  off: "Folding was switched off.",
+  redirected: "It went to a terminal, a file or a pipe, not to an agent.",
+  endless: "The command watches or serves, so its output never ends.",
+  background: "The command ran in the background.",
+  "work-limit": "The proxy had too much to fold in one request.",
+  "cache-break": "The proxy could not send its earlier views again.",
+};
 
-export function overviewPage({ savings, bars, step_hours, folds, projects }) {
-  if (!projects.length) return [welcome()];
+export function overviewPage({ savings, bars, step_hours, folds, has_folded }) {
+  if (!has_folded) return [welcome(), passedThrough(savings.pass_throughs), apart(savings)];
   const each = step_hours === 1 ? "hour" : step_hours === 24 ? "day (UTC)" : `${step_hours / 24} days`;
   const orNothing = (rows, field) => (rows.length ? byName(rows, field) : note("Nothing in this period."));
   return [
@@ -63,7 +81,7 @@ function recent(folds) {
   const link = (fold) => el("a", { href: `#/fold/${fold.seq}`, "data-key": `fold-${fold.seq}` }, fold.command || fold.original);
   return table(
     [
-      ["Command", link],
+      ["Command", (fold) => [link(fold), " ", failure(fold)]],
       ["Kind", (fold) => fold.kind],
       ["Source", (fold) => fold.source],
       ["When", (fold) => when(fold.moment)],
@@ -85,7 +103,7 @@ function mostExpanded(rows) {
 
 function passedThrough(rows) {
   const columns = [
-    ["Reason", (row) => row.reason],
+    ["Reason", (row) => [row.reason, Object.hasOwn(REASONS, row.reason) && note(REASONS[row.reason])]],
     ["Times", (row) => figure(row.count), "number"],
   ];
   return rows.length > 0 && card("Passed through unchanged", table(columns, rows));

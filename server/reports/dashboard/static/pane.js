@@ -1,9 +1,12 @@
 // Shows a text of any size by drawing only the rows around the reader's place.
+// Empty space stands for the others, so that the scrollbar spans them all.
 
 import { el } from "./dom.js";
+import { parts } from "./text.js";
 
 const WINDOW = 300; // rows
 const STRIDE = 60; // rows scrolled before the window moves
+const TALLEST = 8_000_000; // pixels; browsers lay out nothing much taller
 
 export class Pane {
   constructor(label) {
@@ -11,29 +14,34 @@ export class Pane {
     this.node = el("div", { class: "pane", tabindex: 0, role: "region", "aria-label": label, ...listeners });
   }
 
-  // `decorate(line)` may give a `class` for a line, and an `action` that makes it a button.
-  load(rows, decorate) {
-    Object.assign(this, { rows, decorate, current: null, search: null });
+  // `zones` are spans of the text, in order, which are shaded. With `choose(zone)`, they are buttons.
+  // The pane must be on the page already.
+  load(rows, zones, choose) {
+    Object.assign(this, { rows, zones, choose, current: null, search: null, rowHeight: 0 });
     this.node.style.setProperty("--digits", String(rows.lineCount).length);
     this.#place(0, 0);
   }
 
-  // Brings a row into sight and marks it.
-  show(row) {
-    this.current = row;
-    this.#place(row, this.node.clientHeight / 3);
+  // Brings a place in the text into sight and marks its row.
+  show(offset) {
+    this.current = offset;
+    this.#place(this.rows.atOffset(offset), this.node.clientHeight / 3);
   }
 
-  // Goes to `row` if there is one, and otherwise stays in place.
-  highlight(search, row) {
+  // Goes to `offset` if there is one, and otherwise stays in place.
+  highlight(search, offset) {
     [this.search, this.current] = [search, null];
-    if (row === undefined) this.#place(...this.#top());
-    else this.show(row);
+    if (offset === undefined) this.#place(...this.#top());
+    else this.show(offset);
   }
 
   // The first row in sight, and how far it is from the pane's top.
   #top() {
     const drawn = [...this.node.children];
+    const { scrollTop, scrollHeight, clientHeight } = this.node;
+    if (drawn.length && (scrollTop < drawn[0].offsetTop || scrollTop > drawn.at(-1).offsetTop + drawn.at(-1).offsetHeight)) {
+      return [Math.round((scrollTop / (scrollHeight - clientHeight)) * (this.rows.length - 1)), 0];
+    }
     const index = Math.max(drawn.findLastIndex((row) => row.offsetTop <= this.node.scrollTop), 0);
     return [this.first + index, (drawn[index]?.offsetTop ?? 0) - this.node.scrollTop];
   }
@@ -61,25 +69,33 @@ export class Pane {
   }
 
   #draw(first) {
-    const focused = this.node.contains(document.activeElement) && document.activeElement.parentNode.dataset.row;
+    const focused = this.node.contains(document.activeElement) && document.activeElement.dataset.start;
     const length = Math.min(WINDOW, this.rows.length - first);
     this.first = first;
     this.node.replaceChildren(...Array.from({ length }, (_, index) => this.#row(first + index)));
-    if (focused) (this.node.querySelector(`[data-row="${focused}"] button`) ?? this.node).focus({ preventScroll: true });
+    const last = this.node.lastChild;
+    if (last) this.rowHeight ||= Math.min((last.offsetTop + last.offsetHeight) / length, TALLEST / this.rows.length);
+    this.node.style.setProperty("--above", `${Math.round(first * this.rowHeight)}px`);
+    this.node.style.setProperty("--below", `${Math.round((this.rows.length - first - length) * this.rowHeight)}px`);
+    if (focused) (this.node.querySelector(`[data-start="${focused}"]`) ?? this.node).focus({ preventScroll: true });
   }
 
   #row(row) {
-    const line = this.rows.lines[row];
-    const { class: kind = "", action } = this.decorate(line);
-    const pieces = this.rows.pieces(row, this.search).map((piece, index) => (index % 2 ? el("mark", {}, piece) : piece));
-    return el(
-      "div",
-      {
-        class: `row ${kind} ${row === this.current ? "current" : ""}`,
-        "data-row": row,
-        "data-line": line === this.rows.lines[row - 1] ? "" : line,
-      },
-      action ? el("button", { type: "button", onclick: action }, pieces) : el("span", {}, pieces),
-    );
+    const { rows, zones, choose } = this;
+    const [start, end] = rows.span(row);
+    const cut = [...parts(start, end > start ? end : rows.starts[row + 1], zones)];
+    const isWhole = cut.some((part) => part[2]) && cut.every(([from, to, zone]) => zone || /^[\s,]*$/.test(rows.text.slice(from, to)));
+    const nodes = cut.map(([from, to, zone]) => {
+      const pieces = rows.pieces(from, Math.min(to, end), this.search).map((piece, i) => (i % 2 ? el("mark", {}, piece) : piece));
+      if (!zone) return pieces;
+      if (!choose) return el("span", { class: "omitted" }, pieces);
+      // A real button cannot wrap with the line around it.
+      const onkeydown = (event) => ["Enter", " "].includes(event.key) && (event.preventDefault(), choose(zone));
+      return el("span", { class: "omitted", role: "button", tabindex: 0, "data-start": from, onclick: () => choose(zone), onkeydown }, pieces);
+    });
+    const isCurrent = this.current !== null && row === rows.atOffset(this.current);
+    const kinds = ["row", isWhole && (choose ? "gap" : "folded"), isCurrent && "current"];
+    const line = rows.lines[row] === rows.lines[row - 1] ? "" : rows.lines[row];
+    return el("div", { class: kinds.filter(Boolean).join(" "), "data-line": line }, el("span", {}, nodes));
   }
 }

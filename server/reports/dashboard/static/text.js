@@ -34,10 +34,18 @@ export class Rows {
     return Math.min(bisect(this.length, (row) => this.lines[row] < line), this.length - 1);
   }
 
-  // The row without its line ending, cut so that the odd pieces are matches. A match may cross rows.
-  pieces(row, search) {
+  atOffset(offset) {
+    return Math.max(bisect(this.length, (row) => this.starts[row] <= offset) - 1, 0);
+  }
+
+  // Where a row starts and ends, without its line ending.
+  span(row) {
     const start = this.starts[row];
-    const end = start + this.text.slice(start, this.starts[row + 1]).replace(/\r?\n$/, "").length;
+    return [start, start + this.text.slice(start, this.starts[row + 1]).replace(/\r?\n$/, "").length];
+  }
+
+  // A part of a row, cut so that the odd pieces are matches. A match may cross parts.
+  pieces(start, end, search) {
     const cuts = [start];
     if (search) {
       const from = Math.max(start - search.source.length, 0);
@@ -50,16 +58,32 @@ export class Rows {
     return cuts.map((cut, index) => this.text.slice(cut, cuts[index + 1] ?? end));
   }
 
-  // The rows in which a match starts.
-  find(search) {
-    const found = [];
+  // Where matches start: `all` of them, and those that reach into a zone. Only the first counts of a row's part.
+  find(search, zones) {
+    const [all, inside] = [[], []];
     search.lastIndex = 0;
-    for (let row = 0, match; (match = search.exec(this.text)); search.lastIndex = this.starts[row + 1]) {
-      while (this.starts[row + 1] <= match.index) row++;
-      found.push(row);
+    for (let row = 0, zone = 0, match; (match = search.exec(this.text)); ) {
+      const at = match.index;
+      while (this.starts[row + 1] <= at) row++;
+      while (zones[zone]?.[1] <= at) zone++;
+      const [start, end] = zones[zone] ?? [Infinity, Infinity];
+      all.push(at);
+      if (start < search.lastIndex) inside.push(at);
+      const part = start < search.lastIndex ? end : start - match[0].length + 1;
+      search.lastIndex = Math.max(search.lastIndex, Math.min(this.starts[row + 1], part));
     }
-    return found;
+    return { all, inside };
   }
+}
+
+// Cuts a span at the edges of zones, which are spans in order. Gives each part, with its zone if it is in one.
+export function* parts(start, end, zones) {
+  for (let index = bisect(zones.length, (i) => zones[i][1] <= start); zones[index]?.[0] < end; index++) {
+    const zone = zones[index];
+    if (zone[0] > start) yield [start, zone[0]];
+    yield [Math.max(zone[0], start), (start = Math.min(zone[1], end)), zone];
+  }
+  if (start < end) yield [start, end];
 }
 
 export function literal(query) {

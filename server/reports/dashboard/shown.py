@@ -1,0 +1,42 @@
+"""A stored text as the page shows it, and where each of its positions is there."""
+
+import re
+from collections.abc import Iterable, Iterator
+
+from refold.engine.document import Span
+from refold.engine.hints import secrets
+from refold.engine.ranges.offsets import Moves
+
+COLOUR = re.compile(r"\A\ufeff|\x1b\[[0-9;:]*[mK]")  # it would come between the words of a search
+_NOT_UTF_8 = re.compile("[\ud800-\udfff]")
+_TWO_UNITS = re.compile("[\U00010000-\U0010ffff]")  # JavaScript counts in UTF-16
+
+
+class Shown:
+    def __init__(self, text: str) -> None:
+        self.text, self._moves = _NOT_UTF_8.sub("\ufffd", text), list[Moves]()
+
+    def drop_colours(self) -> None:
+        self._moves.append(Moves.of(COLOUR, self.text, 0))
+        self.text = COLOUR.sub("", self.text)
+
+    def mask(self, known: Iterable[str] = ()) -> None:
+        masked = secrets.mask(self.text, known)
+        self._moves.append(Moves(_masks(self.text, masked)))
+        self.text = masked
+
+    def placed(self, spans: Iterable[Span]) -> list[Span]:
+        """Spans of the stored text, as the page's script counts."""
+        for moves in [*self._moves, Moves.of(_TWO_UNITS, self.text, 2)]:
+            spans = [(moves.forward(start), moves.forward(end)) for start, end in spans]
+        return list(spans)
+
+
+def _masks(text: str, masked: str) -> Iterator[tuple[int, int, int]]:
+    """What each mask took the place of, going by the text between them."""
+    first, *rest = masked.split(secrets.MASK)
+    start = len(first)
+    for number, kept in enumerate(rest, 1):
+        end = len(text) - len(kept) if number == len(rest) else text.find(kept, start + 1)
+        yield start, end, len(secrets.MASK)
+        start = end + len(kept)
