@@ -44,7 +44,7 @@ def add_compression_tools(server: MCPServer, service: Service, *, allow_path: bo
         protect: bool | None = None,
         since: Annotated[str | None, Field(description="id of the last run: show changes")] = None,
     ) -> str:
-        current, limit = service.current(), _limit_of(request)
+        current, limit = service.current(), limit_of(request)
         try:
             options = replace(
                 limit.applied_to(current.defaults) if limit else current.defaults,
@@ -70,14 +70,14 @@ def add_compression_tools(server: MCPServer, service: Service, *, allow_path: bo
     add_expand_tool(server, service)
 
 
-def _limit_of(request: Context) -> limits.Limit | None:
+def limit_of(request: Context) -> limits.Limit | None:
     """Over stateless HTTP, a client of the older protocol has no name, and Codex is one."""
     known = request.session.client_params
     return limits.of_mcp_client(known.client_info.name) if known else limits.CODEX
 
 
 def add_expand_tool(
-    server: MCPServer, service: Service, limit_of: Callable[[Context], limits.Limit | None] = _limit_of
+    server: MCPServer, service: Service, limit_of: Callable[[Context], limits.Limit | None] = limit_of
 ) -> None:
     always = {"anthropic/alwaysLoad": True}
 

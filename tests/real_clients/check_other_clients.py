@@ -10,7 +10,7 @@ from real_clients.check_claude_code import SAMPLE_SERVER, VARIED_SUITE
 from real_clients.harness import Sandbox
 from real_clients.model import Call, Model
 from support import ROOT
-from ways_support import the_view
+from ways_support import as_json, records, the_view
 
 from refold.server.install.catalog import CLIENTS
 
@@ -109,9 +109,22 @@ def test_another_servers_result_is_folded(client):
     start = {"command": words} if client.name == "opencode" else {"command": words[0], "args": words[1:]}
     servers["sample"] = servers["refold"] | start | ({"trust": True} if client.name == "gemini" else {})
     file.write_text(json.dumps(settings))
-    steps = [Call(client.names.mcp.format("sample", "issues"), {"count": count}) for count in (200, 400)]
-    results = client.converse(*steps, arguments=["--allow-tool", "sample"] * (client.name == "copilot")).results
-    assert [the_view(result.text).kind for result in results] == ["json"] * 2
+
+    def expand(results):
+        return Call(client.names.mcp.format("refold", "expand"), {"id": the_view(results[0].text).id})
+
+    steps = [Call(client.names.mcp.format("sample", "mirrored"), {}), expand]
+    folded, whole = client.converse(*steps, arguments=["--allow-tool", "sample"] * (client.name == "copilot")).results
+    assert the_view(folded.text).kind == "json" and whole.text.count("author") == 200
+
+
+@pytest.mark.parametrize("client", ["gemini"], indirect=True)
+def test_gemini_takes_an_original_that_is_a_json_array(client):
+    client.init("--user")
+    (client.sandbox.project / "rows.json").write_text(as_json(records()))
+    id = the_view(client.sandbox.refold("compress", "rows.json", "--kind", "json").stdout).id
+    (whole,) = client.converse(Call("mcp_refold_expand", {"id": id})).results
+    assert as_json(records()) in whole.text
 
 
 @pytest.mark.parametrize("client", ["gemini"], indirect=True)
