@@ -6,7 +6,7 @@ import sys
 
 import pytest
 from real_clients.harness import Sandbox, program
-from real_clients.model import Call, Model
+from real_clients.model import Call, Model, results_in
 from support import ROOT
 from ways_support import the_view
 
@@ -203,6 +203,18 @@ def test_any_failing_command_is_folded_and_its_reruns_are_short(sandbox, boxed):
     first, *again = converse(sandbox, *[bash("python check.py")] * 3).results
     assert all(each.is_error and "9 failed, 1799 passed" in each.text for each in (first, *again))
     assert "unchanged since" not in first.text and all(len(each.text) < len(first.text) / 2 for each in again)
+
+
+def test_a_subagents_first_run_is_no_rerun_of_its_parents(sandbox):
+    sandbox.refold("init", "claude-code")
+    (sandbox.project / "test_varied.py").write_text(VARIED_SUITE)
+    agents = json.dumps({"tester": {"description": "Tests", "prompt": "Test.", "tools": ["Bash"]}})
+    delegate = Call("Agent", {"description": "Test", "prompt": "go", "subagent_type": "tester"})
+    with Model(bash("pytest"), bash("pytest"), delegate) as model:
+        sandbox.claude(model.url, "--agents", agents, "--allowedTools", "Bash")
+    theirs = [request for request in model.requests if "x-claude-code-agent-id" in map(str.lower, request.headers)]
+    for results in (model.results, results_in(theirs[-1].body)):
+        assert ["unchanged since" in each.text for each in results[:2]] == [False, True]
 
 
 def test_after_compaction_a_rerun_is_whole_again(sandbox):

@@ -113,7 +113,8 @@ def test_another_servers_result_is_folded(client):
     def expand(results):
         return Call(client.names.mcp.format("refold", "expand"), {"id": the_view(results[0].text).id})
 
-    steps = [Call(client.names.mcp.format("sample", "mirrored"), {}), expand]
+    tool = "mirrored" if client.name == "gemini" else "issues"  # it rejects a result that is a JSON array
+    steps = [Call(client.names.mcp.format("sample", tool), {}), expand]
     folded, whole = client.converse(*steps, arguments=["--allow-tool", "sample"] * (client.name == "copilot")).results
     assert the_view(folded.text).kind == "json" and whole.text.count("author") == 200
 
