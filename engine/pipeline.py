@@ -9,13 +9,15 @@ from importlib import import_module
 from itertools import chain
 from typing import Any, Protocol
 
-from . import budget, terminal, tokens, view
+from . import budget, gates, terminal, tokens, view
 from .budget import Written
 from .document import Authored, Document, Fold, Reverted, Source
 from .earlier import again
+from .gates import Gate
 from .hints import commands, policy, programs, secrets
-from .options import MAX_BYTES, MAX_LINES, Earlier, Kind, Level, Options, gentlest
-from .result import Reason, Result
+from .hints.commands import Hint
+from .options import Earlier, Kind, Level, Options, gentlest
+from .result import Result
 
 log = logging.getLogger("refold")
 
@@ -31,11 +33,6 @@ class Originals(Protocol):
 
     def get(self, id: str) -> bytes:
         """Raises LookupError if there is no such original."""
-
-
-class _Gate(Exception):
-    def __init__(self, reason: Reason, detail: str, kind: str = "text", count: int | None = None) -> None:
-        self.reason, self.detail, self.kind, self.count = reason, detail, kind, count
 
 
 @dataclass
@@ -76,8 +73,8 @@ def compress(text: str, *, store: Originals | None = None, **options: Any) -> Re
 def fold(text: str, store: Originals | None, options: Options) -> Result:
     """As `compress`, with the options checked already."""
     try:
-        return _compress(text, store, options)
-    except _Gate as gate:
+        return _fold(text, store, options)
+    except Gate as gate:
         counted = None if gate.count is None else (gate.count, gate.count)
         return Result(text, gate.kind, reason=gate.reason, detail=gate.detail, counted=counted)
     except Exception as error:
@@ -86,118 +83,113 @@ def fold(text: str, store: Originals | None, options: Options) -> Result:
         return Result(text, reason="error", detail=detail, reverted=int(isinstance(error, Reverted)))
 
 
-def _compress(text: str, store: Originals | None, options: Options) -> Result:
-    size = _admit(text, options)
+def _fold(text: str, store: Originals | None, options: Options) -> Result:
+    size = gates.admit(text, options)
     hint = commands.classify(options.command)
-    if hint.prints_secrets:
-        raise _Gate("secret", "the command prints secrets, which are never stored")
-    use = options.use or hint.use
-    may_refer = store is not None and bool(options.earlier) and policy.may_omit(options)
-    is_file = policy.is_left_alone(replace(hint, use=use), text, options)
-    if is_file and not (may_refer and options.rereads):
-        raise _Gate("code", "these are a file's contents", "code")
+    hint = replace(hint, use=options.use or hint.use)
     if store is None:
         options = replace(options, ceiling=gentlest(options.ceiling, "lossless"))
+    if not policy.may_omit(options):
+        options = replace(options, earlier=())
     if options.ceiling == "lossless":  # a cut would omit something too
         options = _uncut(options)
 
-    floor = options.min_tokens if options.budget is None else min(options.min_tokens, options.budget + 1)
-    if size < max(floor, 1):
-        raise _Gate("short", f"it is under {floor} tokens")
-    before = tokens.count(text)
-    if before < floor:
-        raise _Gate("short", f"it is under {floor} tokens", count=before)
-
-    if terminal.ends_lines_with_cr(text):
-        raise _Gate("binary", "its lines end with a carriage return alone: convert them to line feeds", count=before)
-
-    if policy.is_dump_of_secrets(text):
-        raise _Gate("secret", "it is a dump of secrets, which are never stored", count=before)
+    is_file = gates.check_call(hint, text, options)
+    before = gates.check_content(text, size, options)
     kept = secrets.mask(text) if store and store.is_shared else text
-    if kept != text and options.ceiling == "lossless":
-        raise _Gate("secret", "it holds a credential, which a team's store must not", count=before)
-
-    from .formats import lines, listing, registry  # their patterns take a tenth of a second to compile
-
     source = Source(
-        kept, use, options.kind or hint.kind, options.exit_code, options.command, options.keep, options.sought
+        kept, hint.use, options.kind or hint.kind, options.exit_code, options.command, options.keep, options.sought
     )
-    try:
-        document = again.Verbatim(kept) if is_file else registry.read(source, forced=options.kind is not None)
-    except Authored as what:
-        if not (may_refer and (options.rereads or policy.is_an_answer(hint))):
-            raise _Gate("code", str(what), "code", before) from None
-        document = again.Verbatim(kept)
-    if isinstance(document, again.Verbatim) and kept != text:
-        raise _Gate("secret", "it holds a credential, which a team's store must not", count=before)
-    kind, level = document.kind, policy.level_for(use, document.kind, kept, options)
-    if isinstance(document, listing.Listing) and policy.may_omit(options):
-        level = "aggressive" if document.has_overlong_hits else level
-    may_be_file = not policy.may_cut(use, kind, kept, options)
-    if may_be_file or isinstance(document, again.Verbatim):
+    document = again.Verbatim(kept) if is_file else _read(source, hint, options, before)
+    kind, is_verbatim = document.kind, isinstance(document, again.Verbatim)
+    if kept != text and (is_verbatim or options.ceiling == "lossless"):
+        raise Gate("secret", "it holds a credential, which a team's store must not", count=before)
+    level = policy.level_for(hint.use, kind, kept, options)
+    if getattr(document, "has_overlong_hits", False) and policy.may_omit(options):  # a search in a minified file
+        level = "aggressive"
+    may_be_file = not policy.may_cut(hint.use, kind, kept, options)
+    if may_be_file and not (options.rereads or policy.is_an_answer(hint)):
+        options = replace(options, earlier=())
+    if may_be_file or is_verbatim:
         options = _uncut(options)
-    may_refer = may_refer and (options.rereads or policy.is_an_answer(hint) or not may_be_file)
-    id = None if store is None else store.identify(_bytes(kept))
 
-    def fitted(document: Document) -> Written:
-        # Line output can be cut to any size, so it is the last resort.
-        documents: Iterator[Document] = chain([document], map(lines.read, [source]))
-        if kept != text:
-            note = view.masked(max(kept.count(secrets.MASK) - text.count(secrets.MASK), 1))
-            documents = (_Masked(each, f"{note}\n") for each in documents)
-        return budget.fit(documents, level, options, kept, before, id)
-
-    refers: list[Earlier] = []
-    written = fitted(again.against(document, options.since, store.get) if options.since and store else document)
-    if may_refer and store and not options.since:
-        last = again.forerunner(document, level, options.earlier)
-        if last and again.is_worth_it(
-            changes := fitted(again.against(document, str(last.id), store.get)), written, before
-        ):
-            written, refers = changes, [last]
-        written, sources = again.without_repeats(written, kind, kept, before, id, options.earlier)
-        refers += sources
-    body, shown, after = written
+    masks = max(kept.count(secrets.MASK) - text.count(secrets.MASK), 1) if kept != text else 0
+    draft = _Draft(source, level, options, before, store.identify(_bytes(kept)) if store else None, masks)
+    (body, shown, after), refers = draft.shortest(document, store) if store else (draft.write(document), [])
     del document  # it may be several times the size of the text
     if after >= before:
-        raise _Gate("no-gain", "the view would not be smaller", kind, before)
-    if not body.omitted and terminal.lost_escapes(
-        kept, shown, is_search=hint.name in programs.SEARCHERS, is_diff=kind == "diff"
-    ):
-        raise _Gate("binary", "its escape sequences are content, which the view would lose", kind, before)
-    if store is not None:
+        raise Gate("no-gain", "the view would not be smaller", kind, before)
+    is_search = hint.name in programs.SEARCHERS
+    if not body.omitted and terminal.lost_escapes(kept, shown, is_search=is_search, is_diff=kind == "diff"):
+        raise Gate("binary", "its escape sequences are content, which the view would lose", kind, before)
+    if store:
         store.put(_bytes(kept), kind=kind)
-    detail = f"{kind} content at level {level}; the command's use is {use}"
-    counted = (before, after)
-    referred = tuple(at for at, each in enumerate(options.earlier) if any(each is source for source in refers))
-    facts = (body.omitted, body.lossless, body.reverted, counted, referred, options.exit_code, kept, body.omissions)
-    return Result(shown, kind, level, id, None, detail, *facts)
+    return Result(
+        shown,
+        kind,
+        level,
+        draft.id,
+        detail=f"{kind} content at level {level}; the command's use is {hint.use}",
+        omitted=body.omitted,
+        lossless=body.lossless,
+        reverted=body.reverted,
+        counted=(before, after),
+        refers=tuple(at for at, each in enumerate(options.earlier) if any(each is other for other in refers)),
+        exit_code=options.exit_code,
+        original=kept,
+        omissions=body.omissions,
+    )
+
+
+def _read(source: Source, hint: Hint, options: Options, before: int) -> Document:
+    """What a person wrote never folds, but a part of it that was shown before may be left out."""
+    from .formats import registry  # their patterns take a tenth of a second to compile
+
+    try:
+        return registry.read(source, forced=options.kind is not None)
+    except Authored as what:
+        if options.earlier and (options.rereads or policy.is_an_answer(hint)):
+            return again.Verbatim(source.text)
+        raise Gate("code", str(what), "code", before) from None
+
+
+@dataclass(frozen=True)
+class _Draft:
+    """Writes views of one source."""
+
+    source: Source
+    level: Level
+    options: Options
+    before: int  # the original's tokens
+    id: str | None
+    masks: int  # credentials that the source has masks for
+
+    def write(self, document: Document) -> Written:
+        from .formats import lines
+
+        # Line output can be cut to any size, so it is the last resort.
+        documents: Iterator[Document] = chain([document], map(lines.read, [self.source]))
+        if self.masks:
+            documents = (_Masked(each, f"{view.masked(self.masks)}\n") for each in documents)
+        return budget.fit(documents, self.level, self.options, self.source.text, self.before, self.id)
+
+    def shortest(self, document: Document, store: Originals) -> tuple[Written, list[Earlier]]:
+        """The view without what its reader has seen, and the earlier outputs that it refers to."""
+        since, earlier = self.options.since, self.options.earlier
+        written, refers = self.write(again.against(document, since, store.get) if since else document), []
+        if since or not earlier:
+            return written, []
+        if last := again.forerunner(document, self.level, earlier):
+            changes = self.write(again.against(document, str(last.id), store.get))
+            if again.is_worth_it(changes, written, self.before):
+                written, refers = changes, [last]
+        text = self.source.text
+        written, sources = again.without_repeats(written, document.kind, text, self.before, self.id, earlier)
+        return written, refers + sources
 
 
 def _uncut(options: Options) -> Options:
     return replace(options, budget=None, max_chars=None, max_bytes=None, max_lines=None)
-
-
-def _admit(text: str, options: Options) -> int:
-    """The original's size in bytes, if it passes the gates that need no reading."""
-    too_large = _Gate("too-large", f"it is over {MAX_BYTES >> 20} MiB", count=0)
-    if len(text) > MAX_BYTES:
-        raise too_large
-    if len(text) > MAX_LINES and text.count("\n") > MAX_LINES:
-        raise _Gate("too-large", f"it is over {MAX_LINES:,} lines", count=0)
-    if options.protect or options.level == "none":
-        raise _Gate("protected", "the caller protects it")
-    if "\0" in text:
-        raise _Gate("binary", "it holds NUL bytes: if it is UTF-16 text, convert it to UTF-8", "binary")
-    try:
-        size = len(text) if text.isascii() else len(_bytes(text))
-    except UnicodeEncodeError as error:
-        raise _Gate("binary", f"character {error.start} is a lone surrogate", "binary") from None
-    if size > MAX_BYTES:
-        raise too_large
-    if view.holds_view(text):
-        raise _Gate("already", "it holds a refold view")
-    return size
 
 
 def _bytes(text: str) -> bytes:

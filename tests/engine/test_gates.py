@@ -4,7 +4,7 @@ import pytest
 from lines_support import fold, service_log
 from support import ROOT, fixture
 
-from refold.engine import compress, pipeline, tokens, view
+from refold.engine import compress, gates, tokens, view
 
 LOG = "\n".join(service_log(300)) + "\n"
 
@@ -36,7 +36,7 @@ def test_nul_bytes_name_utf16():
 
 
 def test_the_size_limit_is_in_bytes(monkeypatch):
-    monkeypatch.setattr(pipeline, "MAX_BYTES", 1000)
+    monkeypatch.setattr(gates, "MAX_BYTES", 1000)
     assert compress("é" * 501).reason == "too-large"
     assert compress("é" * 500).reason != "too-large"
 

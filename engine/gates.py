@@ -1,0 +1,58 @@
+"""The reasons for which a text passes through unchanged. Each check raises Gate."""
+
+from . import terminal, tokens, view
+from .hints import policy
+from .hints.commands import Hint
+from .options import MAX_BYTES, MAX_LINES, Options
+from .result import Reason
+
+
+class Gate(Exception):
+    def __init__(self, reason: Reason, detail: str, kind: str = "text", count: int | None = None) -> None:
+        self.reason, self.detail, self.kind, self.count = reason, detail, kind, count
+
+
+def admit(text: str, options: Options) -> int:
+    """The original's size in bytes, if it passes the gates that need no reading."""
+    too_large = Gate("too-large", f"it is over {MAX_BYTES >> 20} MiB", count=0)
+    if len(text) > MAX_BYTES:
+        raise too_large
+    if len(text) > MAX_LINES and text.count("\n") > MAX_LINES:
+        raise Gate("too-large", f"it is over {MAX_LINES:,} lines", count=0)
+    if options.protect or options.level == "none":
+        raise Gate("protected", "the caller protects it")
+    if "\0" in text:
+        raise Gate("binary", "it holds NUL bytes: if it is UTF-16 text, convert it to UTF-8", "binary")
+    try:
+        size = len(text) if text.isascii() else len(text.encode(errors="surrogateescape"))
+    except UnicodeEncodeError as error:
+        raise Gate("binary", f"character {error.start} is a lone surrogate", "binary") from None
+    if size > MAX_BYTES:
+        raise too_large
+    if view.holds_view(text):
+        raise Gate("already", "it holds a refold view")
+    return size
+
+
+def check_call(hint: Hint, text: str, options: Options) -> bool:
+    """Whether the call reads a file, which passes only where a re-read may leave out what it repeats."""
+    if hint.prints_secrets:
+        raise Gate("secret", "the command prints secrets, which are never stored")
+    is_file = policy.is_left_alone(hint, text, options)
+    if is_file and not (options.earlier and options.rereads):
+        raise Gate("code", "these are a file's contents", "code")
+    return is_file
+
+
+def check_content(text: str, size: int, options: Options) -> int:
+    """The text's tokens, if it is long enough to fold and may be stored."""
+    floor = options.min_tokens if options.budget is None else min(options.min_tokens, options.budget + 1)
+    if size < max(floor, 1):
+        raise Gate("short", f"it is under {floor} tokens")
+    if (count := tokens.count(text)) < floor:
+        raise Gate("short", f"it is under {floor} tokens", count=count)
+    if terminal.ends_lines_with_cr(text):
+        raise Gate("binary", "its lines end with a carriage return alone: convert them to line feeds", count=count)
+    if policy.is_dump_of_secrets(text):
+        raise Gate("secret", "it is a dump of secrets, which are never stored", count=count)
+    return count
