@@ -4,11 +4,18 @@ from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 
 from refold.store.board import Note, Paste, Reading
+from ..limits import Limit
 from . import entries, pastes
 from .cursor import Cursor
 
-PAGE_BYTES = 24_000  # with the locks and the team, under what clients deliver uncut
+PAGE_BYTES = 24_000
+_ENDING_BYTES = 3_000  # left for the locks and the team
 _LABEL_BYTES = 250  # of a note, with the line that says it was cut
+
+
+def size_for(limit: Limit | None) -> int:
+    """A page that the client delivers uncut. A cursor would skip whatever it cut."""
+    return min(PAGE_BYTES, limit.characters - _ENDING_BYTES) if limit else PAGE_BYTES
 
 
 @dataclass

@@ -8,6 +8,7 @@ from typing import Annotated, Literal
 
 import anyio
 from mcp.server import MCPServer
+from mcp.server.mcpserver import Context
 from mcp.server.mcpserver.exceptions import ToolError
 from mcp.types import ToolAnnotations
 from pydantic import BeforeValidator, Field
@@ -15,8 +16,9 @@ from pydantic import BeforeValidator, Field
 from refold.store import StoreError
 from refold.store.board import Actor, Edit, Priority, Refused, Status, actor
 from ..service import Service
+from ..tools import limit_of
 from ..tools.schemas import slim
-from . import actions, inbox, lookups, views, waiting
+from . import actions, inbox, lookups, pages, views, waiting
 from .data import board_of
 
 _POLLS_A_SECOND = 100  # of all waiting readers together, so that a crowd of them leaves time for writers
@@ -64,6 +66,7 @@ def register(server: MCPServer, service: Service) -> None:
         f" for changes only, waiting up to {waiting.MAX_WAIT}s (mine: for what concerns you).",
     )
     async def board_read(
+        request: Context,
         agent: str,
         cursor: Annotated[str | None, Field(coerce_numbers_to_str=True)] = None,
         view: Literal["compact", "full"] | None = None,
@@ -78,7 +81,9 @@ def register(server: MCPServer, service: Service) -> None:
                 await _news(current, waiting.Watch(board_of(current), reader, cursor, mine=bool(mine)), seconds)
             if task or search:
                 return await anyio.to_thread.run_sync(lookups.read, current, reader, task, search, cursor)
-            return await anyio.to_thread.run_sync(partial(views.read, current, reader, cursor, full=view == "full"))
+            size = pages.size_for(limit_of(request))
+            read = partial(views.read, current, reader, cursor, full=view == "full", size=size)
+            return await anyio.to_thread.run_sync(read)
 
     @tool(_WRITES, "Post a note or set the goal. Unfenced tool output is folded. unpin takes a number.")
     def board_post(

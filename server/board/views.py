@@ -50,7 +50,9 @@ class Reply:
         return f"board ({self.kind})\n{self.notice}{body}{self.ending}{more}cursor: {self.cursor}"
 
 
-def read(service: Service, agent: Actor, cursor: str | None = None, *, full: bool = False) -> str:
+def read(
+    service: Service, agent: Actor, cursor: str | None = None, *, full: bool = False, size: int = pages.PAGE_BYTES
+) -> str:
     """One reply of a view. Renews the reader's lease, and records the read in the ledger."""
     board, is_on = board_of(service), service.is_on("board")
     inbox.arrive(board, agent, cursor)
@@ -59,20 +61,20 @@ def read(service: Service, agent: Actor, cursor: str | None = None, *, full: boo
         if not is_on and not (start and start.full):
             start = None
         notice = _FOREIGN if cursor and is_on and not start else ""
-        reply = compose(reading, agent, due, start, full=full or not is_on, notice=notice)
+        reply = compose(reading, agent, due, start, full=full or not is_on, notice=notice, size=size)
         after = tokens.count(reply.text)
         before = after + reply.page.saved
         if reply.kind != "full" and not (start and start.paging):
             before = _plain_tokens(reading, agent)
             if before <= after and not reply.page.end.paging:
-                plain = compose(reading, agent, due, None, full=True, notice=notice)
+                plain = compose(reading, agent, due, None, full=True, notice=notice, size=size)
                 if not plain.page.end.paging:
                     reply, after = plain, tokens.count(plain.text)
     try:
         pastes.keep_expandable(service, reply.page.notes.cited)
     except Full:  # without its originals, a view may omit nothing
         verbatim = start._replace(offset=0, full=start.paging) if start else None
-        return read(service, agent, verbatim and verbatim.write(reading.head), full=True)
+        return read(service, agent, verbatim and verbatim.write(reading.head), full=True, size=size)
     with suppress(StoreError):  # then the next reply has them again
         board.mark_sent(reading.head, agent, reply.carried, inbox.receipt(agent, reply.carried))
     if reply.kind == "full" or before <= after:

@@ -5,10 +5,14 @@ import subprocess
 import anyio
 import pytest
 from board_support import FAILURE, Tools, cursor_of, log, service_on, tools_of
+from mcp import Client
+from mcp_types import Implementation
 from support import REFOLD, refold, stdio_client, text_of
 
 from refold.engine import tokens
+from refold.server import limits
 from refold.server.board import actions
+from refold.server.mcp import app
 from refold.store import Store
 from refold.store.board import HUMAN, Activity, activity
 from refold.store.ledger import reads
@@ -219,3 +223,13 @@ async def test_a_labelled_run_shows_in_compare(store):
     service.flush()
     assert activity(store.db, "shop", "trial") == Activity(2, done=1, blocked=0, open=0, reviews=1, reassignments=0)
     assert {run.agent for run in reads.runs(store.db, reads.Scope(group="trial"))} == {"ann", "bob"}
+
+
+@pytest.mark.databases("sqlite")
+async def test_a_page_fits_what_the_client_delivers(service):
+    for number in range(60):
+        actions.post(service, HUMAN, f"note {number} " + "word " * 100)
+    server = app.build(service, local=True)
+    async with Client(server, client_info=Implementation(name="copilot-cli", version="1")) as client:
+        page = text_of(await client.call_tool("board_read", {"agent": "ann", "view": "full"}))
+    assert 6_000 < len(page.encode()) <= limits.COPILOT.bytes and "more: this reply is full" in page
