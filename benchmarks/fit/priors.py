@@ -33,14 +33,14 @@ BELIEFS = {
 PROMISES = {
     ("reason", "unfinished test"): 5.0,
     ("reason", "slow test"): 0.0,
-    ("reason", "raising frame"): -1.0,
-    ("was asked for", 1): 6.0,
+    ("reason", "raising frame"): 0.0,
+    ("was asked for", 1): 6.8,
     ("frames a failing step", 1): 5.0,
     ("is the last line", 1): 4.0,
-    ("in a short output", 1): 3.0,
-    ("heads trouble", "marked"): 4.0,
+    ("in a short output", 1): 3.8,
+    ("heads trouble", "marked"): 6.0,
     ("heads trouble", "a file"): 2.0,
-    ("to an odd line, it is", "the line before"): 3.0,
+    ("to an odd line, it is", "the line before"): 3.6,
     ("to an odd line, it is", "its paragraph"): 2.0,
     **{("odd by", by): 4.0 if by in ("size", "drift", "a break") else 2.0 for by in STRIKING},
     ("role", "figure"): 1.0,
@@ -59,12 +59,12 @@ PROMISES = {
     ("said already", "here"): -1.5,
     ("in a diff", "by a change"): 1.5,
     ("reason", "detail"): -7.0,
-    ("listed or counted ones before it", 1): -0.8,
+    ("listed or counted ones before it", 1): -1.2,
     ("others before this note", 2): -1.0,
     ("role", "chatter"): -2.5,
-    ("stage", "before the failure"): -2.0,
+    ("stage", "before the failure"): -2.6,
     ("stage", "after the failure"): -1.0,
-    ("family before this error", 2): -1.3,
+    ("family before this error", 2): -1.5,
     ("family before this warning", 1): -1.3,
     ("family before this failing test", 4): -1.3,
     ("its message was said before", 1): -1.5,
@@ -72,7 +72,7 @@ PROMISES = {
     ("is named again later", 1): -3.0,
     ("other families before this repeated test name", 8): -1.5,
 }
-EARLY = {"alarm": 0.15, "message": 0.1, "label": 0.15, "failing source": 0.1, "raising frame": 0.1, "argument": 0.03}
+EARLY = {"alarm": 0.3, "message": 0.25, "label": 0.3, "failing source": 0.2, "raising frame": 0.35, "argument": 0.05}
 
 
 def presumed(unit, kind, outcome):
@@ -106,8 +106,8 @@ def _of_a_part(features):
     if features["in a diff"] != "no":
         return 0.15 if features["in a diff"] == "a change" else 0.08
     if reason in ("frame", "note"):
-        return 0.08 if before <= 2 or after <= 1 else 0
-    return EARLY.get(reason, 0) if before <= 3 else 0
+        return 0.2 if before <= 2 or after <= 1 else 0
+    return EARLY.get(reason, 0) if before <= 4 else 0
 
 
 def _of_a_line(features, kind, outcome):
@@ -115,7 +115,7 @@ def _of_a_line(features, kind, outcome):
     if features["copies before it"]:
         return 0
     if role == "failing verdict" or (role == "verdict" and features["lines to the end"] <= 2):
-        return 0.1 * (features["others like it before it"] <= 2)
+        return 0.25 * (features["others like it before it"] <= 2)
     if features["heads trouble"] == "marked" or features["to an odd line, it is"] in (
         "the line before",
         "its paragraph",
@@ -123,6 +123,8 @@ def _of_a_line(features, kind, outcome):
         return 0.05
     if reason == "further odd line" and features["rarity"] >= 6 and features["odd by"] == "a status":
         return 0.05
+    if reason in ("rare", "sample") and kind == "lint":
+        return 0.04
     if reason == "odd line" and role == "figure":
         return 0.2
     if reason == "odd line" and features["odd by"] in STRIKING:
@@ -130,7 +132,7 @@ def _of_a_line(features, kind, outcome):
     if reason in ("rare", "sample") and role in ("error", "warning") and not features["stale ones before it"]:
         return 0.1 if role == "error" else 0.02
     if reason in ("rare", "sample", "odd line") and kind == "log" and features["odd by"] != "a measure":
-        return 0.04 * (features["units"] <= 9 and features["stale ones before it"] <= 4)
+        return 0.045 * (features["units"] <= 9 and features["stale ones before it"] <= 4)
     return (
         0.03
         if role == "figure"

@@ -178,6 +178,22 @@ def test_under_a_budget_one_failure_is_complete(budget):
     assert "212 failed" in shown
 
 
+def test_an_applied_plan_is_folded_though_it_reads_as_source():
+    entry = [
+        '  + resource "null_resource" "{}" {{',
+        "      + id = (known after apply)",
+        "      + tags = {{",
+        "        }}",
+        "    }}",
+    ]
+    lines = [
+        *(line.format(name) for name in PAIRS for line in entry),
+        "Apply complete! Resources: 121 added, 0 changed.",
+    ]
+    result = fold(lines, command="terraform apply", exit_code=0)
+    assert lines[-1] in result.text and result.tokens_after < 0.12 * result.tokens_before
+
+
 def test_a_hidden_exit_code_changes_nothing():
     text = fixture("test/pytest-failures")
     assert fold(text, command="pytest | tail -600", exit_code=0).text == fold(text, command="pytest", exit_code=1).text

@@ -53,7 +53,7 @@ class Output:
     def scored(self, settled: Collection[Finding] = ()) -> units.Units:
         """The units, each with its chance. `settled` findings give none."""
         offered = units.find(self.run, self.findings, settled)
-        score.score(offered.all, self.setting, score.fitted())
+        score.score(offered.all, self.setting, score.FITTED)
         return offered
 
     @cached_property

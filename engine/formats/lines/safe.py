@@ -23,9 +23,7 @@ def select(run: Run, wanted: list[int]) -> Selection:
     numbering: dict[str, int] = {}
     likeness = [numbering.setdefault(_HEX.sub("0", " ".join(each.split())), len(numbering)) for each in run.shapes]
     keys = [-i - 1 if kept[i] or folded[i] else likeness[shape] for i, shape in enumerate(run.shape_of)]
-    similar: list[int] = []
-    for start, end, period in repeats.find(keys, at_least=4):
-        similar += range(start + period, end - period)
+    similar = [n for start, end, period in repeats.find(keys, at_least=4) for n in range(start + period, end - period)]
     selection.hide_each(similar, Hidden.ADJACENT)
     shown = set(compress(range(len(run)), map(not_, folded))).difference(similar).union(wanted)
     for _, members in templates.groups(run, similar):

@@ -7,10 +7,7 @@ from math import exp
 
 from .units.unit import Unit
 
-
-@cache
-def fitted() -> str:
-    return (files("refold.engine") / "data" / "line-weights.tsv").read_text("utf-8")
+FITTED = (files("refold.engine") / "data" / "line-weights.tsv").read_text("utf-8")
 
 
 @cache

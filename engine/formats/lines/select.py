@@ -11,9 +11,9 @@ from .units import parts
 from .units.findings import Finding
 from .units.unit import Unit, Units
 
-_TURN, _SEARCH = 4200, 1.6  # tokens: going back takes a turn, and a search that grows with the original
-_CI_JOB = 3.4  # times the price: nothing says where in a whole job to look
-_GAP, _MOST_TOKENS = 10, 10_000  # a view any longer is read no better than the original
+_TURN, _SEARCH = 2100, 1.6  # tokens: going back takes a turn, and a search that grows with the original
+_CI_JOB = 7.5  # times the price: nothing says where in a whole job to look
+_GAP, _MOST_TOKENS = 16, 9000  # a view any longer is read no better than the original
 _NARROW, _WIDEST = 400, 7000  # characters of one line
 
 

@@ -20,8 +20,7 @@ _UNINDENTED_PAYLOAD = roles.STACK + roles.QUOTED + bytes([Role.RULE])
 _ALWAYS_PAYLOAD = roles.QUOTED + bytes([Role.CALLER, Role.CHAIN, Role.LIBRARY])
 _LAST_WORDS = bytes([Role.ERROR, Role.WARNING, Role.PLAIN, Role.VERDICT, Role.CHATTER])  # of a traceback
 _SIGNS_OF_AN_ERROR = (bytes([Role.ERROR]), bytes([Role.TRACE]), bytes([Role.FRAME]) * 4)
-_LONGEST_FLAT_REPORT = 80  # lines, where nothing marks a report's end
-_LONGEST_PARAGRAPH = 12
+_LONGEST_FLAT_REPORT, _LONGEST_PARAGRAPH = 80, 12  # lines, where nothing marks the end
 
 
 @dataclass(slots=True)

@@ -8,8 +8,7 @@ from ..read.run import Run
 from ..roles import Role
 from .unit import Unit, Units
 
-_MOST = 30  # errors, odd lines and groups of headings; this only bounds the work
-_RECORD = 8  # lines
+_MOST, _RECORD = 30, 8  # errors, odd lines and groups of headings, to bound the work; lines in a short paragraph
 
 
 def offer(units: Units, run: Run, free: bytearray) -> None:

@@ -16,8 +16,7 @@ _MEASURE = re.compile(
 _UNITS = {"ns": 1e-9, "µs": 1e-6, "us": 1e-6, "ms": 1e-3, "kb": 1e3, "mb": 1e6, "gb": 1e9}
 _ADDRESS = re.compile(r"\d\.\d+\.\d+\.\d|\[\d+\]|\d#\d")  # of a client or a process: these come and go
 _NO_DIGITS = str.maketrans("", "", "0123456789-")
-_FEW = 10  # distinct values; up to this many, a field is a state
-_BATCH = 16_384  # lines that are compared at a time, which bounds the memory
+_FEW, _BATCH = 10, 16_384  # values, up to which a field is a state; lines compared at a time, to bound the memory
 
 
 def find(run: Run, members: list[int]) -> list[tuple[str, list[int]]]:
