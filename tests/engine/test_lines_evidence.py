@@ -185,7 +185,7 @@ def test_a_failing_step_keeps_its_quiet_lines_in_a_crowded_job():
     step = ["##[group]Run ./style", "##[endgroup]", "these need reformatting", *build_log(80), "see the guide"]
     lines = [*noise, *step, "##[error]Process completed with exit code 1."]
     shown = fold([f"2026-03-01T10:00:00.1234567Z {line}" for line in lines], command="gh run view --log").text
-    assert "./style" in shown and "these need reformatting" in shown and shown.count("\n") < 30
+    assert "./style" in shown and "these need reformatting" in shown and not any(line in shown for line in noise[8::9])
 
 
 def test_the_place_where_a_client_cut_the_output_is_shown():
