@@ -36,6 +36,7 @@ class Speakers:
 
     def announce(self, call: str, session: str, agent: str, arguments: Mapping[str, Any], *, is_shell: bool) -> None:
         command = digest(arguments["command"]) if is_shell else None
+        self._running.drop(call)  # a gateway may use an id again, and the end of a call is not always reported
         self._running.put(call, json.dumps([session, agent, command, bool(arguments.get("run_in_background"))]))
 
     def end(self, call: str, task: str | None = None) -> None:

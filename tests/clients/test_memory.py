@@ -86,8 +86,10 @@ def test_a_command_that_two_agents_have_in_progress_is_neither_ones(caller, even
     event("PreToolUse", agent="one")
     event("PreToolUse", input={"command": "ls"}, agent="two")
     assert "one" in speaker()
-    event("PreToolUse", agent="two")
+    event("PreToolUse", agent="two", call="used again")
     assert speaker() is None
+    event("PreToolUse", agent="one", call="used again")
+    assert "one" in speaker()
 
 
 def test_a_background_job_that_fails_at_once_keeps_its_file(caller, event):
