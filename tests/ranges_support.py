@@ -9,7 +9,8 @@ LINES = ("test", "build", "lint", "install", "log", "ci", "text")
 CITES = re.compile(r"… [^…\n]*?, (?:lines? (\d+)(?:-(\d+))?|pointer \S)")
 # What a dense form writes another way: escapes, a CI system's markup, and the words of a diff's or a log's header.
 RESPELLED = re.compile(
-    r"&#?\w+;|\\+u....|\\.|\^\[\[[\d;]*[mK]|^.*\r(?!$)|^(?:diff|index|Binary files|---|\+\+\+) .*|^.* mode \d+$", re.M
+    r"&#?\w+;|\\+u....|\\.|\^\[\[[\d;]*[mK]|^.*\r(?!$)|^(?:diff|index|rename|Binary files|---|\+\+\+) .*|^.* mode \d+$",
+    re.M,
 )
 WORD = re.compile(r"[^\W_]{3,}")
 

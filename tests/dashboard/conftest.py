@@ -52,7 +52,7 @@ def page(browser, url):
     """Fails its test if a script fails, the content policy is breached, or anything is asked of another address."""
     with browser.new_context(viewport={"width": 1280, "height": 800}, locale="en-US") as context:
         opened, faults = context.new_page(), []
-        opened.on("pageerror", faults.append)
+        opened.on("pageerror", lambda error: faults.append(error))
         opened.on("console", lambda message: "Content Security Policy" in message.text and faults.append(message.text))
         opened.on("request", lambda request: request.url.startswith(url) or faults.append(request.url))
         yield opened

@@ -194,11 +194,13 @@ def test_a_server_that_was_never_called_is_named_with_its_size(audit, user):
     write(user / ".claude.json", [{"mcpServers": servers, "projects": {"/work/shop": {"disabledMcpServers": ["off"]}}}])
     write(user / ".codex/config.toml", ["[mcp_servers.docs]", "[mcp_servers.old]", "enabled = false"])
     said = {"type": "mcp_instructions_delta", "addedNames": ["my.wiki"], "addedBlocks": ["Search the wiki first."]}
-    lines = [{"type": "attachment", "attachment": said}, *claude(WORK)]
+    tool = '{"name":"mcp__my_wiki__find","input_schema":{}}'
+    offered = {"type": "api-request-shape", "shape": {"tools": [json.loads(tool)]}}
+    lines = [{"type": "attachment", "attachment": said}, offered, offered, *claude(WORK)]
     write(user / ".claude/projects/-work-shop/a.jsonl", lines)
     write(user / ".codex/sessions/2027/01/rollout-1.jsonl", codex(["ok"]))
     unused = [(e["server"], e["requests"], e["sent_tokens"]) for e in audit()["advice"] if e["action"] == "remove"]
-    assert unused == [("my.wiki", 6, 6 * tokens.count("Search the wiki first.")), ("docs", 2, None)]
+    assert unused == [("my.wiki", 6, 6 * sum(map(tokens.count, ["Search the wiki first.", tool]))), ("docs", 2, None)]
     assert "wiki" not in json.dumps(audit(write(user / "from-elsewhere.jsonl", lines)))
 
 

@@ -1,5 +1,6 @@
 """Reads Claude Code's transcripts."""
 
+import json
 from collections.abc import Iterator
 
 from refold.server.ways.conversation.apis import Json, object_at, objects
@@ -9,7 +10,8 @@ CLIENT = "claude-code"
 
 _BOOKKEEPING = frozenset(
     {"summary", "progress", "file-history-snapshot", "queue-operation", "last-prompt", "permission-mode", "mode"}
-    | {"custom-title", "ai-title", "agent-name", "tag", "pr-link", "system", "attachment"}
+    | {"custom-title", "ai-title", "agent-name", "tag", "pr-link", "system", "attachment", "cost-state", "atis-latch"}
+    | {"api-request", "api-request-route", "api-request-shape", "api-request-blob", "call-started", "tools-used"}
 )
 _INPUTS = ("input_tokens", "cache_read_input_tokens", "cache_creation_input_tokens")
 
@@ -30,8 +32,8 @@ class Reader:
         following.folder = str(line.get("cwd") or following.folder)
         if line.get("subtype") == "compact_boundary":
             following.is_fresh, following.arrived = True, []
-        elif kind == "attachment":
-            following.announced += _announced(object_at(line, "attachment"))
+        elif kind in ("attachment", "api-request-shape"):
+            following.announced |= _announced(object_at(line, "attachment") or object_at(line, "shape"))
         elif kind == "user":
             following.is_fresh |= bool(thread) and line.get("parentUuid", "") is None
             _extend(following.arrived, "user", line)
@@ -72,11 +74,13 @@ def _extend(messages: list[Json], role: str, line: Json) -> None:
     messages[0]["content"] += blocks
 
 
-def _announced(attachment: Json) -> list[tuple[str, str]]:
-    """A server's instructions, and the names of its tools whose definitions load on demand."""
-    names = [name for name in attachment.get("addedNames") or () if isinstance(name, str)]
-    if attachment.get("type") == "mcp_instructions_delta":
-        return list(zip(names, map(str, attachment.get("addedBlocks") or ()), strict=False))
-    if attachment.get("type") == "deferred_tools_delta":
-        return [(name.split("__")[1], f"{name}\n") for name in names if name.startswith("mcp__")]
-    return []
+def _announced(record: Json) -> dict[tuple[str, str], str]:
+    """Servers' instructions, their tools' definitions, and the names of those that load on demand."""
+    names = [name for name in record.get("addedNames") or () if isinstance(name, str)]
+    if record.get("type") == "mcp_instructions_delta":
+        return {(name, ""): str(text) for name, text in zip(names, record.get("addedBlocks") or (), strict=False)}
+    tools = {name: f"{name}\n" for name in names if record.get("type") == "deferred_tools_delta"}
+    for tool in objects(record.get("tools")):
+        if "input_schema" in tool and not tool.get("defer_loading"):
+            tools[str(tool.get("name"))] = json.dumps(tool, ensure_ascii=False, separators=(",", ":"))
+    return {(name.split("__")[1], name): text for name, text in tools.items() if name.startswith("mcp__")}

@@ -7,6 +7,8 @@ from .turns import Turn, UnknownLine, amount, without_pictures
 
 CLIENT = "codex"
 
+_BOOKKEEPING = ("event_msg", "token_count", "token_usage_record", "world_state")
+
 
 class Reader:
     """A reply is a run of the model's items. Its usage is recorded somewhere before the next one."""
@@ -27,7 +29,7 @@ class Reader:
             self._next.is_fresh, self._is_replying = True, False
         elif kind == "response_item":
             yield from self._item(without_pictures(payload), line)
-        elif kind not in ("event_msg", "token_count"):
+        elif kind not in _BOOKKEEPING:
             raise UnknownLine
         elif self._answered and not self._answered.input_tokens:
             usage = object_at(object_at(payload, "info"), "last_token_usage")

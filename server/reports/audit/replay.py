@@ -113,7 +113,7 @@ class _Conversation:
         self._routes = routes.for_conversation(services, first, self._requests)
         self._held: Counter[str] = Counter()  # tokens in the context, by source
         self._kept_out: Counter[tuple[str, str]] = Counter()
-        self._announced: Counter[str] = Counter()
+        self._announced: dict[tuple[str, str], int] = dict(before._announced) if before else {}
 
     @property
     def size(self) -> int:
@@ -124,8 +124,8 @@ class _Conversation:
         self._requests.has_long_cache |= turn.has_long_cache
         self._hold(sources.words_in(turn.arrived), tally)
         self._arrive(turn, tally)
-        for server, text in turn.announced:
-            self._announced[sources.server_key(server)] += tokens.count(text)
+        for (server, tool), text in turn.announced.items():
+            self._announced[sources.server_key(server), tool] = tokens.count(text)
         # A transcript has no system prompt or tool definitions: they are what the provider counted beyond the messages.
         if self._prefix is None and turn.input_tokens:
             self._prefix = max(turn.input_tokens - self._held.total(), 0)
@@ -133,7 +133,8 @@ class _Conversation:
         tally.counts.update(requests=1, without_prefix=self._prefix is None)
         tally.sent.update(self._held)
         tally.sent[sources.PREFIX] += self._prefix or 0
-        tally.announced_sent.update(self._announced)
+        for (server, _), count in self._announced.items():
+            tally.announced_sent[server] += count
         tally.saved_sent.update(self._kept_out)
         tally.saved_sent.update({(name, "cleared"): route.cleared for name, route in self._routes.items()})
         self._hold(sources.words_in(turn.reply), tally)

@@ -29,7 +29,7 @@ class Turn:
     folder: str = ""
     input_tokens: int = 0  # as the provider counted the whole request; 0 if it did not say
     has_long_cache: bool = False
-    announced: list[tuple[str, str]] = field(default_factory=list)  # an MCP server, and text that it added
+    announced: dict[tuple[str, str], str] = field(default_factory=dict)  # what MCP servers add, by server and tool
 
     def note_time(self, line: Json) -> None:
         with suppress(KeyError, TypeError, ValueError, OverflowError, OSError):
