@@ -221,6 +221,12 @@ def test_unknown_and_damaged_lines_are_counted_and_skipped(audit, user, monkeypa
     assert report["routes"] == audit(write(user / "a.jsonl", lines))["routes"]
 
 
+def test_a_turn_that_no_request_could_hold_ends_only_its_context(audit, user):
+    lines = [json.dumps(line).replace('"INF"', "1e999") for line in claude([("Bash", {"n": "INF"}, "x"), RUN])]
+    report = audit(write(user / "a.jsonl", [*lines, *claude([RUN], "b")]))
+    assert report["skipped"]["damaged_lines"] == 1 and report["saved_tokens"] > 0
+
+
 def test_a_context_cannot_grow_without_end(audit, user, monkeypatch):
     monkeypatch.setattr(replay, "_LARGEST_CONTEXT", 20_000)
     monkeypatch.setattr(replay, "_SCRATCH_LIFE", 30_000)

@@ -49,14 +49,14 @@ class Reader:
                 yield turn
 
     def _reply(self, thread: str, line: Json) -> Iterator[Turn]:
-        id, last = line["message"].get("id"), self._answered.get(thread)
+        id, last = str(line["message"].get("id") or "") or None, self._answered.get(thread)
         goes_on = last and (id == last.id if id else not self._next[thread].arrived)
         turn = last if last and goes_on else self._next[thread]
         _extend(turn.reply, "assistant", line)
         if turn is last:
             return
         usage = object_at(line["message"], "usage")
-        turn.id, turn.input_tokens = id and str(id), sum(amount(usage.get(name)) for name in _INPUTS)
+        turn.id, turn.input_tokens = id, sum(amount(usage.get(name)) for name in _INPUTS)
         turn.has_long_cache = amount(object_at(usage, "cache_creation").get("ephemeral_1h_input_tokens")) > 0
         turn.note_time(line)
         self._answered[thread] = self._next.pop(thread)

@@ -76,7 +76,11 @@ class Audit:
                     tally.requests_in[first.folder] += 1
                     tally.is_users_own |= is_own
                     counted.add(turn.thread)
-                self._conversation_of(turn, threads).take(turn, tally)
+                try:
+                    self._conversation_of(turn, threads).take(turn, tally)
+                except (ValueError, RecursionError):  # no request could have held it, so nor can a later one
+                    self.skipped["damaged_lines"] += 1
+                    threads.pop(turn.thread, None)
         self._seen |= ids
         self._scratch_used += sum(each.size for each in threads.values())
 
