@@ -39,7 +39,7 @@ def test_ranges_hold_under_a_budget(name):
         check_ranges(CASES[name].text, result)
 
 
-@pytest.mark.parametrize("damage", [lambda found: found[1:], lambda found: [*found, Omission.of_lines("", 1, 400)]])
+@pytest.mark.parametrize("damage", [lambda found: found[1:], lambda found: [*found, Omission.of_lines("", 1, 528)]])
 def test_wrong_ranges_are_rejected(damage):
     result = folded(CASES["test/pytest-failures"].text, command="pytest")
     with pytest.raises(AssertionError):
