@@ -74,6 +74,8 @@ class _Text:
 
     @cached_property
     def document(self) -> Place:
+        if "\x1b" not in self._text and not self._text.startswith("\ufeff"):
+            return root(self._text, int)
         return root(_UNSEEN.sub("", self._text), Moves.of(_UNSEEN, self._text, 0).back)
 
     @cached_property

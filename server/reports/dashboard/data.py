@@ -67,7 +67,7 @@ def fold(service: Service, query: Query) -> Report:
     except Missing:
         stored, omissions = "", None
     whole = Shown(stored)
-    has_colours = COLOUR.search(stored.removeprefix("\ufeff")) is not None
+    has_colours = COLOUR.search(stored) is not None
     whole.drop_colours()
     # A table parts a value from its name, so the original says what to mask.
     if known := [whole.text[start:end] for start, end in secrets.find(whole.text)]:
