@@ -21,7 +21,7 @@ _ARGUMENTS: dict[str, dict[str, Any]] = {
     "lines": {"description": "120-180 or 3-9,40", "anyOf": [{"type": "string"}, {"type": "integer"}]},
     "grep": {"description": "regex", "type": "string"},
     "context": {"type": "integer"},
-    "pointer": {"description": "JSON Pointer, a diff's file or a page's ref", "type": "string"},
+    "pointer": {"description": "JSON Pointer, a diff's file, a failing test's name or a page's ref", "type": "string"},
     "page": {"type": "integer"},
 }
 INSTRUCTIONS = (

@@ -103,7 +103,7 @@ def _selected(text: str, pointer: str) -> str:
     for each in FORMATS:
         if each.select and (part := each.select(text, pointer)) is not None:
             return part
-    raise BadSlice("pointer needs a snapshot, JSON or a diff, and this original is none: use lines or grep")
+    raise BadSlice("pointer needs a failing test, a snapshot, JSON or a diff, and this has none: use lines or grep")
 
 
 def _lines(text: str) -> list[str]:

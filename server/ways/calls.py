@@ -4,7 +4,6 @@ import hashlib
 import json
 import re
 from collections.abc import Callable
-from contextlib import closing
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -27,6 +26,7 @@ BYPASS = "REFOLD_OFF=['\"]*(all|1|true|tool|hook|run|wrap|proxy|board)"  # also 
 _RECOVERY = re.compile(r"""\brefold(?:\.exe|\.server)?["']? +expand\b|/expand/c_""")
 # In place of a client's short preview, pages of a listing would cost more than they tell.
 _INSTEAD_OF_A_PREVIEW = 8_000  # characters
+_SMALLEST_VIEW = 2_000
 
 
 @dataclass(frozen=True)
@@ -125,7 +125,10 @@ def offer(
     recent = Recent(service.store, call.conversation if service.is_on(way) and call.may_omit else None, now)
     result = service.preview(output, way, replace(options, earlier=recent.earlier(call.signature, len(output))))
     if result.compressed and delivered and is_preview and not _beats_preview(result, delivered):
-        result = Result(output, result.kind, reason="no-gain", detail="the client's preview says as much")
+        if way == "wrap":  # a server's result should fit, so a view of the preview's size stands in
+            result = service.preview(output, way, replace(options, max_chars=max(len(delivered), _SMALLEST_VIEW)))
+        else:
+            result = Result(output, result.kind, reason="no-gain", detail="the client's preview says as much")
 
     def accept() -> None:
         if call.conversation and result.reason not in ("short", "protected", "secret", "binary", "too-large"):
@@ -136,17 +139,9 @@ def offer(
     return Offer(result, accept)
 
 
-def forget(service: Service, conversation: str) -> None:
-    """Call when a conversation is compacted or cleared: no later view refers to what it was shown."""
-    Recent(service.store, conversation).forget()
-    for fallback in service.store.fallbacks():  # where a sandboxed `run` remembers
-        with closing(fallback.db):
-            Recent(fallback.confined_to(service.store.project), conversation).forget()
-
-
 def _beats_preview(result: Result, preview: str) -> bool:
-    """Whether a view is no larger than the client's preview, or holds a page, a verdict or trouble that it lacks."""
-    if result.kind == "page" or result.tokens_after <= tokens.count(preview):
+    """Whether a view is no larger than the client's preview, or holds what that lacks: everything, a verdict or trouble."""
+    if not result.omitted or result.kind == "page" or result.tokens_after <= tokens.count(preview):
         return True
     if result.kind in ("test", "build", "lint", "install", "ci"):
         return True  # a preview shows a run's start, and the verdict is at its end

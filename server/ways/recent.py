@@ -57,9 +57,6 @@ class Recent:
                 del entries[0]
             self._write(entries)
 
-    def forget(self) -> None:
-        self._write([])
-
     @cached_property
     def _entries(self) -> list[Entry]:
         return self._read()

@@ -1,18 +1,16 @@
 """The conversation's memory, for the ways in that cannot see its context."""
 
 import time
-from dataclasses import replace
 
 import pytest
 from history_support import diff, gaps_in, ids_in, source
 from support import fixture
 
 from refold.server import settings
-from refold.server.limits import Limit
+from refold.server.limits import CLAUDE_MCP, Limit
 from refold.server.service import Service
 from refold.server.ways import calls, recent
 from refold.server.ways.calls import Call
-from refold.store.location import fallback_home
 
 RUN = fixture("test/pytest-failures")
 
@@ -45,8 +43,6 @@ def test_compaction_time_and_later_outputs_each_end_a_memory(show, store, monkey
         return bool(gaps_in(show("git diff", diff("cart"))))
 
     assert not is_remembered() and is_remembered()
-    calls.forget(Service(settings.load(), store), "main")
-    assert not is_remembered()
     for number in range(recent.MOST_OUTPUTS):
         show("git diff", diff(f"file{number}"))
     assert not is_remembered()
@@ -54,15 +50,6 @@ def test_compaction_time_and_later_outputs_each_end_a_memory(show, store, monkey
     for minutes, expected in ((15, True), (25, False)):  # a view with gaps is as old as what they refer to
         monkeypatch.setattr(time, "time", lambda minutes=minutes: now + 60 * minutes)
         assert is_remembered() == expected
-
-
-def test_compaction_also_ends_what_a_sandboxed_run_remembers(home):
-    chosen = settings.load()
-    sandboxed, call = Service(replace(chosen, home=fallback_home(home))), Call("git diff", conversation="main")
-    calls.offer(sandboxed, "run", call, diff("cart")).accept()
-    assert calls.offer(sandboxed, "run", call, diff("cart")).result.refers
-    calls.forget(Service(chosen), "main")
-    assert not calls.offer(sandboxed, "run", call, diff("cart")).result.refers
 
 
 def test_an_offer_that_is_not_accepted_is_not_remembered_and_reads_stay_exact(show, store):
@@ -77,3 +64,9 @@ def test_a_preview_gives_way_only_to_evidence_that_it_lacks(show):
     hits = "".join(f"src/shop/cart.py:{n}:    raise Error({n})\n" for n in range(1, 200))
     assert show("rg -n raise", hits, limit=limit) == hits
     assert not gaps_in(show("rg -n 'raise '", hits))  # of which only the preview was seen
+
+
+def test_a_wrapped_server_never_sends_what_the_client_would_preview(store):
+    hits = "".join(f"src/shop/cart.py:{n}:    total = {n}\n" for n in range(1, 9000))
+    view = calls.offer(Service(settings.load(), store), "wrap", Call(tool="search", limit=CLAUDE_MCP), hits).view
+    assert view.startswith("[refold listing") and len(view) <= CLAUDE_MCP.preview

@@ -20,7 +20,7 @@ def configure(parser: ArgumentParser) -> None:
     parser.add_argument("--lines", help="such as 120-180, 120- or 3-9,40")
     parser.add_argument("--grep", metavar="PATTERN", help="matching lines, numbered")
     parser.add_argument("--context", type=int, default=0, metavar="N", help="lines around each match")
-    parser.add_argument("--pointer", help="a JSON Pointer, a diff's file or a page's ref")
+    parser.add_argument("--pointer", help="a JSON Pointer, a diff's file, a failing test's name or a page's ref")
     parser.add_argument("--page", type=int, metavar="N", help="one page, as the MCP tool gives it")
 
 
