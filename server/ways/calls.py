@@ -140,7 +140,7 @@ def offer(
 
 
 def _beats_preview(result: Result, preview: str) -> bool:
-    """Whether a view is no larger than the client's preview, or holds what that lacks: everything, a verdict or trouble."""
+    """Whether a view is complete, no larger than the preview, or holds a page, verdict or trouble that it lacks."""
     if not result.omitted or result.kind == "page" or result.tokens_after <= tokens.count(preview):
         return True
     if result.kind in ("test", "build", "lint", "install", "ci"):
