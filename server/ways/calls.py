@@ -112,16 +112,21 @@ def offer(
     *,
     defaults: Options | None = None,
     shown: str | None = None,
+    unsent: str | None = None,
+    footer: str = "",
     agent: str | None = None,
     now: float | None = None,
 ) -> Offer:
     """Folds a call's output, leaving out what the same conversation was shown lately. For ways that see no context.
 
-    `shown` is what the client puts in the output's place, where its limit does not say. `agent` is for the ledger.
+    `shown` is what the client puts in the output's place, where its limit does not say. `unsent` is what is left
+    of an output whose start the agent has had. `footer` follows a view that omits something. `agent` is for the ledger.
     """
     options, delivered = terms_of(call, output, defaults or service.defaults)
-    is_preview = bool(shown or (delivered and call.limit and call.limit.preview))
-    delivered = shown or delivered
+    is_preview = unsent is None and bool(shown or (delivered and call.limit and call.limit.preview))
+    if unsent is not None:  # no line is counted as saved twice
+        shown = (call.limit and call.limit.cut(unsent)) or unsent
+    delivered = delivered if shown is None else shown
     recent = Recent(service.store, call.conversation if service.is_on(way) and call.may_omit else None, now)
     result = service.preview(output, way, replace(options, earlier=recent.earlier(call.signature, len(output))))
     if result.compressed and delivered and is_preview and not _beats_preview(result, delivered):
@@ -129,6 +134,9 @@ def offer(
             result = service.preview(output, way, replace(options, max_chars=max(len(delivered), _SMALLEST_VIEW)))
         else:
             result = Result(output, result.kind, reason="no-gain", detail="the client's preview says as much")
+    if footer and result.omitted:
+        counted = result.tokens_before, result.tokens_after + tokens.count(footer)
+        result = replace(result, text=result.text + footer, counted=counted)
 
     def accept() -> None:
         if call.conversation and result.reason not in ("short", "protected", "secret", "binary", "too-large"):

@@ -9,7 +9,6 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from refold.engine import Result
 from .. import limits, project
 from .process import launcher
 
@@ -37,7 +36,7 @@ def shell_limit(root: Path, *, failed: bool, environ: Mapping[str, str] = os.env
     """With room for the way back."""
     started_in = Path(environ.get("CLAUDE_PROJECT_DIR") or root)
     chosen, variable = setting(started_in, "bashOutputMaxChars"), environ.get("BASH_MAX_OUTPUT_LENGTH", "")
-    return limits.claude_shell(failed=failed, setting=chosen, variable=variable).without(_way_back())
+    return limits.claude_shell(failed=failed, setting=chosen, variable=variable).without(way_back())
 
 
 def expand_command() -> str:
@@ -45,10 +44,6 @@ def expand_command() -> str:
     return shlex.join([*launcher(), "expand"])
 
 
-def with_way_back(result: Result) -> str:
-    """The view, for an agent that has a shell and may lack our tools: a subagent, or one in a linked worktree."""
-    return result.text + _way_back() if result.omitted else result.text
-
-
-def _way_back() -> str:
+def way_back() -> str:
+    """Follows a view, for an agent that has a shell and may lack our tools: a subagent, or one in a linked worktree."""
     return f"[with no expand tool, run: {expand_command()} ID --lines A-B]\n"

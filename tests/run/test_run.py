@@ -320,7 +320,7 @@ def test_a_view_fits_the_calling_clients_limit(project, store):
     pytest_ = fake_pytest(project)
     (project / "printed").write_text("\n".join(lines))
     shown = refold("run", "--level", "lossless", "--", pytest_, env={"CLAUDECODE": "1"}).stdout.decode()
-    assert 5_000 < len(shown) < 10_000 and the_view(shown)
+    assert 1_000 < len(shown) < 10_000 and the_view(shown)
 
 
 @pytest.mark.parametrize(

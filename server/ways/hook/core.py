@@ -39,12 +39,15 @@ class Hook:
             call = replace(call, conversation=self.speakers.key("hook", self.session, self.agent))
         if self.may_lack_tools and call.command is None:  # an agent with a shell can expand there
             call = replace(call, may_omit=False)
-        offer = None if text is None else calls.offer(service, "hook", call, text, shown=shown, agent=who)
+        footer = claude.way_back() if self.may_lack_tools else ""
+        offer = (
+            None if text is None else calls.offer(service, "hook", call, text, shown=shown, footer=footer, agent=who)
+        )
         if offer is None or (offer.view and not call.may_omit and _loses_something(offer, call)):
             service.record("hook", reason="protected", command=call.command, agent=who)
             return None
         offer.accept()
-        return offer.view and (claude.with_way_back(offer.result) if self.may_lack_tools else offer.view)
+        return offer.view
 
     def fold_blocks(self, call: Call, blocks: list[Json]) -> list[Json] | None:
         """For an MCP result's content."""

@@ -20,6 +20,8 @@ def fold(caller: Caller, typed: str, status: str, file: str, output: bytes) -> l
         conversation=speakers.of_claude_command("prefix", environ, file, command),
     )
     text = output.decode(errors="surrogateescape")
-    offer = calls.offer(service, "hook", call, text, agent=environ.get("CLAUDE_CODE_SESSION_ID"))
+    offer = calls.offer(
+        service, "hook", call, text, footer=claude.way_back(), agent=environ.get("CLAUDE_CODE_SESSION_ID")
+    )
     offer.accept()
-    return [claude.with_way_back(offer.result).encode(errors="surrogateescape") if offer.view else b""]
+    return [(offer.view or "").encode(errors="surrogateescape")]

@@ -24,15 +24,10 @@ def fold(
     call = Call(command, exit_code=code, limit=limit, conversation=_conversation(caller, file) if status else None)
     defaults = replace(service.defaults, budget=int(budget) or None, since=since if since and status else None)
     rest = output[int(shown) :].decode(errors="surrogateescape") if int(shown) else None
-    rest = rest and ((limit and limit.cut(rest)) or rest)  # no line is counted as saved twice
-    offer = calls.offer(service, "run", call, text, defaults=defaults, shown=rest)
-    if rest is not None and not offer.view:  # the rest is no preview, for a view of the whole to beat
-        result = service.fold(text, "run", calls.terms_of(call, text, defaults).options, rest)
-    else:
-        result = offer.result
-        offer.accept()
-    written = claude.with_way_back(result) if "CLAUDECODE" in environ else result.text
-    view = written.encode(errors="surrogateescape") if result.compressed else b""
+    footer = claude.way_back() if "CLAUDECODE" in environ else ""
+    offer = calls.offer(service, "run", call, text, defaults=defaults, unsent=rest, footer=footer)
+    offer.accept()
+    result, view = offer.result, (offer.view or "").encode(errors="surrogateescape")
     return view, result.detail if result.reason == "error" else ""
 
 
