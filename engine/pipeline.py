@@ -96,7 +96,7 @@ def _fold(text: str, store: Originals | None, options: Options) -> Result:
 
     is_file = gates.check_call(hint, text, options)
     before = gates.check_content(text, size, options)
-    kept = secrets.mask(text) if store and store.is_shared else text
+    kept = secrets.mask(text) if store is not None and store.is_shared else text
     source = Source(
         kept, hint.use, options.kind or hint.kind, options.exit_code, options.command, options.keep, options.sought
     )
@@ -114,21 +114,22 @@ def _fold(text: str, store: Originals | None, options: Options) -> Result:
         options = _uncut(options)
 
     masks = max(kept.count(secrets.MASK) - text.count(secrets.MASK), 1) if kept != text else 0
-    draft = _Draft(source, level, options, before, store.identify(_bytes(kept)) if store else None, masks)
-    (body, shown, after), refers = draft.shortest(document, store) if store else (draft.write(document), [])
+    id = None if store is None else store.identify(_bytes(kept))
+    draft = _Draft(source, level, options, before, id, masks)
+    (body, shown, after), refers = (draft.write(document), []) if store is None else draft.shortest(document, store)
     del document  # it may be several times the size of the text
     if after >= before:
         raise Gate("no-gain", "the view would not be smaller", kind, before)
     is_search = hint.name in programs.SEARCHERS
     if not body.omitted and terminal.lost_escapes(kept, shown, is_search=is_search, is_diff=kind == "diff"):
         raise Gate("binary", "its escape sequences are content, which the view would lose", kind, before)
-    if store:
+    if store is not None:
         store.put(_bytes(kept), kind=kind)
     return Result(
         shown,
         kind,
         level,
-        draft.id,
+        id,
         detail=f"{kind} content at level {level}; the command's use is {hint.use}",
         omitted=body.omitted,
         lossless=body.lossless,

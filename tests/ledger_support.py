@@ -3,7 +3,7 @@
 import json
 import time
 
-from support import refold
+from support import refold, refold_here
 
 from refold.server import settings
 from refold.server.service import Service
@@ -31,7 +31,8 @@ def failing_log(passing=400, message="expected 41, got 42"):
 
 
 def printed(*arguments, **options):
-    done = refold(*arguments, **options)
+    needs_a_process = arguments[0] == "run" or options.keys() - {"input"}
+    done = (refold if needs_a_process else refold_here)(*arguments, **options)
     assert done.returncode == 0, done.stderr
     return done.stdout.decode()
 

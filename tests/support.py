@@ -1,9 +1,12 @@
 """What many tests share: the real command, a real MCP client and the fixtures."""
 
+import gc
+import io
 import os
 import subprocess
 import sys
 from pathlib import Path
+from unittest.mock import patch
 
 ROOT = Path(__file__).resolve().parent.parent
 FIXTURES = ROOT / "fixtures"
@@ -31,3 +34,20 @@ def stdio_client(*arguments, env=None, cwd=None):
 
 def text_of(result):
     return "".join(block.text for block in result.content)
+
+
+def refold_here(*arguments, input=b""):
+    """The same in this process, for a command whose start proves nothing."""
+    from refold.server.cli import main
+    from refold.store.ledger import writer
+
+    streams = [io.TextIOWrapper(io.BytesIO(given), write_through=True) for given in (input, b"", b"")]
+    with patch.multiple(sys, stdin=streams[0], stdout=streams[1], stderr=streams[2]):
+        try:
+            status = main(list(map(str, arguments)))
+        except SystemExit as exit:
+            status = exit.code
+    for each in list(writer._used):  # as the exit would
+        each.flush()
+    gc.enable()
+    return subprocess.CompletedProcess(arguments, status, *(stream.buffer.getvalue() for stream in streams[1:]))

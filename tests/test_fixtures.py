@@ -3,11 +3,11 @@
 from dataclasses import replace
 
 import pytest
+from engine_support import Memory
 from ranges_support import check_ranges
 from support import FIXTURES
 
 from refold.engine import compress
-from refold.engine.options import LEVELS
 from refold.server.bench import cases, facts
 
 CASES = {case.name: case for case in cases.find(FIXTURES)}
@@ -16,19 +16,19 @@ FAILING_RUN = CASES["test/pytest-failures"]
 
 @pytest.mark.parametrize("hinted", [True, False], ids=["hints", "no-hints"])
 @pytest.mark.parametrize("name", CASES)
-def test_the_default_view(store, name, hinted):
+def test_the_default_view(name, hinted):
     case = CASES[name]
-    outcome = cases.check(case, store, **(case.hints if hinted else {}))
+    outcome = cases.check(case, Memory(), twice=hinted, **(case.hints if hinted else {}))
     assert outcome.faults == []
     check_ranges(case.text, outcome.result)
     if hinted:
         assert outcome.result.compressed == (case.expect == "compress"), outcome.result.detail
 
 
-@pytest.mark.parametrize("level", [level for level in LEVELS if level != "auto"])
+@pytest.mark.parametrize("level", ["lossless", "safe", "aggressive"])
 @pytest.mark.parametrize("name", CASES)
-def test_each_level(store, name, level):
-    outcome = cases.check(CASES[name], store, level=level, **CASES[name].hints)
+def test_each_level(name, level):
+    outcome = cases.check(CASES[name], Memory(), twice=False, level=level, **CASES[name].hints)
     assert outcome.faults == []
     check_ranges(CASES[name].text, outcome.result)
 

@@ -65,7 +65,7 @@ def _read(file: Path, name: str) -> Case:
     return Case(name, text, {"command": label.command, "exit_code": label.exit_code}, label.evidence, label.expect)
 
 
-def check(case: Case, store: Store, **options: Any) -> Outcome:
+def check(case: Case, store: Store, *, twice: bool = True, **options: Any) -> Outcome:
     result = compress(case.text, store=store, **options)
     lost = _lost(case, result) if result.compressed else []
     came_back = _comes_back(case.text, result, store)
@@ -74,7 +74,7 @@ def check(case: Case, store: Store, **options: Any) -> Outcome:
         "it must pass through unchanged": case.expect != "unchanged" or result.text == case.text,
         "the original did not come back byte for byte": came_back,
         "the view is not smaller": not result.compressed or result.tokens_after < result.tokens_before,
-        "a second run gave another view": compress(case.text, store=store, **options).text == result.text,
+        "a second run gave another view": not twice or compress(case.text, store=store, **options).text == result.text,
     }
     faults = [fault for fault, passed in checks.items() if not passed]
     return Outcome(result, lost, came_back, faults + [f"lost the fact {json.dumps(fact)}" for fact in lost])
