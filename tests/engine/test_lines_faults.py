@@ -4,9 +4,11 @@ import json
 import re
 
 import pytest
+from engine_support import Memory
 from lines_support import WORDS, build_log, fold, passing_tests, service_log
 from support import fixture, refold
 
+from refold.engine import compress
 from refold.engine.document import BadSlice
 from refold.engine.parts.slices import Slice, cut
 
@@ -268,3 +270,39 @@ def test_inspect_says_why_a_line_is_shown_or_hidden():
     )
     assert re.search(r"line 50 is hidden, in the gap: … \d+ passing tests", hidden.stdout.decode())
     assert past.returncode and b"from 1 to" in past.stderr
+
+
+def test_the_step_under_way_at_a_crash_is_shown_and_is_no_test():
+    steps = [(f"→ page {n} (rows {n * 50}..{n * 50 + 49})", f"  ✓ stored 50 in {n % 7 + 3} ms") for n in range(1, 121)]
+    crash = ["RangeError: too many columns", "    at store (/app/copy.js:4:3)", "    at main (/app/copy.js:9:1)"]
+    shown = fold([line for step in steps for line in step][:-1] + crash, command="node copy.js", exit_code=1).text
+    assert "page 120 (rows 6000..6049)" in shown and "passing test" not in shown and "page 60 " not in shown
+
+
+def test_a_flood_under_an_alarm_is_not_its_message():
+    flood = [f"  * [new tag]  v1.{n}.0 -> v1.{n}.0" for n in range(200)]
+    shown = fold([*build_log(50), "error: no such revision", *flood], command="make", exit_code=2).text
+    assert "no such revision" in shown and shown.count("[new tag]") <= 6
+
+
+def test_a_listed_warning_is_not_shown_again():
+    pairs = [(f"Collecting {word}", f"WARNING: Location 'file:///mirror/{word}/' is ignored") for word in WORDS * 3]
+    lines = [*(line for pair in pairs for line in pair), "Successfully installed order-1.0"]
+    shown = fold(lines, command="pip install -r all.txt", exit_code=0).text
+    assert shown.count("WARNING") == 1 and "/mirror/tariff/" in shown and shown.count("Collecting") <= 1
+
+
+def test_thread_ids_do_not_make_log_lines_odd():
+    lines = [f"260301 1000{n % 60:02} {19 if n % 9 else 20 + n % 5} INFO disk: removed a block" for n in range(900)]
+    assert fold(lines, kind="log").text.count("removed a block") <= 2
+
+
+def test_a_passing_test_that_warned_is_neither_unfinished_nor_a_failure():
+    passed = passing_tests(200)
+    warned = [passed[7].split()[0], "  /app/cart.py:12: DeprecationWarning: total() is deprecated", "    total()", ""]
+    text = "\n".join([*passed, "=== warnings summary ===", *warned, "=== 200 passed, 1 warning in 1.50s ==="])
+    store = Memory()
+    first = compress(text, store=store, command="pytest -v", exit_code=0)
+    assert "DeprecationWarning" in first.text and warned[0] not in first.text
+    again = compress(text.replace("1.50s", "1.70s"), store=store, command="pytest -v", exit_code=0, since=first.id)
+    assert "1 diagnostic unchanged" in again.text and "200 passed" in again.text and "failure" not in again.text

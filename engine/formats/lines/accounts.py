@@ -57,7 +57,7 @@ def _tell_family(selection: Selection, family: list[Finding], shown: dict[Findin
         note, told = (_other_tests if first.name else _other_places)(first, rest, shown[first])
         if note:
             selection.notes[max(filter(selection.shown.__contains__, range(first.block.start, first.block.end)))] = note
-        elif told:
+        elif told and not first.name:
             selection.alike[first.block.head] = len(told)
         for each in told:
             selection.hide(each.block.start, each.block.end, Hidden.REPEAT)
@@ -66,6 +66,8 @@ def _tell_family(selection: Selection, family: list[Finding], shown: dict[Findin
 
 
 def _other_tests(first: Finding, others: list[Finding], room: int) -> tuple[str, list[Finding]]:
+    if all((each.name, each.where, each.message) == (first.name, first.where, first.message) for each in others):
+        return "", others  # the same test, reported again
     places = (f" ({each.where})" * (each.where not in ("", first.where)) for each in others)
     tests = [each.name + place + _differing(first, each) for each, place in zip(others[:room], places, strict=False)]
     lead = "same failure" if all(each.message == first.message for each in others) else "similar failures"
@@ -125,7 +127,7 @@ def _tell_lines(selection: Selection, units: Units, rooms: dict[Unit, int]) -> N
         rows = [run.lines[line].split() for line in (members[0], *rest)]
         varying = [n for n, column in enumerate(zip(*rows, strict=False)) if len(set(column)) > 1]
         values = [" ".join(row[n] for n in varying)[:200] for row in rows[1:]]
-        if varying:
+        if varying and not (len(values) > _EVERY_LINE_UP_TO and all(map(str.isdigit, values))):
             distinct, room = list(dict.fromkeys(values)), min(room, _LONGEST // 2)
             selection.notes[members[0]] = f"{len(rest)} more like this: {capped(distinct, room)}"
             taken.update(members)

@@ -36,8 +36,7 @@ def _alarms(line: str, start: int, apart: int) -> list[int]:
 
 def _departures(lines: list[str], index: int) -> list[int]:
     """An expected and an actual value start with different labels, and may differ anywhere."""
-    line = lines[index][:_SCANNED]
-    points = []
+    line, points = lines[index][:_SCANNED], []
     for other in lines[max(index - 2, 0) : index] + lines[index + 1 : index + 3]:
         if (at := other.find(line[30:70], 0, 140)) >= 0:
             differences = compress(count(30), map(ne, line[30:], other[at : at + _SCANNED]))

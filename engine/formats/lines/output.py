@@ -77,6 +77,5 @@ def within(budget: int | None, select: Callable[[int | None], Selection]) -> Lay
     if (count := most_that_fit(len(layout.spans), lambda n: render(select(n)).body, budget)) >= 0:
         return render(select(count))
     gap = view.gap("cut for the budget", view.line_range(1, last := layout.spans[-1].last))
-    return Layout(
-        gap + "\n", True, omissions=[Omission.of_lines(gap, 1, last)], spans=(Span(1, last, "omitted", (gap,)),)
-    )
+    span = Span(1, last, "omitted", (gap,))
+    return Layout(gap + "\n", True, omissions=[Omission.of_lines(gap, 1, last)], spans=(span,))

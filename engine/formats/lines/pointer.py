@@ -3,7 +3,6 @@
 from refold.engine.document import BadSlice, Source
 from .accounts import capped
 from .output import Output
-from .units.findings import Finding
 
 
 def select(text: str, name: str) -> str | None:
@@ -11,15 +10,11 @@ def select(text: str, name: str) -> str | None:
     output, name = Output(Source(text, kind="test")), name.strip()
     if not (reports := [each for each in output.findings if each.name]):
         return None
-    own = _named(reports, name)
+    exact = [each for each in reports if name in (each.name, each.test) or name.endswith(f"::{each.test}")]
+    own = exact or [each for each in reports if name in each.name]
     if len(tests := list(dict.fromkeys(each.test for each in own or reports))) > 1 or not own:
         problem = "several failing tests match" if own else "no failing test matches"
         raise BadSlice(f"{problem} {name[:200]!r}: choose from {capped(tests, 1500)}")
     blocks = [each.block for each in reports if each.test == tests[0] and each.is_whole] or [own[-1].block]
     lines = text.split("\n")
     return "".join(f"{lines[at]}\n" for block in blocks for at in output.run.origin[block.start : block.end])
-
-
-def _named(reports: list[Finding], name: str) -> list[Finding]:
-    exact = [each for each in reports if name in (each.name, each.test) or name.endswith(f"::{each.test}")]
-    return exact or [each for each in reports if name in each.name]

@@ -82,13 +82,13 @@ class Layout(Fold):
 def render(selection: Selection) -> Layout:
     omissions: list[Omission] = []
     spans, is_unstamped = tuple(_spans(selection, omissions)), selection.run.is_stamped and not selection.verbatim
-    body = [_STAMPS] * is_unstamped + [line for span in spans for line in span.text]
+    body = (
+        [_STAMPS] * is_unstamped + [line for span in spans for line in span.text] + [*map(view.gap, selection.closing)]
+    )
     omissions += [Omission.of_lines(span.text[0], *span[:2]) for span in spans if span.state == "omitted"]
     omissions += _stamps(selection.run, spans) if is_unstamped else ()
     omitted = is_unstamped or any(span.state in ("cut", "omitted") for span in spans)
-    return Layout(
-        "\n".join([*body, *map(view.gap, selection.closing)]) + "\n", omitted, omissions=omissions, spans=spans
-    )
+    return Layout("\n".join(body) + "\n", omitted, omissions=omissions, spans=spans)
 
 
 def _stamps(run: Run, spans: tuple[Span, ...]) -> Iterator[Omission]:

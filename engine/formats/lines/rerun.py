@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import replace
+from operator import attrgetter
 from textwrap import shorten
 
 from refold.engine import view
@@ -19,6 +20,7 @@ from .units import parts
 from .units.findings import Finding
 
 _Named = dict[str, Finding]
+_identity = attrgetter("name", "file", "message")  # of a finding; line numbers move with every edit
 _LEAST_LIKENESS = 0.3
 _NEEDED = frozenset(["heads trouble", "is the last line", "frames a failing step"])
 _ROOM, _GIST = 3000, 80  # characters for a list of failures, and for one's message
@@ -52,13 +54,15 @@ def _changes(before: Output, now: Output, id: str) -> Callable[[int | None], Sel
         is_needed = now.run.roles[line] in (Role.VERDICT, Role.ERROR) or not _NEEDED.isdisjoint(unit.features)
         unit.chance *= bool(is_needed or unit.parent or _steady(now.run.lines[line]) not in seen)
     selector = Selector(now.run, units, [each for each in now.findings if each not in settled], now.kept)
-    states = _states(now, _named(before.findings), _named(now.findings), settled, id)
+    errors = [[each for each in output.findings if each.block.is_error] for output in (before, now)]
+    noun, (old, new) = ("failure", errors) if any(errors) else ("diagnostic", [before.findings, now.findings])
+    states = _states(now, _named(old), _named(new), settled, id)
 
     def select(count: int | None) -> Selection:
         selection, room = selector.select(count), _ROOM if count is None else min(_GIST * count, _ROOM)
         for each in settled:
             selection.hide(each.block.start, each.block.end, Hidden.SAME)
-        told = [f"{view.plural(len(names), 'failure')} {state}: {capped(names, room)}" for state, names in states]
+        told = [f"{view.plural(len(names), noun)} {state}: {capped(names, room)}" for state, names in states]
         selection.closing += told or [f"compared with {id}: only what changed is shown"]
         return selection
 
@@ -88,11 +92,6 @@ def _likeness(before: Output, now: Output) -> float:
     return len(old & new) / max(min(len(old), len(new)), 1)
 
 
-def _identity(finding: Finding) -> tuple[str, str, str]:
-    """Line numbers move with every edit, so they are no part of it."""
-    return finding.name, finding.file, finding.message
-
-
 def _steady(line: str) -> str:
     return " ".join(patterns.VOLATILE.sub("", line).split())
 
@@ -100,5 +99,4 @@ def _steady(line: str) -> str:
 def _named(found: list[Finding]) -> _Named:
     """Each failure once, though a runner may name it as it runs, in its report and in its summary."""
     reports = [each for each in found if each.is_whole] or [each for each in found if each.name]
-    errors = [each for each in found if each.block.is_error] or found
-    return {each.name or f"{each.file} {each.message[:_GIST].strip(':- ')}".strip(): each for each in reports or errors}
+    return {each.name or f"{each.file} {each.message[:_GIST].strip(':- ')}".strip(): each for each in reports or found}

@@ -24,7 +24,6 @@ class Role:  # not an enum, whose members are slow to look up
 NAMES = {role: name.lower().replace("_", " ") for name, role in vars(Role).items() if name.isupper()}
 
 RESULTS = bytes([Role.TITLE, Role.PASSED, Role.SKIP, Role.SUITE_PASSED])
-TESTS = RESULTS + bytes([Role.ANNOUNCE, Role.SUITE])
 PLACED = bytes([Role.PLACED_ERROR, Role.DIAGNOSTIC])
 ERRORS = bytes([Role.ERROR, Role.PLACED_ERROR, Role.TITLE])
 WARNINGS = bytes([Role.WARNING, Role.DIAGNOSTIC])

@@ -1,8 +1,6 @@
 """The safe level: fold only passing tests and adjacent repeats, well away from anything that went wrong."""
 
 import re
-from itertools import compress
-from operator import not_
 
 from . import repeats, roles
 from .read.run import Run
@@ -19,28 +17,20 @@ _PASSING_RUN = re.compile(b"%c[%b]+" % (Role.PASSED, bytes([Role.PASSED, Role.AN
 def select(run: Run, wanted: list[int]) -> Selection:
     """`wanted` are lines that must show."""
     selection, kept = Selection(run, {}, verbatim=True), _protected(run)
-    folded = _passing(bytes(Role.PLAIN if keep else role for keep, role in zip(kept, run.roles, strict=True)))
+    played = bytes(Role.PLAIN if keep else role for keep, role in zip(kept, run.roles, strict=True))
+    passing = (each.span() for each in _PASSING_RUN.finditer(played) if each[0].count(Role.PASSED) > 3)
+    folded = {line for start, end in passing for line in range(start + 1, played.rfind(Role.PASSED, start, end))}
     numbering: dict[str, int] = {}
     likeness = [numbering.setdefault(_HEX.sub("0", " ".join(each.split())), len(numbering)) for each in run.shapes]
-    keys = [-i - 1 if kept[i] or folded[i] else likeness[shape] for i, shape in enumerate(run.shape_of)]
+    keys = [-i - 1 if kept[i] or i in folded else likeness[shape] for i, shape in enumerate(run.shape_of)]
     similar = [n for start, end, period in repeats.find(keys, at_least=4) for n in range(start + period, end - period)]
     selection.hide_each(similar, Hidden.ADJACENT)
-    shown = set(compress(range(len(run)), map(not_, folded))).difference(similar).union(wanted)
+    shown = set(range(len(run))).difference(folded, similar).union(wanted)
     for _, members in templates.groups(run, similar):
         for by, odd in oddities.find(run, members):  # every line of a rare state, and the ends of a common one
             shown.update(odd if len(odd) * 10 <= len(members) and by not in _COME_AND_GO else (odd[0], odd[-1]))
     selection.shown = dict.fromkeys(shown, 0)
     return selection
-
-
-def _passing(played: bytes) -> bytearray:
-    """Marks the lines between the first and the last passing test of each run of them."""
-    folded = bytearray(len(played))
-    for start, end in (each.span() for each in _PASSING_RUN.finditer(played)):
-        if played.count(Role.PASSED, start, end) > 3:
-            end = played.rfind(Role.PASSED, start, end)
-            folded[start + 1 : end] = b"\1" * (end - start - 1)
-    return folded
 
 
 def _protected(run: Run) -> bytearray:

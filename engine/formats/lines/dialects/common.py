@@ -40,6 +40,7 @@ RULES = [
     starts(Role.DIAGNOSTIC, r"\d+:\d+:? +\S|\d+ \| (?:ERROR|WARNING)", "  3:1  warning  No console"),
     starts(Role.PROGRESS, rf"(?:\S++(?<=\.py) )?[sSxXFE*·]*+\.[.sSxXFE*·]*+{PERCENT}(?: +\d+ / \d+ \(.*)?$", "..F."),
     starts(Role.PROGRESS, r"[^━█▓▒░■#\[]{0,80}+(?:\[?[━█▓▒░■#]{5}|\[[=> -]{8,}\]).*\d|[⠀-⣿] ", "━━━━━━ 4/9 MB"),
+    starts(Role.PROGRESS, r"#\d+ (?:DONE \d|CACHED$|sha\d+:|(?:extract|merg|transferr)ing |\.\.\.$)", "#8 DONE 0.2s"),
     starts(Role.FIGURE, rf"(?:[^\s|]++ ?){{1,4}}+(?:{_CELL}){{3}}", "a.py  9  2  78%"),
     starts(Role.PATH, rf"(?:FILE: |Line +)?{FILE}:?$", "src/cart.js"),
     starts(Role.CHATTER, _STEP + _NARRATES, "   Compiling cart v1.0"),

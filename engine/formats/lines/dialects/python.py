@@ -15,11 +15,8 @@ RULES = [
     starts(Role.FRAME, rf"(?:{AT}|<[^>]+>:\d+):(?: in \S| [A-Z]\w*(?:Error|Warning|Exception)$| ?$)", "t.py:3: in f"),
     starts(Role.PROGRESS, r"(?:\S++ [.sxXFE]++ +)?\[ *\d+%\]$", "t.py ..F [ 40%]"),
     starts(Role.FIGURE, r"\d+\.\d+s (?:call|setup|teardown) ", "1.20s call     t.py::test_sum"),
-    starts(
-        Role.CHATTER,
-        r"(?:Requirement already|Stored in|Created wheel|cachedir:|configfile:) ",
-        "Stored in directory: /c",
-    ),
+    starts(Role.PROGRESS, r"(?:cachedir|rootdir|configfile|testpaths|plugins|-- Docs): ", "rootdir: /app"),
+    starts(Role.CHATTER, r"(?:Requirement already|Stored in|Created wheel) ", "Stored in directory: /c"),
     ends(Role.TITLE, r" ERROR(?= +\[)|\| FAIL \|", "Sums a cart   | FAIL |"),
     ends(Role.PASSED, r"\| PASS \|", "Sums a cart   | PASS |"),
     ends(Role.SKIP, r"\| SKIP \|", "Sums a cart   | SKIP |"),

@@ -11,13 +11,16 @@ RUNNING = re.compile(r"=== RUN|\[ RUN|Start |\S+::|.*(?:STARTED|\.\.\.)$")
 _DURATION = re.compile(r"(\d+(?:\.\d+)?) ?(ms|s|sec)\W{0,2}$")
 _TEST_COUNT = re.compile(r"(\d{1,9}) (?:test|example|spec)")
 _NAME = re.compile(r"(?:  )+(?:\* )?[\w#.][\w ,.'#/?!-]{0,200}+(?:\([\d.]+ ?m?s\)(?: \[\S+\])?)?")
+_TICKED_OFF = re.compile(r"(?i)\s*[✓✔✅](?!.*test)")  # with no names and no verdict, these are steps of a job
 _NOT_FAILED = bytes([Role.PASSED, Role.SKIP])
 _MAY_BE_A_NAME = bytes([Role.PLAIN, Role.CHATTER, Role.WARNING, Role.ERROR])
 
 
 def absorb(text: Text) -> None:
     """Give a passing test's record, its suite's title and its own log lines the roles that they deserve."""
-    if text.roles.count(Role.PASSED) < 3:
+    forms = {text.shapes[text.shape_of[index]] for index in text.having(Role.PASSED)[:200]}
+    is_a_job = len(forms) < 3 and Role.VERDICT not in text.roles and all(map(_TICKED_OFF.match, forms))
+    if text.roles.count(Role.PASSED) < 3 or is_a_job:
         text.roles[:] = text.roles.replace(bytes([Role.PASSED]), bytes([Role.PLAIN]))
         return
     for start, _ in text.spans(b"[%b]%c" % (_NOT_FAILED, Role.RULE)):
@@ -64,13 +67,13 @@ def unfinished(text: Text) -> list[int]:
     finished = set(" ".join(text.lines[index] for index in results).split())
     names = {index: text.body(index).removesuffix(" STARTED").rpartition(" ")[2] for index in started}
     silent = [index for index, name in names.items() if name not in finished and name != "..."]
-    return silent * (len(silent) * 4 <= len(results)) or [index for index in started[-1:] if [index] > results[-1:]]
+    last = [index for index in started[-1:] if [index] > results[-1:] and (index in silent or "::" not in names[index])]
+    return silent * (len(silent) * 4 <= len(results)) or last
 
 
 def slow(text: Text) -> list[int]:
     """The two slowest passing tests, if they took over a second and twenty times the usual."""
-    timed = (index for index in text.having(Role.PASSED) if "s" in text.lines[index][-5:])
-    took = {index: _DURATION.search(text.lines[index][-16:]) for index in timed}
+    took = {n: _DURATION.search(text.lines[n][-16:]) for n in text.having(Role.PASSED) if "s" in text.lines[n][-5:]}
     seconds = {index: float(each[1]) / (1000 if each[2] == "ms" else 1) for index, each in took.items() if each}
     limit = max(1, 20 * median(seconds.values() or [0]))
     return [index for index in sorted(seconds, key=seconds.__getitem__)[-2:] if seconds[index] > limit]

@@ -9,10 +9,11 @@ from ..roles import Role
 LEAD = re.compile(rf"(?P<time>{TIMESTAMP} ?)?(?:{dialects.pattern('lead', Role.BLANK)})?")
 LIBRARY = re.compile(dialects.pattern("anywhere", Role.LIBRARY))
 _LEVEL = r"\[(?:debug|info|notice|LOG)\]"
-LOGGED = re.compile(rf"\d:\d+:\d|^{TIMESTAMP}|^\d{{6}}|\b(?:TRACE|DEBUG|INFO|NOTICE)\b|level=|{_LEVEL}")
+LOGGED = re.compile(rf"\d:\d+:\d|^{TIMESTAMP}|^\d{{6}}|\b(?:TRACE|DEBUG|INFO|NOTICE|SEVERE)\b|level=|{_LEVEL}")
 PLACE = re.compile(rf"(?<![\w.~@+/\\$-])(?!\[)(?P<file>{FILE}){POSITION}")
 FILE_NAME = re.compile(r"[\w-]\.[a-z][a-z0-9]{0,4}\b(?![.(])")
 HEADING = re.compile(r"\W*(?:[=#*>~-]{2}|[>▶►•] |(?:Running|Testing|Entering) )|.*(?:\]> |:$)")
+INSTALLED = re.compile(r"(?:[-+•] )?(?:Setting up|(?:Install|Add)(?:ing|ed)|(?:Up|Down)grad|Updating|Remov)|[+-] \S")
 BRANCH = re.compile(r"(?:\[INFO\])?[ │|]*(?:[├└]─|[+\\`|]-+ )")  # of a tree
 ASKS_FOR_FIGURES = re.compile(r"bench|\bcov|-cov|durations|profil|tree\b|\b(?:ls|list|why|outdated|dependencies)\b")
 

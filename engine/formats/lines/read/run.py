@@ -41,10 +41,8 @@ def _kind(text: Text, hint: Kind | None) -> Kind:
         return "test"
     if hint is None and any(map(_INSTALLED.match, verdicts[-3:])):
         return "install"
-    return "log" if logged else _by_roles(text, sample)
-
-
-def _by_roles(text: Text, sample: list[int]) -> Kind:
+    if logged:
+        return "log"
     narrated = [text.lines[index][:80] for index in sample if text.roles[index] == Role.CHATTER]
     if len(narrated) > 0.3 * len(sample):
         return "install" if sum(map(bool, map(_INSTALLS.search, narrated))) > 0.3 * len(narrated) else "build"

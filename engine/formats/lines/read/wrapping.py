@@ -24,8 +24,7 @@ def without_markup(text: str) -> str:
     """The text, with real escapes for spelled ones. Line numbers do not move."""
     for sign, markup in ci.MARKUP.items():
         text = re.sub(markup, "", text) if sign in text else text
-    text = _SPELLED_COLOUR.sub("\x1b", text) if "^[[" in text else text
-    return text.replace("\r\r\n", "\n")
+    return _SPELLED_COLOUR.sub("\x1b", text).replace("\r\r\n", "\n")
 
 
 def is_stamped(lines: list[str], *, is_a_run: bool) -> bool:

@@ -1,7 +1,7 @@
 """Finds the units that a view may show, and describes each by its features."""
 
 from collections.abc import Collection
-from itertools import compress
+from itertools import compress, filterfalse
 
 from .. import roles
 from ..read import passing, patterns
@@ -31,7 +31,8 @@ def find(run: Run, findings: list[Finding], settled: Collection[Finding]) -> Uni
     near = _near(run, [index for index in errors if steps.has_failing(index)] or errors, free)
     lookalikes.offer(units, run, _candidates(run, free, near))
     context.offer(units, run, free)
-    for index in near:
+    listed = {index for members in units.lists * (run.kind != "ci") for index in members}
+    for index in filterfalse(listed.__contains__, near):
         units.offer(index, "nearby")
     for index in steps.exits + [step.start for step in steps.failing]:
         units.offer(index, "nearby").features["frames a failing step"] = True

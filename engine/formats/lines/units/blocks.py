@@ -13,7 +13,7 @@ _QUOTING = re.compile(b"[%b](?:%c%c|%b)" % (roles.ALARMS, Role.FRAME, Role.GUTTE
 _NOTE_AHEAD = re.compile(b"%c{1,50}%c" % (Role.PRELUDE, Role.NOTE))
 _PRELUDES = re.compile(b"%c[%c%b]*" % (Role.PRELUDE, Role.PRELUDE, roles.QUOTED))
 _RESULT = re.compile(b"[%b]" % roles.RESULTS)
-_NEXT_TEST = roles.TESTS + bytes([Role.RUNNER])
+_NEXT_TEST = roles.RESULTS + bytes([Role.ANNOUNCE, Role.SUITE, Role.RUNNER])
 _SECTION = re.compile(b"[%c%c%c]" % (Role.TITLE, Role.BANNER, Role.VERDICT))
 _RUN_GOES_ON = bytes([Role.BANNER, Role.VERDICT, Role.CHATTER, Role.PROGRESS])
 _UNINDENTED_PAYLOAD = roles.STACK + roles.QUOTED + bytes([Role.RULE])
@@ -110,16 +110,12 @@ def _diagnostic(run: Run, start: int, free: int, kind: Kind) -> Block | None:
     end = _payload_end(run, head, (is_error or role == Role.FRAME) and kind not in ("log", "lint"))
     if end == start + 1 and role not in roles.PLACED:
         return None
-    if kind == "test" and start > free and _is_under_a_name(run, start):
+    # A runner that we don't know may print a failure indented under its test's name.
+    is_under = start > free and played[start - 1] == Role.PLAIN and run.indent(start - 1) < run.indent(start)
+    if kind == "test" and is_under and played[start] in (Role.ERROR, Role.WARNING):
         return Block(start - 1, start - 1, end, True, True)
     raised = any(sign in played[head:end] for sign in _SIGNS_OF_AN_ERROR)
     return Block(start, head, end, is_error or (raised and role != Role.DIAGNOSTIC))
-
-
-def _is_under_a_name(run: Run, index: int) -> bool:
-    """A runner that we don't know may print a failure indented under its test's name."""
-    above, role = run.roles[index - 1 : index + 1]
-    return above == Role.PLAIN and role in (Role.ERROR, Role.WARNING) and run.indent(index - 1) < run.indent(index)
 
 
 def _owner(run: Run, frame: int, free: int) -> int:
@@ -169,11 +165,9 @@ def _belongs(run: Run, head: int, last: int, index: int, deeper: bool) -> bool |
         return any((adjacent, above == Role.CHAIN, "goroutine" in run.lines[index]))
     if role == Role.NOTE:
         return any((adjacent, deeper, above == Role.CARET))
-    if role in _ALWAYS_PAYLOAD:
-        return True
-    if deeper:
+    if deeper or role in _ALWAYS_PAYLOAD:
         return adjacent or role not in (Role.VERDICT, Role.CHATTER)
-    return (adjacent and _goes_on(run, head, index)) or None
+    return ((adjacent or last == head) and _goes_on(run, head, index)) or None
 
 
 def _goes_on(run: Run, head: int, index: int) -> bool:

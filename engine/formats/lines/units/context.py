@@ -12,8 +12,7 @@ _MOST, _RECORD = 30, 8  # errors, odd lines and groups of headings, to bound the
 
 
 def offer(units: Units, run: Run, free: bytearray) -> None:
-    odd = [unit for unit in units.by_line.values() if _is_striking(run, unit)][:_MOST]
-    for unit in odd:
+    for unit in (odd := [unit for unit in units.by_line.values() if _is_striking(run, unit)][:_MOST]):
         _offer_subject(units, run, free, unit)
     errors = [unit for unit in units.all if unit.finding and unit.finding.block.is_error][:_MOST]
     for members in units.headings[:_MOST]:
@@ -34,9 +33,9 @@ def _offer_subject(units: Units, run: Run, free: bytearray, unit: Unit) -> None:
     line = unit.lines[0]
     start = run.roles.rfind(Role.BLANK, max(line - _RECORD, 0), line)
     end = run.roles.find(Role.BLANK, line, start + _RECORD + 2) if start >= 0 else -1
+    relation = "its paragraph" if end >= 0 else "the line before"
     for index in range(start + 1, end) if end >= 0 else range(max(line - 1, 0), line):
-        if free[index] and index != line:
-            # A line with a time of its own, or of the same form, is another event.
-            is_apart = run.is_logged(index) or (end < 0 and run.lines[index][:4] == run.lines[line][:4])
-            relation = "another event" if is_apart else "its paragraph" if end >= 0 else "the line before"
-            units.offer(index, "context", unit).features["to an odd line, it is"] = relation
+        # A line with a time or an alarm of its own, or of the same form, is another event, which only a CI job shows.
+        is_next = end < 0 and (run.lines[index][:4] == run.lines[line][:4] or run.roles[index] in roles.WARNINGS)
+        if free[index] and index != line and (not (is_apart := is_next or run.is_logged(index)) or run.kind == "ci"):
+            units.offer(index, "context", unit).features["to an odd line, it is"] = "apart" if is_apart else relation

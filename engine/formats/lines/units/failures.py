@@ -3,8 +3,9 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 
+from .. import roles
 from ..read.run import Run
-from . import parts
+from . import parts, templates
 from .findings import Finding
 from .unit import Features, Unit, Units
 
@@ -12,6 +13,7 @@ from .unit import Features, Unit, Units
 _MOST_FAMILIES, _MOST_VARIANTS, _MOST_PLACES, _FIRST_PARTS, _LAST_PARTS = 300, 24, 4, 32, 10
 _ASIDES = (parts.SOURCE, parts.DETAIL, parts.LIBRARY, parts.ARGUMENT)
 _ECHO = "repeated test name"
+_FLOOD = 20  # look-alikes under an alarm; so many are the tool going on with its work, not the message
 _CROWD = 40  # distinct failing tests; past so many, one cause is likely behind them
 
 
@@ -20,7 +22,8 @@ def offer(units: Units, run: Run, findings: list[Finding]) -> None:
     reported, last_named = {each.test for each in findings if each.is_whole}, {each.test: each for each in findings}
     families: dict[tuple[str, str], dict[str, list[Finding]]] = defaultdict(dict)
     for each in findings:
-        reason = _reason(each, reported)
+        named = "failing test" if each.is_whole else _ECHO if each.test in reported else "test name"
+        reason = named if each.block.is_report else "error" if each.block.is_error else "warning"
         family = each.family if each.message and reason != _ECHO else each.name
         families[reason, family].setdefault(each.message, []).append(each)
     totals = Counter(reason for (reason, _), variants in families.items() for _ in variants)
@@ -36,12 +39,6 @@ def offer(units: Units, run: Run, findings: list[Finding]) -> None:
             if finding.parts:
                 _offer_parts(units, run, heart, finding.parts, rank + number, said)
         ranks[reason] += 1
-
-
-def _reason(finding: Finding, reported: set[str]) -> str:
-    if finding.block.is_report:
-        return "failing test" if finding.is_whole else _ECHO if finding.test in reported else "test name"
-    return "error" if finding.block.is_error else "warning"
 
 
 def _variants(reason: str, variants: list[list[Finding]]) -> Iterator[tuple[int, Finding, Features]]:
@@ -79,11 +76,17 @@ def _offer_parts(units: Units, run: Run, heart: Unit, own: list[parts.Part], ran
     """`said` gathers the text of the parts so far. What is not offered is left to be judged like any other line."""
     saying = [part.lines[0] for part in own if part.kind in parts.SAYING]
     notable = _notable(run, saying) if len(saying) > 3 else {}
+    floods = (members for _, members in templates.groups(run, saying * (len(saying) > _FLOOD)) if len(members) > _FLOOD)
+    flood = {line for members in floods for line in members[2:] if run.roles[line] in roles.WORDS}.difference(notable)
     totals, numbers, here = Counter(part.kind for part in own), Counter[str](), set[str]()
     for kind, lines in ((part.kind, part.lines) for part in own):
         line, before, after = lines[0], numbers[kind], totals[kind] - numbers[kind] - 1
         numbers[kind] += 1
-        if kind == parts.OUTPUT or not (before < _FIRST_PARTS or after < _LAST_PARTS or line in notable):
+        if (
+            kind == parts.OUTPUT
+            or line in flood
+            or not (before < _FIRST_PARTS or after < _LAST_PARTS or line in notable)
+        ):
             units.owners |= {line: heart} if kind == parts.OUTPUT or kind in parts.SAYING else {}
         elif line not in heart.lines and (kind not in _ASIDES or rank < 5):
             body, distance = run.body(line), min(abs(line - each) for each in heart.lines).bit_length()

@@ -20,10 +20,10 @@ _MARKS = re.compile(
 )
 _VALUE = re.compile(
     r"'[^']{0,200}'|\"[^\"]{0,200}\"|`[^`]{0,200}`|‘[^’]{0,200}’"
-    r"|(?<![\w.-])(?:[\w.-]*+/[\w./-]+|\w++\.\w[\w.]*|[^\W_]++_\w+)|\d+"
+    r"|(?<![\w.-])(?:[\w.-]*+/[\w./-]+|[\w-]++\.\w[\w.]*|[^\W_]++_\w+)|\d+"
 )
 _SOURCE = re.compile(r"[;{]$| [-+=!]?= |\w\(|^[-+] |^(?:assert|return|import|from|def|class|with|for|if|@)\b")
-_OWNER = re.compile(r"^.*(?:::| [›>] |\.(?=test))")
+_OWNER = re.compile(r"^.*(?:::| [›>] |\.(?=test)|ERROR collecting )")
 _BARE_PLACE = re.compile(r"(?:[Ll]ine )?(?P<line>\d+)(?::\d+)?(?=:? )")  # its file is named on a line above
 _SPLIT_PLACE = re.compile(rf"(?P<file>{FILE}): (?=.*? line (?P<line>\d+))")  # its line comes after the message
 _FILE_HEADING = re.compile(rf"(?:FILE: |Line +)?(?P<file>{FILE}):?$")

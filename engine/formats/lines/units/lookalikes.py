@@ -1,7 +1,5 @@
 """Makes units of the lines outside failures: rare ones, odd ones, and samples of each routine kind."""
 
-import re
-
 from .. import roles
 from ..read import patterns
 from ..read.run import Run
@@ -9,7 +7,6 @@ from ..roles import Role
 from . import oddities, templates
 from .unit import Features, Units
 
-_INSTALLED = re.compile(r"(?:[-+•] )?(?:Setting up|(?:Install|Add)(?:ing|ed)|(?:Up|Down)grad|Updating|Remov)|[+-] \S")
 _MAY_HEAD = bytes([Role.BANNER, Role.SUITE, Role.PRELUDE, *roles.WORDS])
 _MOST_OFFERED = {Role.FIGURE: 300, Role.CHATTER: 2, Role.ERROR: 30, Role.VERDICT: 30}  # of a group, to bound the work
 
@@ -44,12 +41,12 @@ def _offer_group(units: Units, run: Run, members: list[int]) -> None:
 
 
 def _offer_some(units: Units, run: Run, members: list[int], most: int, shared: Features, *, is_routine: bool) -> None:
-    """The first few that differ, and the last. The first stands for the others."""
+    """The first `most` that differ and the last, or with 0 only the first. The first stands for the others."""
     distinct: dict[str, int] = {}
     for index in members[: 3 * most]:
         if len(distinct) < most:
             distinct.setdefault(patterns.VOLATILE.sub("", run.printed[run.origin[index]][:500]), index)
-    for number, index in enumerate(dict.fromkeys([*distinct.values(), members[-1]])):
+    for number, index in enumerate(dict.fromkeys([*distinct.values(), members[-1 if most else 0]])):
         if index not in units.by_line:
             units.offer(index, "").features |= shared | {
                 "reason": f"{'last ' if index == members[-1] else 'further '}" * (number > 0) + str(shared["reason"]),
@@ -66,7 +63,8 @@ def _offer_odd(units: Units, run: Run, members: list[int], *, nested: bool) -> N
             odd.update(lines)
             rarity = (len(members) // len(lines)).bit_length()
             shared: Features = {"reason": "odd line", "odd by": by, "rarity": rarity, "odder ones": number.bit_length()}
-            _offer_some(units, run, lines, 3, shared, is_routine=False)
+            is_told_once = by in ("an address", "a number", "an unusual number") and run.is_logged(lines[0])
+            _offer_some(units, run, lines, 3 * (not is_told_once), shared, is_routine=False)
             if len(lines) * 10 <= len(members) and not nested:
                 _offer_odd(units, run, lines, nested=True)
     if members[0] in odd and not nested and (usual := [index for index in members if index not in odd]):
@@ -77,7 +75,7 @@ def _is_list(run: Run, members: list[int]) -> bool:
     """Problems, what was installed, or the files that a check objects to."""
     words, role = run.body(members[0]).split(), run.roles[members[0]]
     if run.kind == "install" and role not in roles.ALARMS:
-        return ": " not in run.body(members[0]) and _INSTALLED.match(run.body(members[0])) is not None
+        return ": " not in run.body(members[0]) and patterns.INSTALLED.match(run.body(members[0])) is not None
     is_a_file = role in (Role.PLAIN, Role.PATH) and 0 < len(words) <= 4 and patterns.FILE_NAME.search(words[-1])
     are_files = is_a_file and run.kind != "test" and 1 < len({run.shape_of[index] for index in members}) < 250
     return role in roles.ALARMS or bool(are_files)

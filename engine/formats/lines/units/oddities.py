@@ -14,7 +14,8 @@ _MEASURE = re.compile(
     r"([A-Za-zµ%/]{0,7})[\")\]},;.:]{0,2}"
 )
 _UNITS = {"ns": 1e-9, "µs": 1e-6, "us": 1e-6, "ms": 1e-3, "kb": 1e3, "mb": 1e6, "gb": 1e9}
-_ADDRESS = re.compile(r"\d\.\d+\.\d+\.\d|\[\d+\]|\d#\d")  # of a client or a process: these come and go
+_ID = re.compile(r"\[\d{3,9}\]|\d#\d|0x[\da-f]{8}|_-?\d{12}")  # of a process, a session or an object
+_ADDRESS = re.compile(r"\d\.\d+\.\d+\.\d|\[\d+\]")  # of a client or a worker: these come and go
 _NO_DIGITS = str.maketrans("", "", "0123456789-")
 _FEW, _BATCH = 10, 16_384  # values, up to which a field is a state; lines compared at a time, to bound the memory
 
@@ -23,9 +24,9 @@ def find(run: Run, members: list[int]) -> list[tuple[str, list[int]]]:
     """What makes some lines odd, and those lines. The oddest come first."""
     printed, origin = run.printed, run.origin  # a task's prefix is a field too
     first = _words(printed[origin[members[0]]]) if len(members) >= 4 else []
-    clock = next((n for n, word in enumerate(first[:5]) if re.search(r"\d:\d\d:\d", word)), 0)
+    clock = next((n for n, word in enumerate(first[:5]) if re.search(r"\d:\d\d:\d|^(?:INFO|WARN|DEBUG)", word)), 0)
     start, width = 0 if _ADDRESS.search("".join(first[:1])) else clock, len(first)
-    fields = [n for n in range(start, min(width, 80)) if not _TIME.search(first[n], 0, 60)]
+    fields = [n for n in range(start, min(width, 80)) if not (_TIME.search(first[n], 0, 60) or _ID.search(first[n]))]
     found: dict[tuple[int, str, str], list[int]] = defaultdict(list)
     size = len(members) // (len(members) // _BATCH + 1) + 1
     for batch in (members[n : n + size] for n in range(0, len(members) * bool(fields), size)):

@@ -5,7 +5,7 @@ from collections import Counter
 
 from ..read import patterns
 from ..read.run import Run
-from ..roles import NAMES, Role
+from ..roles import NAMES, WORDS, Role
 from .unit import Features, Units
 
 _FAR = 1 << 12  # lines
@@ -22,9 +22,8 @@ def describe(units: Units, run: Run, errors: list[int]) -> None:
     for unit in units.all:
         line, features = unit.lines[0], unit.features
         body, role = run.body(line), run.roles[line]
-        features["role"] = "plain" if role == Role.CHATTER and run.is_logged(line) else NAMES[role]
-        if role == Role.VERDICT and patterns.BAD_VERDICT.search(body):
-            features["role"] = "failing verdict"
+        name = "failing verdict" if role == Role.VERDICT and patterns.BAD_VERDICT.search(body) else NAMES[role]
+        features["role"] = "plain" if role == Role.CHATTER and run.is_logged(line) else name
         features["characters"], features["indentation"] = len(body).bit_length(), run.indent(line).bit_length()
         features["is red"], features["ends with"] = run.origin[line] in run.red, _ENDINGS.get(body[-1:], "other")
         if unit.sort == "line":
@@ -34,6 +33,11 @@ def describe(units: Units, run: Run, errors: list[int]) -> None:
             features["is logged"], features["lines of its shape"] = run.is_logged(line), alike.bit_length()
             features["warnings that compete with it"] = warnings * (role == Role.WARNING)
             features["is routine, and only nearby"] = alike > 15 and features["reason"] == "nearby"
+            is_last = run.kind == "log" and features["reason"] == "last sample" and role in WORDS
+            if is_last and int(features["lines before an error"]) <= 3:
+                features |= {"was under way at an error": True, "listed or counted ones before it": 0}
+            if run.kind == "install" and role == Role.CHATTER and not errors:
+                features["narrates"] = "a change" if patterns.INSTALLED.match(body) else "the work"
             is_asked = run.asks_for_figures or (run.kind == "test" and not errors and len(units.by_line) < 100)
             features["was asked for"] = is_asked and role == Role.FIGURE
             copies[body] += not run.steps.failing or features["stage"] == "a failing step"

@@ -24,6 +24,8 @@ def groups(run: Run, lines: Iterable[int]) -> list[tuple[Template, list[int]]]:
     buckets: dict[tuple[int, int], _Bucket] = defaultdict(dict)
     for shape, members in by_shape.items():
         template = tuple(map(mask, run.shapes[shape].split()))
+        if len(template) == 1 and (first := members[0]) and run.lines[first - 1].endswith(":"):
+            template = (run.shapes[shape_of[first - 1]], *template)  # a lone word is the value of the line above
         buckets[run.roles[members[0]], len(template)].setdefault(template, []).extend(members)
     merged = (_merged(bucket) if 1 < length <= _MOST_WORDS else bucket for (_, length), bucket in buckets.items())
     return sorted(((key, sorted(members)) for each in merged for key, members in each.items()), key=lambda g: g[1][0])
