@@ -131,6 +131,7 @@ def test_the_end_of_a_list_of_problems_is_not_cut_as_a_repeat():
         ("go test -v -bench .", "Benchmark_{name}-2 \t 2000\t {n}1.5 ns/op"),
         ("pytest -v --durations=30", "0.{n}3s call     tests/test_a.py::test_{name}"),
         ("pytest -v --cov", "shop/{name}.py      1{n}      {n}    {n}%"),
+        ("python -m cProfile a.py", "   1{n}    0.0{n}    0.001    1.{n}0    0.015 a.py:{n}({name})"),
         ("cargo tree", "│   ├── {name} v1.{n}.0"),
         ("mvn dependency:tree", "[INFO] |  +- org.shop:{name}:jar:1.{n}:compile"),
     ],
@@ -306,3 +307,34 @@ def test_a_passing_test_that_warned_is_neither_unfinished_nor_a_failure():
     assert "DeprecationWarning" in first.text and warned[0] not in first.text
     again = compress(text.replace("1.50s", "1.70s"), store=store, command="pytest -v", exit_code=0, since=first.id)
     assert "1 diagnostic unchanged" in again.text and "200 passed" in again.text and "failure" not in again.text
+
+
+TRACEBACK = ["Traceback (most recent call last):", '  File "/app/copy.py", line 4, in main', "MemoryError: no room"]
+
+
+def test_the_last_progress_line_before_a_crash_is_shown():
+    bars = [f"[{'#' * (n // 20):20}] {n}/400 scan_{n:04}.tif -> out/{n * 7919:x}.png" for n in range(1, 251)]
+    shown = fold([*bars, *TRACEBACK], command="python copy.py", exit_code=1).text
+    assert " 250/400 " in shown and " 120/400 " not in shown
+
+
+def test_the_last_step_before_a_crash_is_shown_across_other_lines():
+    steps = [f"packed crate {n} of 900, holding {n}" for n in range(1, 301)]
+    sweeps = [f"[{n}.5s][info][heap] sweep {n} freed nothing" for n in range(20)]
+    shown = fold([*steps, *sweeps, *TRACEBACK], command="python copy.py", exit_code=1).text
+    assert "crate 300 of" in shown and "crate 150 of" not in shown
+
+
+def test_a_place_alone_under_its_message_stays_with_it():
+    records = [("W12 The value is never used", f"conf/{name}.yaml:2:3", "") for name in PAIRS[:80]]
+    records[41] = ("E30 900 is above the most allowed", "conf/queue.yaml:8:7", "")
+    shown = fold([line for record in records for line in record], command="check conf", exit_code=2).text
+    assert "E30 900 is above the most allowed\nconf/queue.yaml:8:7" in shown and shown.count("never used") == 1
+
+
+def test_an_assertion_with_only_library_frames_keeps_its_place():
+    frame = '  File "/usr/lib/python3.11/site-packages/shop/test_cart.py", line 359, in test_sum'
+    report = ["FAIL: test_sum (shop.Cart.test_sum)", TRACEBACK[0], frame, "    self.assertEqual(a, b)"]
+    passing = [f"test_{name} (shop.Cart.test_{name}) ... ok" for name in PAIRS]
+    shown = fold([*passing, "", *report, "AssertionError: 1 != 2", "", "FAILED (failures=1)"], exit_code=1).text
+    assert frame in shown

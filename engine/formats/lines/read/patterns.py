@@ -15,7 +15,7 @@ FILE_NAME = re.compile(r"[\w-]\.[a-z][a-z0-9]{0,4}\b(?![.(])")
 HEADING = re.compile(r"\W*(?:[=#*>~-]{2}|[>▶►•] |(?:Running|Testing|Entering) )|.*(?:\]> |:$)")
 INSTALLED = re.compile(r"(?:[-+•] )?(?:Setting up|(?:Install|Add)(?:ing|ed)|(?:Up|Down)grad|Updating|Remov)|[+-] \S")
 BRANCH = re.compile(r"(?:\[INFO\])?[ │|]*(?:[├└]─|[+\\`|]-+ )")  # of a tree
-ASKS_FOR_FIGURES = re.compile(r"bench|\bcov|-cov|durations|profil|tree\b|\b(?:ls|list|why|outdated|dependencies)\b")
+ASKS_FOR_FIGURES = re.compile(r"bench|\bcov|-cov|durations|[Pp]rofil|tree\b|\b(?:ls|list|why|outdated|dependencies)\b")
 
 _COUNTED = (
     r"(?:(?i:passed|passing|pass|failed|failing|fail|failures?|errors?|warnings?|problems?|issues?|offen[cs]es?"

@@ -12,6 +12,7 @@ _OPENING = re.compile(b"[%b]" % bytes([Role.TITLE, Role.TRACE, Role.FRAME, Role.
 _QUOTING = re.compile(b"[%b](?:%c%c|%b)" % (roles.ALARMS, Role.FRAME, Role.GUTTER, roles.QUOTED))
 _NOTE_AHEAD = re.compile(b"%c{1,50}%c" % (Role.PRELUDE, Role.NOTE))
 _PRELUDES = re.compile(b"%c[%c%b]*" % (Role.PRELUDE, Role.PRELUDE, roles.QUOTED))
+_PAIR = re.compile(b"%c%c(?:%c|$)" % (Role.PLAIN, Role.FRAME, Role.BLANK))
 _RESULT = re.compile(b"[%b]" % roles.RESULTS)
 _NEXT_TEST = roles.RESULTS + bytes([Role.ANNOUNCE, Role.SUITE, Role.RUNNER])
 _SECTION = re.compile(b"[%c%c%c]" % (Role.TITLE, Role.BANNER, Role.VERDICT))
@@ -119,11 +120,12 @@ def _diagnostic(run: Run, start: int, free: int, kind: Kind) -> Block | None:
 
 
 def _owner(run: Run, frame: int, free: int) -> int:
-    """A bare location belongs to the nearest line above that is less indented."""
+    """A bare location belongs to the nearest line above that is less indented, or is all else in its paragraph."""
+    is_pair = frame > free and _PAIR.match(run.roles, frame - 1) and (frame == 1 or run.roles[frame - 2] == Role.BLANK)
     for index in range(frame - 1, max(free, frame - 8) - 1, -1):
         if run.roles[index] in _NEXT_TEST:
             break
-        if run.roles[index] != Role.BLANK and run.indent(index) < run.indent(frame):
+        if run.roles[index] != Role.BLANK and (is_pair or run.indent(index) < run.indent(frame)):
             return index
     return frame
 

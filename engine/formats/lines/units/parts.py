@@ -122,14 +122,14 @@ def _kind(run: Run, index: int, has_mark: bool) -> str:
 
 
 def _mark_raisers(run: Run, block: Block, parts: list[Part]) -> None:
-    """The innermost frame of each stack raised the error, unless it is only a library's assertion."""
+    """The innermost frame of each stack raised the error, unless a library only asserted for the project's code."""
     frame = next((part.lines[0] for part in parts if run.roles[part.lines[0]] in roles.FRAMES), None)
     is_last = frame is not None and is_innermost_last(run, block, frame)
-    said, is_next = run.lines[block.head], True
+    said, is_next, has_ours = run.lines[block.head], True, Role.FRAME in run.roles[block.start : block.end]
     for part in () if frame is None else reversed(parts) if is_last else parts:
         if part.kind in SAYING:
             said, is_next = said[-2000:] * is_next + run.lines[part.lines[0]][:200], True
         elif run.roles[part.lines[0]] in roles.FRAMES:
-            if is_next and part.kind == LIBRARY and not re.search("(?i)assert|expect[(e]|should", said):
+            if is_next and part.kind == LIBRARY and not (has_ours and re.search("(?i)assert|expect[(e]|should", said)):
                 part.kind = RAISER
             is_next = False

@@ -19,6 +19,9 @@ def describe(units: Units, run: Run, errors: list[int]) -> None:
     whole = sum(unit.features["reason"] in ("error", "failing test") for unit in units.all)
     warnings = sum(run.roles[line] == Role.WARNING for line in units.by_line).bit_length()
     shared = {"units": len(units.by_line).bit_length(), "whole failures": whole.bit_length()}
+    # How far above an error a log's last step may stand, in doublings of lines: further, if the error ended the run.
+    has_crashed = 0 < len(errors) <= 8 and errors[-1] >= len(run) - 4
+    reach = {"last sample": 3 + 2 * has_crashed, "nearby": 2 * has_crashed} if run.kind == "log" else {}
     for unit in units.all:
         line, features = unit.lines[0], unit.features
         body, role = run.body(line), run.roles[line]
@@ -33,8 +36,8 @@ def describe(units: Units, run: Run, errors: list[int]) -> None:
             features["is logged"], features["lines of its shape"] = run.is_logged(line), alike.bit_length()
             features["warnings that compete with it"] = warnings * (role == Role.WARNING)
             features["is routine, and only nearby"] = alike > 15 and features["reason"] == "nearby"
-            is_last = run.kind == "log" and features["reason"] == "last sample" and role in WORDS
-            if is_last and int(features["lines before an error"]) <= 3:
+            is_step = role in WORDS or (role == Role.PROGRESS and features["role below"] != name)
+            if is_step and 0 < int(features["lines before an error"]) <= reach.get(str(features["reason"]), 0):
                 features |= {"was under way at an error": True, "listed or counted ones before it": 0}
             if run.kind == "install" and role == Role.CHATTER and not errors:
                 features["narrates"] = "a change" if patterns.INSTALLED.match(body) else "the work"
