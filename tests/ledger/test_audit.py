@@ -26,7 +26,7 @@ WORK += [("mcp__shop__list_orders", {}, RECORDS), RUN]
 PREFIX = 9000
 
 
-def claude(steps, name="a", folder="/work/shop", at=NOW, pause=timedelta(seconds=5)):
+def claude(steps, name="a", folder="/code/shop", at=NOW, pause=timedelta(seconds=5)):
     """As Claude Code writes them: a line for each block of a reply."""
     lines = [{"type": "user", "message": {"role": "user", "content": "Fix it."}}]
     for number, (tool, arguments, output) in enumerate([*steps, (None, None, None)]):
@@ -43,7 +43,7 @@ def claude(steps, name="a", folder="/work/shop", at=NOW, pause=timedelta(seconds
     return [line | {"cwd": str(folder)} for line in lines]
 
 
-def codex(outputs, folder="/work/shop"):
+def codex(outputs, folder="/code/shop"):
     lines = [("session_meta", {"cwd": str(folder)}), ("response_item", {"role": "user", "content": "Fix it."})]
     usage = {"type": "token_count", "info": {"last_token_usage": {"input_tokens": PREFIX + tokens.count("Fix it.")}}}
     for number, output in enumerate(outputs):
@@ -191,7 +191,7 @@ def test_since_and_project_choose_what_counts(audit, user, monkeypatch):
 
 def test_a_server_that_was_never_called_is_named_with_its_size(audit, user):
     servers = {"shop": {}, "my.wiki": {}, "refold": {}, "off": {}}
-    write(user / ".claude.json", [{"mcpServers": servers, "projects": {"/work/shop": {"disabledMcpServers": ["off"]}}}])
+    write(user / ".claude.json", [{"mcpServers": servers, "projects": {"/code/shop": {"disabledMcpServers": ["off"]}}}])
     write(user / ".codex/config.toml", ["[mcp_servers.docs]", "[mcp_servers.old]", "enabled = false"])
     said = {"type": "mcp_instructions_delta", "addedNames": ["my.wiki"], "addedBlocks": ["Search the wiki first."]}
     tool = '{"name":"mcp__my_wiki__find","input_schema":{}}'
