@@ -14,8 +14,10 @@ from statistics import median
 
 from timing import ROOT, print_table, scratch_home, seconds
 
-from refold.engine import compress, warm
+from refold.engine import compress
 from refold.server.bench import cases
+from refold.server.service import Service
+from refold.server.settings import Settings
 from refold.store import Store
 
 # Made up, so that no case has been seen before it is timed.
@@ -34,7 +36,7 @@ def time_refold(corpus: list[cases.Case], store: Store) -> dict[str, float]:
             sys.exit(f"refold failed: {result.detail}")
         return result.tokens_after  # a gate may have put off the count
 
-    warm()
+    Service(Settings(store.home, store.home, ""), store).warm_up().join()
     for text in WARM_UP:
         fold(text)
     return {case.name: seconds(partial(fold, case.text, **case.hints)) for case in corpus}

@@ -2,7 +2,7 @@
 
 from bisect import bisect_left
 from collections.abc import Callable, Iterable
-from typing import NamedTuple
+from typing import NamedTuple, SupportsInt
 
 from . import tokens, view
 from .document import Document, Fold, Reverted
@@ -29,7 +29,7 @@ def most_that_fit(most: int, write: Callable[[int], str], room: int) -> int:
 
 
 def fit(
-    documents: Iterable[Document], level: Level, options: Options, original: str, before: int, id: str | None
+    documents: Iterable[Document], level: Level, options: Options, original: str, before: SupportsInt, id: str | None
 ) -> Written:
     """The first document's view, cut if it is too large. Each later one takes over from one that cannot go on."""
     documents = iter(documents)
@@ -38,22 +38,24 @@ def fit(
     def write(document: Document, room: int | None) -> Written:
         fold = document.fold(level, room)
         if _share_delivered(fold.body, options) < 1 / 4:  # far too long to be worth counting
-            return Written(fold, fold.body, max(before * len(fold.body) // len(original), 1))
-        return Written(fold, *view.write(first.kind, fold.body, before=before, id=id, omitted=fold.omitted))
+            return Written(fold, fold.body, max(int(before) * len(fold.body) // len(original), 1))
+        return Written(fold, *view.write(first.kind, fold.body, before=int(before), id=id, omitted=fold.omitted))
 
     def share(text: str, count: int) -> float:
         return min((options.budget or count) / count, _share_delivered(text, options))
 
-    original_fits = share(original, before) >= 1
+    def original_fits() -> bool:
+        return share(original, int(before)) >= 1
+
     try:
         written, cutter = write(first, None), first
-        if share(*written[1:]) >= 1 or (original_fits and written.tokens >= before):
+        if share(*written[1:]) >= 1 or (written.tokens >= int(before) and original_fits()):
             return written
     except Reverted:
-        if original_fits:
+        if original_fits():
             raise
-        written, cutter = Written(Fold(original, omitted=False), original, before), next(documents)
-    header = view.write(first.kind, "", before=before, id=id, omitted=True)[1] + 2
+        written, cutter = Written(Fold(original, omitted=False), original, int(before)), next(documents)
+    header = view.write(first.kind, "", before=int(before), id=id, omitted=True)[1] + 2
     while True:
         room = written.tokens
         for tries in range(_TRIES):

@@ -1,5 +1,7 @@
 """The reasons for which a text passes through unchanged. Each check raises Gate."""
 
+from typing import SupportsInt
+
 from . import terminal, tokens, view
 from .hints import policy
 from .hints.commands import Hint
@@ -8,7 +10,7 @@ from .result import Reason
 
 
 class Gate(Exception):
-    def __init__(self, reason: Reason, detail: str, kind: str = "text", count: int | None = None) -> None:
+    def __init__(self, reason: Reason, detail: str, kind: str = "text", count: SupportsInt | None = None) -> None:
         self.reason, self.detail, self.kind, self.count = reason, detail, kind, count
 
 
@@ -44,12 +46,12 @@ def check_call(hint: Hint, text: str, options: Options) -> bool:
     return is_file
 
 
-def check_content(text: str, size: int, options: Options) -> int:
+def check_content(text: str, size: int, options: Options) -> tokens.Count:
     """The text's tokens, if it is long enough to fold and may be stored."""
     floor = options.min_tokens if options.budget is None else min(options.min_tokens, options.budget + 1)
     if size < max(floor, 1):
         raise Gate("short", f"it is under {floor} tokens")
-    if (count := tokens.count(text)) < floor:
+    if (count := tokens.Count(text)).is_under(floor):
         raise Gate("short", f"it is under {floor} tokens", count=count)
     if terminal.ends_lines_with_cr(text):
         raise Gate("binary", "its lines end with a carriage return alone: convert them to line feeds", count=count)

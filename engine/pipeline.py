@@ -7,9 +7,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from importlib import import_module
 from itertools import chain
-from typing import Any, Protocol
+from typing import Any, Protocol, SupportsInt
 
-from . import budget, gates, terminal, tokens, view
+from . import alarms, budget, gates, terminal, tokens, view
 from .budget import Written
 from .document import Authored, Document, Fold, Reverted, Source
 from .earlier import again
@@ -52,9 +52,11 @@ class _Masked:
 
 
 def warm() -> None:
-    """Load the formats and the vocabulary. Call it early, in a thread, to hide their loading time."""
+    """Load the formats, the shell's grammar and the vocabulary. Call it early, in a thread, to hide the time."""
     for module in ("formats.registry", "formats.lines.rerun"):
         import_module(f"{__package__}.{module}")
+    commands.classify("true")
+    alarms.pattern()
     tokens.load()
 
 
@@ -75,7 +77,7 @@ def fold(text: str, store: Originals | None, options: Options) -> Result:
     try:
         return _fold(text, store, options)
     except Gate as gate:
-        counted = None if gate.count is None else (gate.count, gate.count)
+        counted = None if gate.count is None else (int(gate.count),) * 2
         return Result(text, gate.kind, reason=gate.reason, detail=gate.detail, counted=counted)
     except Exception as error:
         detail = f"{type(error).__name__}: {error}"
@@ -118,7 +120,7 @@ def _fold(text: str, store: Originals | None, options: Options) -> Result:
     draft = _Draft(source, level, options, before, id, masks)
     (body, shown, after), refers = (draft.write(document), []) if store is None else draft.shortest(document, store)
     del document  # it may be several times the size of the text
-    if after >= before:
+    if after >= int(before):
         raise Gate("no-gain", "the view would not be smaller", kind, before)
     is_search = hint.name in programs.SEARCHERS
     if not body.omitted and terminal.lost_escapes(kept, shown, is_search=is_search, is_diff=kind == "diff"):
@@ -134,7 +136,7 @@ def _fold(text: str, store: Originals | None, options: Options) -> Result:
         omitted=body.omitted,
         lossless=body.lossless,
         reverted=body.reverted,
-        counted=(before, after),
+        counted=(int(before), after),
         refers=tuple(at for at, each in enumerate(options.earlier) if any(each is other for other in refers)),
         exit_code=options.exit_code,
         original=kept,
@@ -142,7 +144,7 @@ def _fold(text: str, store: Originals | None, options: Options) -> Result:
     )
 
 
-def _read(source: Source, hint: Hint, options: Options, before: int) -> Document:
+def _read(source: Source, hint: Hint, options: Options, before: SupportsInt) -> Document:
     """What a person wrote never folds, but a part of it that was shown before may be left out."""
     from .formats import registry  # their patterns take a tenth of a second to compile
 
@@ -161,7 +163,7 @@ class _Draft:
     source: Source
     level: Level
     options: Options
-    before: int  # the original's tokens
+    before: SupportsInt  # the original's tokens, which are counted while it is read
     id: str | None
     masks: int  # credentials that the source has masks for
 
@@ -182,10 +184,10 @@ class _Draft:
             return written, []
         if last := again.forerunner(document, self.level, earlier):
             changes = self.write(again.against(document, str(last.id), store.get))
-            if again.is_worth_it(changes, written, self.before):
+            if again.is_worth_it(changes, written, int(self.before)):
                 written, refers = changes, [last]
         text = self.source.text
-        written, sources = again.without_repeats(written, document.kind, text, self.before, self.id, earlier)
+        written, sources = again.without_repeats(written, document.kind, text, int(self.before), self.id, earlier)
         return written, refers + sources
 
 

@@ -1,19 +1,23 @@
 """Exact o200k_base token counts, from the vocabulary shipped in the package."""
 
+import os
 import re
 import threading
 import unicodedata
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import cache
-from itertools import groupby
+from itertools import chain, islice
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from concurrent.futures import Future, ThreadPoolExecutor
+
     from tiktoken import Encoding
 
 LABEL = "approx (o200k)"
+Run = tuple[int, bytes]  # how many times, and what
 
 _UPPER = r"[\p{Lu}\p{Lt}\p{Lm}\p{Lo}\p{M}]"
 _LOWER = r"[\p{Ll}\p{Lm}\p{Lo}\p{M}]"
@@ -28,15 +32,18 @@ PATTERN = (
 _QUICK_PATTERN = "(?>" + PATTERN.replace(r"|\s+(?!\S)", r")|\s+(?!\S)")
 
 _ZEROED = bytes.maketrans(b"123456789", b"0" * 9)
-_SMALL = 600  # characters; below this, finding repeats costs more than it saves
-_WORDY = 20_000  # bytes; the same, for words
+_ASCII = bytes(range(128))
+# The sizes below which finding repeats costs more than it saves: of lines, between numbers, of words.
+_SMALL, _NUMEROUS, _WORDY = 600, 4000, 8000
+_OPEN_LINE_END = re.compile(rb"\n(?![ \t]*+[!-.0-~])")  # a token may go on past it
 # A space after any other blank: a control character or one of Unicode's spaces.
 _OTHER_BLANK = re.compile(rb" (?<=[\x0b\x0c\x1c-\x1f\x80-\x8a\x9f\xa0\xa8\xa9\xaf] )")
 _BATCH, _MOST_PIECES = 1 << 20, 150_000
-_PARALLEL = 500_000  # characters; a new thread must warm its own matcher first
+_WAKING = 0.0002  # seconds
 _WINDOW = 32_768  # tiktoken overflows its stack on one enormous word or run of spaces
 # A character after which a token always ends.
 _EDGE = r"(?:[!-~](?= )|[a-zA-Z](?=[\0-&(-@\[-`{-~])|[!-/:-~](?=[0-9])|[0-9](?=[\0-/:-~]))"
+_TOKEN_EDGE = re.compile(_EDGE)
 _LAST_TOKEN_EDGE = re.compile(rf"(?s:.*){_EDGE}")
 _UP_TO_AN_EDGE = re.compile(rf"(?s).*?(?:{_EDGE}|\Z)".encode())
 _LONGEST_TOKEN = 128  # bytes
@@ -126,95 +133,151 @@ def is_loaded() -> bool:
 
 def count(text: str) -> int:
     """Exact, unless one word or run of blanks is over 32,768 characters: that is counted in parts."""
-    if not text:
-        return 0
-    if not is_loaded():
-        with _loading:
-            excerpt = None if is_loaded() else _excerpt.covering(text)
-        if excerpt:
-            return _count_plainly(text, excerpt)
-    if len(text) < _SMALL:
-        return len(load().encode_ordinary(text))
-    # Every run of one to three ASCII digits is one token, whatever the digits, and no token
-    # crosses it. So the pieces between numbers can be counted once each.
-    marked = text.encode(errors="surrogatepass").translate(_ZEROED)
-    marked = marked.replace(b"000", b"1").replace(b"00", b"1").replace(b"0", b"1")
-    tail = marked.rfind(b"1") + 1
-    if marked[tail:] and _touches_numeral(marked[tail:]):
+    return int(Count(text, aside=len(text) > _WINDOW)) if text else 0
+
+
+class Count:
+    """A text's tokens, counted `aside` by a second thread while the caller works on. `int()` finishes the count."""
+
+    def __init__(self, text: str, *, aside: bool = True) -> None:
+        self._text, self._total = text, 0
+        self._parts: list[tuple[int, str, Future[int] | None]] = []
+        if not is_loaded():
+            with _loading:
+                excerpt = None if is_loaded() else _excerpt.covering(text)
+            if excerpt:
+                self._total = sum(len(excerpt.encode_ordinary(window)) for window in _windows(text))
+                return
+        parts: Counter[str] = Counter()
+        for times, run in _distinct(text):
+            for window in _windows(run):
+                parts[window] += times
+        for part in sorted(parts, key=len, reverse=True):
+            is_handed = aside and len(part) > _SMALL
+            self._parts.append((parts[part], part, _hand_over(part, wake=not self._parts) if is_handed else None))
+
+    def __int__(self) -> int:
+        while self._parts:  # from the end, to meet the other thread
+            times, part, future = self._parts.pop()
+            self._total += times * (_count_plainly(part) if future is None or future.cancel() else future.result())
+        return self._total
+
+    def is_under(self, floor: int) -> bool:
+        """Waits for the count only if the text's start leaves a doubt."""
+        return len(list(islice(_TOKEN_EDGE.finditer(self._text, 0, _WINDOW), floor))) < floor and int(self) < floor
+
+
+def _count_plainly(text: str) -> int:
+    return len(load().encode_ordinary(text))
+
+
+@cache
+def _counter() -> "ThreadPoolExecutor":
+    """One lasting thread: tiktoken lets go of the interpreter, and each thread must warm its own matcher."""
+    from concurrent.futures import ThreadPoolExecutor
+
+    return ThreadPoolExecutor(1, "refold-count")
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_counter.cache_clear)
+
+
+def _hand_over(text: str, *, wake: bool) -> "Future[int] | None":
+    """None if there is no thread to be had. `wake` lets it start now, not at the interpreter's next switch."""
+    started = threading.Event()
+
+    def work() -> int:
+        started.set()
         return _count_plainly(text)
-    total = _count_by_word(marked[tail:])
-    for pieces in _tallies(marked, b"1", 0, tail - 1):
-        total += pieces.total()
-        pieces.pop(b"", None)
-        if not text.isascii() and any(map(_touches_numeral, pieces)):
-            return _count_plainly(text)
-        for times, group in _by_frequency(pieces):
-            total += times * (_count_by_word(b"1".join(group) + b"1") - len(group))
-    return total
+
+    try:
+        future = _counter().submit(work)
+    except RuntimeError:
+        return None
+    if wake:
+        started.wait(_WAKING)
+    return future
 
 
-def _count_by_word(data: bytes) -> int:
-    """No token crosses from a word into the space after it, so each distinct word can be counted once too."""
-    if len(data) < _WORDY or _OTHER_BLANK.search(data):
-        return _count_plainly(_text(data))
-    # Hide the spaces that follow another blank, behind a byte that UTF-8 never uses.
+def _distinct(text: str) -> Iterator[tuple[int, str]]:
+    """Shorter texts, each with a factor, whose tokens add up to this one's. What repeats is in them once."""
+    if len(text) < _SMALL:
+        yield 1, text
+        return
+    runs: Iterable[Run] = [(1, text.encode(errors="surrogatepass"))]
+    if _joins_digits(text):
+        runs = _cut(runs, _by_line, _SMALL)
+    else:  # every run of one to three ASCII digits is one token, whatever the digits
+        runs = [(1, data.translate(_ZEROED)) for _, data in runs]
+        runs = _cut(_cut(runs, _by_line, _SMALL), _by_number, _NUMEROUS)
+    for times, run in _cut(runs, _by_word, _WORDY):
+        yield times, run.decode(errors="surrogatepass")
+
+
+def _cut(runs: Iterable[Run], cutter: Callable[[bytes], Iterable[Run]], smallest: int) -> Iterator[Run]:
+    for times, run in runs:
+        for more, part in cutter(run) if len(run) >= smallest else [(1, run)]:
+            yield times * more, part
+
+
+def _by_line(data: bytes) -> Iterator[Run]:
+    """Most line feeds end a token. The others are hidden meanwhile, behind a byte that UTF-8 never uses."""
+    data = _OPEN_LINE_END.sub(b"\xff", data)
+    first, last = data.find(b"\n") + 1, data.rfind(b"\n") + 1
+    lines = ((times, b"\n".join(group) + b"\n") for times, group in _tallies(data, b"\n", first, last - 1))
+    for times, run in chain([(1, data[:first] + data[last:])], lines):
+        yield times, run.replace(b"\xff", b"\n")
+
+
+def _by_number(zeroed: bytes) -> Iterator[Run]:
+    """No token crosses a number."""
+    data = zeroed.replace(b"000", b"1").replace(b"00", b"1").replace(b"0", b"1")
+    tail = data.rfind(b"1") + 1
+    yield 1, data[tail:]
+    for times, group in _tallies(data, b"1", 0, tail - 1):
+        if b"" in group:  # two ones in a row would be one token
+            group.remove(b"")
+            yield times, b"1"
+        yield times, b"1".join([*group, b""])
+
+
+def _by_word(data: bytes) -> Iterator[Run]:
+    """No token crosses from a word into the space after it. Spaces after another blank are hidden meanwhile."""
+    if _OTHER_BLANK.search(data):
+        yield 1, data
+        return
     data = data.replace(b"  ", b"\xff\xff")
     for blank in (b"\xff", b"\n", b"\t", b"\r"):
         data = data.replace(blank + b" ", blank + b"\xff")
-    first, last = data.find(b" "), data.rfind(b" ")
-    if first == last:
-        return _count_plainly(_text(data.replace(b"\xff", b" ")))
-    runs = [(1, data[:first]), (1, data[last:])]
-    for words in _tallies(data, b" ", first + 1, last):
-        runs += [(times, b" " + b" ".join(group)) for times, group in _by_frequency(words)]
-    return sum(times * _count_plainly(_text(run.replace(b"\xff", b" "))) for times, run in runs)
+    first, last = max(data.find(b" "), 0), max(data.rfind(b" "), 0)
+    words = ((times, b" " + b" ".join(group)) for times, group in _tallies(data, b" ", first + 1, last))
+    for times, run in chain([(1, data[:first] + data[last:])], words):
+        yield times, run.replace(b"\xff", b" ")
 
 
-def _tallies(data: bytes, separator: bytes, start: int, stop: int) -> Iterator[Counter[bytes]]:
-    """The pieces from `start` to the separator at `stop`, a batch at a time to bound the memory."""
+def _tallies(data: bytes, separator: bytes, start: int, stop: int) -> Iterator[tuple[int, list[bytes]]]:
+    """The pieces from `start` to the separator at `stop`, by how often they occur. Batches bound the memory."""
     pieces: Counter[bytes] = Counter()
     while start <= stop:
         end = data.find(separator, min(start + _BATCH, stop))
         pieces.update(data[start:end].split(separator))
         start = end + 1
         if len(pieces) > _MOST_PIECES or start > stop:
-            yield pieces
+            groups = defaultdict(list)
+            for piece, times in pieces.items():
+                groups[times].append(piece)
+            yield from groups.items()
             pieces = Counter()
 
 
-def _by_frequency(pieces: Counter[bytes]) -> Iterable[tuple[int, list[bytes]]]:
-    groups = defaultdict(list)
-    for piece, times in pieces.items():
-        groups[times].append(piece)
-    return groups.items()
-
-
-def _text(data: bytes) -> str:
-    return data.decode(errors="surrogatepass")
-
-
-def _touches_numeral(piece: bytes) -> bool:
+def _joins_digits(text: str) -> bool:
     """A numeral such as ½ joins the digits beside it. Unassigned may be one in a later Unicode."""
-    if piece.isascii():
+    if text.isascii():
         return False
-    text = _text(piece)
-    return any(unicodedata.category(edge) in ("Nd", "Nl", "No", "Cn") for edge in (text[0], text[-1]))
-
-
-def _count_plainly(text: str, encoding: "Encoding | None" = None) -> int:
-    encode = (encoding or load()).encode_ordinary
-    # Equal windows are those of one enormous run, which is the slowest text to merge.
-    runs = ((window, sum(1 for _ in equal)) for window, equal in groupby(_windows(text)))
-
-    def of_run(run: tuple[str, int]) -> int:
-        return len(encode(run[0])) * run[1]
-
-    if len(text) < _PARALLEL:
-        return sum(map(of_run, runs))
-    from concurrent.futures import ThreadPoolExecutor
-
-    with ThreadPoolExecutor(2) as pool:  # tiktoken lets go of the interpreter while it works
-        return sum(pool.map(of_run, runs))
+    others = set(text.encode(errors="surrogatepass").translate(None, _ASCII).decode(errors="surrogatepass"))
+    numerals = "".join(sorted(each for each in others if unicodedata.category(each) in ("Nd", "Nl", "No", "Cn")))
+    return bool(numerals and re.search(f"[{numerals}](?:[0-9]|(?<=[0-9].))", text))
 
 
 def _windows(text: str) -> Iterator[str]:

@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from refold.engine.parts.slices import Slice
 
 _QUICK_TO_COUNT = 1 << 15  # characters
+_YOUNG_OBJECTS = 50_000  # between collections; a fold makes many objects and few cycles
 
 
 class Service:
@@ -62,6 +63,7 @@ class Service:
         def load() -> None:
             pipeline.warm()
             gc.freeze()  # or each full collection, in the middle of some call, walks all that was loaded
+            gc.set_threshold(_YOUNG_OBJECTS)
 
         timer = threading.Timer(delay, load)
         timer.start()

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from heapq import merge
 
 MASK = "[masked]"
 Span = tuple[int, int]
@@ -13,6 +14,12 @@ _CHOSEN = (  # any value under such a name is one
 )
 _GENERATED = r"token|credentials?|auth(?:orization)?|cookie|session_?id"  # these name other things too
 _NAME = rf"(?:(?P<chosen>{_CHOSEN})|{_GENERATED})(?:[_ .-]?(?:hash|digest|value|string|base|data))?"
+_ANY_NAME = re.compile(_NAME)
+# Every name holds one of these, after at most 13 characters. They are many times quicker to search for.
+_STEMS = [
+    re.compile(stem) for stem in ("pass", "pwd", "secret", "key", "token", "credential", "auth", "cookie", "session")
+]
+_BEFORE_STEM, _LONGEST_STEM = 13, 11
 _QUOTE = r"""\\{0,7}+["']"""
 _NAMED = re.compile(
     rf"""{_NAME} (?: (?:{_QUOTE})? (?P<sign> [ \t]{{0,40}}+(?:=>|:=|=(?!=)|:(?!:)) | >(?=[^<\n]{{1,4000}}+</) | [ \t] )
@@ -124,7 +131,9 @@ def is_secret_file(path: str, *, in_doubt: bool = False) -> bool:
 def _named(text: str) -> Iterator[Span]:
     lower = text.encode("ascii", "replace").lower().decode()  # of the same length, unlike str.lower
     position = 0
-    while found := _NAMED.search(lower, position):
+    for stem in merge(*(map(re.Match.start, stem.finditer(lower)) for stem in _STEMS)):
+        if not (found := _named_near(lower, stem, position)):
+            continue
         start, end = found.span("value")
         before = lower[max(found.start() - 60, 0) : found.start()].rpartition("\n")[2]
         if not found["quote"]:
@@ -145,6 +154,16 @@ def _named(text: str) -> Iterator[Span]:
             position = end
         else:  # another name may stand inside a short value
             position = start if end - start < 200 else end
+
+
+def _named_near(lower: str, stem: int, position: int) -> re.Match[str] | None:
+    """The first name with a value that starts from `position`, and no later than a stem."""
+    position = max(position, stem - _BEFORE_STEM)
+    while (name := _ANY_NAME.search(lower, position, stem + _LONGEST_STEM)) and name.start() <= stem:
+        if found := _NAMED.match(lower, name.start()):
+            return found
+        position = name.start() + 1
+    return None
 
 
 def _is_credential(value: str, *, is_chosen: bool, is_set: bool) -> bool:
