@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 
 from refold.engine import Options
 from refold.engine.parts.slices import PAGE, Size
+from .clients import marks_in
 
 _MARGIN = 100  # the client adds a line of its own, such as the exit code
 _MARGIN_LINES = 5
@@ -82,7 +83,3 @@ def of_calling_client(claude: Limit, environ: Mapping[str, str] = os.environ) ->
     """For a command. One client may have started another, so the tightest limit among those that left a mark holds."""
     marked = [_BY_MARK.get(mark, claude) for mark in marks_in(environ)]
     return min(marked, key=lambda limit: limit.characters, default=None)
-
-
-def marks_in(environ: Mapping[str, str]) -> list[str]:
-    return [mark for mark in ("CLAUDECODE", *_BY_MARK) if mark in environ]

@@ -7,6 +7,7 @@ import postgres_support
 import pytest
 from hypothesis import HealthCheck, settings
 
+from refold.server.clients import marks_in
 from refold.store import Store
 
 settings.register_profile(
@@ -24,11 +25,12 @@ def anyio_backend():
 @pytest.fixture(autouse=True)
 def home(tmp_path_factory, monkeypatch):
     """Every test gets its own store, and none of the user's settings."""
-    for name in [name for name in os.environ if name.startswith("REFOLD_")]:
+    for name in [name for name in os.environ if name.startswith("REFOLD_")] + marks_in(os.environ):
         monkeypatch.delenv(name)
     scratch = Path(tempfile.mkdtemp(dir=tmp_path_factory.getbasetemp()))  # pytest's own lists the folder each time
     monkeypatch.setenv("REFOLD_HOME", str(scratch / "refold"))
     monkeypatch.setenv("XDG_CONFIG_HOME", str(scratch / "config"))
+    monkeypatch.setenv("CLAUDE_CONFIG_DIR", str(scratch / "claude"))
     (scratch / "tmp").mkdir()
     monkeypatch.setenv("TMPDIR", str(scratch / "tmp"))
     monkeypatch.setattr(tempfile, "tempdir", None)

@@ -6,6 +6,7 @@ import re
 from pathlib import Path
 from typing import Any
 
+from ..clients import claude_folder
 from ..ways import claude
 from ..ways.hook import claude_code as tool
 from . import files, hooks, prefix
@@ -21,7 +22,7 @@ _GROUPS = {event: {"matcher": matcher, "hooks": [_HOOK]} for event, matcher in t
 
 def settings_file(root: Path | None) -> Path:
     """In a project, the file that is not shared: the prefix's path exists on this machine only."""
-    return root / ".claude/settings.local.json" if root else claude.folder() / "settings.json"
+    return root / ".claude/settings.local.json" if root else claude_folder() / "settings.json"
 
 
 def plugin_file(root: Path) -> Path:
@@ -29,7 +30,7 @@ def plugin_file(root: Path) -> Path:
 
     Copilot CLI reads the project's settings too, and drops all their hooks if one of them calls an MCP tool.
     """
-    return claude.folder() / "skills" / f"refold-hook-{files.tag(settings_file(root))}" / ".claude-plugin/plugin.json"
+    return claude_folder() / "skills" / f"refold-hook-{files.tag(settings_file(root))}" / ".claude-plugin/plugin.json"
 
 
 def shell_rule() -> str:

@@ -8,7 +8,8 @@ import sys
 from pathlib import Path
 from typing import NamedTuple
 
-from ..ways import claude, handoff
+from ..clients import claude_folder
+from ..ways import handoff
 from . import files
 
 VARIABLE = "CLAUDE_CODE_SHELL_PREFIX"
@@ -29,7 +30,7 @@ def bash() -> str | None:
 
 def path_for(settings_file: Path) -> Path:
     """Outside the project and the store: moving the one or purging the other must not break the shell."""
-    return claude.folder() / f"refold-shell-{files.tag(settings_file)}"
+    return claude_folder() / f"refold-shell-{files.tag(settings_file)}"
 
 
 def is_ours(command: str) -> bool:

@@ -12,10 +12,10 @@ from mcp.server.auth.settings import AuthSettings
 from mcp_types import CallToolResult, TextContent, Tool
 
 from refold.engine.parts.expand_tool import valid_unicode
-from .. import limits, version
+from .. import version
 from ..board import add_board_tools
 from ..service import Service
-from ..tools import INSTRUCTIONS, USE_A_PATH, add_compression_tools, limit_of
+from ..tools import INSTRUCTIONS, USE_A_PATH, add_compression_tools
 from ..ways.caller import Caller
 from ..ways.hook import adapters
 from ..ways.hook.claude_code import TOOL as HOOK_TOOL
@@ -35,11 +35,7 @@ class _Server(MCPServer):
         if name == "expand" and (view := TAIL_CALLS.collect(arguments.get("id"))):
             return CallToolResult(content=[TextContent(type="text", text=valid_unicode(view))])
         with self.guard(name, arguments) if self.guard else nullcontext():
-            result = await super().call_tool(name, arguments, context)
-        # Gemini CLI parses a text that is JSON into this field if it is unset, and then rejects an array there.
-        if isinstance(result, CallToolResult) and context and limit_of(context) is limits.GEMINI:
-            result.structured_content = {}
-        return result
+            return await super().call_tool(name, arguments, context)
 
     async def list_tools(self) -> list[Tool]:
         """Loading the vocabulary holds the interpreter's lock, so it starts once the client has its answer."""

@@ -8,7 +8,7 @@ from anyio import to_thread
 from mcp.server import MCPServer
 from mcp.server.mcpserver import Context
 from mcp.server.mcpserver.exceptions import ToolError
-from mcp_types import ToolAnnotations
+from mcp_types import CallToolResult, TextContent, ToolAnnotations
 from pydantic import Field
 
 from refold.engine import Kind, Level, Options, expand_tool
@@ -43,7 +43,7 @@ def add_compression_tools(server: MCPServer, service: Service, *, allow_path: bo
         budget: Annotated[int | None, Field(description="max tokens")] = None,
         protect: bool | None = None,
         since: Annotated[str | None, Field(description="id of the last run: show changes")] = None,
-    ) -> str:
+    ) -> CallToolResult:
         current, limit = service.current(), limit_of(request)
         try:
             options = replace(
@@ -59,12 +59,12 @@ def add_compression_tools(server: MCPServer, service: Service, *, allow_path: bo
         except ValueError as error:
             raise ToolError(str(error)) from error
         if not path and text is not None:
-            return await _answer(lambda: current.fold(text, "tool", options, paid=True).text)
+            return await _answer(lambda: current.fold(text, "tool", options, paid=True).text, limit)
         if not path or text:
             raise ToolError("give either text or path")
         if not allow_path:
             raise ToolError("path is served over stdio only: send the output as text")
-        return await _answer(lambda: _fold_file(current, path, options, limit))
+        return await _answer(lambda: _fold_file(current, path, options, limit), limit)
 
     schemas.slim(server, "compress_text", without=() if allow_path else ("path",))
     add_expand_tool(server, service)
@@ -82,26 +82,29 @@ def add_expand_tool(
     always = {"anthropic/alwaysLoad": True}
 
     @server.tool(description=expand_tool.DESCRIPTION, annotations=_HARMLESS, structured_output=False, meta=always)
-    async def expand(request: Context, arguments: dict[str, object]) -> str:
+    async def expand(request: Context, arguments: dict[str, object]) -> CallToolResult:
         current, limit = service.current(), limit_of(request)
 
         def page() -> str:
             id, wanted = expand_tool.read(arguments)
             return current.expand(id, replace(wanted, size=limit.page if limit else PAGE))
 
-        return await _answer(page)
+        return await _answer(page, limit)
 
     schemas.adopt(server, "expand", expand_tool.schema())
 
 
-async def _answer(work: Callable[[], str]) -> str:
+async def _answer(work: Callable[[], str], limit: limits.Limit | None) -> CallToolResult:
     """In a thread, so that other calls are answered meanwhile, and left behind if the client goes."""
     try:
-        return valid_unicode(await to_thread.run_sync(work, abandon_on_cancel=True))
+        text = await to_thread.run_sync(work, abandon_on_cancel=True)
     except NoMatch as answer:
-        return valid_unicode(str(answer))
+        text = str(answer)
     except (StoreError, ValueError) as error:  # a bad option, slice or path
         raise ToolError(valid_unicode(str(error))) from error
+    # Gemini CLI parses a text that is JSON into this field if it is unset, and then rejects an array there.
+    structured: dict[str, object] | None = {} if limit is limits.GEMINI else None
+    return CallToolResult(content=[TextContent(type="text", text=valid_unicode(text))], structured_content=structured)
 
 
 def _fold_file(service: Service, path: str, options: Options, limit: limits.Limit | None) -> str:

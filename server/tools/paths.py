@@ -13,10 +13,21 @@ from refold.engine.hints import authored, commands, policy, printed, programs, s
 from refold.engine.options import MAX_BYTES
 from refold.store.location import is_ours
 from ..settings import Settings
+from . import denied
 
 OWN_TOOL = "Use your own file tool to read it."
 
 _CONFIG_FOLDER = re.compile(r"(?i)(?:^|/)(?:conf|configs?|configuration|settings|etc)(?:\.d)?/")
+# A system's tables are as regular as a log. Each is known by its rows.
+_SYSTEM_ROW = re.compile(
+    r"""(?x) (?: \d+(?:\.\d+){3} | [\da-f]*:[\da-f:]*:[\da-f]*(?<!\d\d:\d\d:\d\d) )
+        (?:\s+[A-Za-z][\w.-]*)+ (?:\s*\#.*)?  # hosts
+    | [\w.$-]+ : [^:\s]* (?: :\d+:\d+:[^:]*:/[^:]*:[^:\s]* | (?::\d*){7} )  # passwd, shadow
+    | [\w.$-]+ : [x*!]? : \d+ : [\w.,$-]*  # group
+    | [\w.*-]+ : (?:\d+|\*) (?::[\w*-]+){2} : \S+  # pgpass
+    | \S+ \s+ (?:/\S*|none|swap) \s+ [\w.]+ \s+ \S+ \s+ \d \s+ \d  # fstab
+    | (?:[\d*][\d*,/-]*\s+){2} (?=.{0,30}\*) (?:[\w*,/-]+\s+){3} \S.*  # crontab"""
+)
 
 
 class Refused(ValueError):
@@ -58,6 +69,8 @@ def _confined(path: str, settings: Settings) -> tuple[Path, Use]:
             raise Refused("is named like source, prose, config or a key")
         if secrets.is_secret_file(name.as_posix(), in_doubt=not programs.LOG_FILE.search(name.name)):
             raise Refused("is named like a file of secrets")
+    if rules := denied.guard_of(file, settings.root) or denied.guard_of(named, settings.root):
+        raise Refused(f"is covered by {rules}")
     if folder not in project and not is_ours(file.stat()):
         raise Refused("belongs to another user")
     return file, commands.use_of_file(inside.as_posix())
@@ -97,7 +110,7 @@ def _contents(file: Path) -> bytes:
 
 
 def _authored(text: str) -> str | None:
-    from refold.engine.formats import diff, json, listing  # compiling their rules would delay the server's start
+    from refold.engine.formats import diff, json, listing, page  # compiling their rules would delay the server's start
 
     if secrets.holds_key(text):
         return "a private key"
@@ -106,8 +119,11 @@ def _authored(text: str) -> str | None:
         return "passwords or keys"
     if text.startswith(("#!", "\ufeff#!")):
         return "a script"
+    rows = [row for row in map(str.strip, text[:8_000].split("\n")) if row and not row.startswith("#")]
+    if sum(1 for row in rows if _SYSTEM_ROW.fullmatch(row, 0, 300)) > len(rows) / 2:
+        return "a system's hosts, accounts, mounts or jobs"
     source = Source(text)
     what = authored.recognise(source)
     if not what and authored.shows_no_output(source) and not listing.read(source):
         what = "text that a person may have written"
-    return None if not what or json.read(source) or diff.read(source) else what
+    return None if not what or json.read(source) or diff.read(source) or page.find_snapshot(text) else what

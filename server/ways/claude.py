@@ -1,35 +1,18 @@
 """What the ways in know of Claude Code: its settings, its limit on a command's output, and its agents' way back."""
 
-import json
 import os
 import shlex
-import sys
 from collections.abc import Mapping
-from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from .. import limits, project
+from .. import clients, limits
 from .process import launcher
-
-_MANAGED = {"darwin": "/Library/Application Support/ClaudeCode", "win32": "C:/Program Files/ClaudeCode"}
-
-
-def folder() -> Path:
-    return Path(os.environ.get("CLAUDE_CONFIG_DIR") or Path.home() / ".claude").absolute()
 
 
 def setting(root: Path, *keys: str) -> Any:
-    """The value from the strongest settings file that has one. A linked worktree shares the main one's local file."""
-    files = [Path(_MANAGED.get(sys.platform, "/etc/claude-code")) / "managed-settings.json"]
-    files += [Path(top) / ".claude/settings.local.json" for top in (project.name_of(root), root)]
-    for file in [*files, root / ".claude/settings.json", folder() / "settings.json"]:
-        with suppress(OSError, ValueError, LookupError, TypeError, RecursionError):
-            value = json.loads(file.read_bytes())
-            for key in keys:
-                value = value[key]
-            return value
-    return None
+    """The value from the strongest settings file that has one."""
+    return next((value for _, value in clients.claude_settings(root, *keys)), None)
 
 
 def shell_limit(root: Path, *, failed: bool, environ: Mapping[str, str] = os.environ) -> limits.Limit:

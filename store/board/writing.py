@@ -9,7 +9,7 @@ from .inputs import HUMAN, SYSTEM, Actor, Refused
 from .model import Lock, NoteKind, Paste
 from .reading import CURRENT, Reading
 
-_FOR_A_NEWCOMER = 10  # of the human's notes to everyone; older ones are counted in its first read
+_FOR_A_NEWCOMER = 10  # of the human's notes to everyone; it is told how to read older ones
 
 
 class Writing(Reading):
@@ -76,9 +76,12 @@ class Writing(Reading):
         notes = self.rows(
             "SELECT seq FROM board_notes WHERE board = ? AND author = ? AND recipient = '' AND kind <> 'detail'"
             f" AND {CURRENT} ORDER BY seq DESC LIMIT ?",
-            *(HUMAN, _FOR_A_NEWCOMER),
+            *(HUMAN, _FOR_A_NEWCOMER + 1),
         )
-        self._mail((seq, self.agent, HUMAN) for (seq,) in notes)
+        self._mail((seq, self.agent, HUMAN) for (seq,) in notes[:_FOR_A_NEWCOMER])
+        if len(notes) > _FOR_A_NEWCOMER:
+            search = f'search="from human before:{notes[-1][0] + 1}"'
+            self.add_note(SYSTEM, self.agent, f"Older notes from human may still hold. Read them with {search}.")
 
     def _mail(self, rows: Iterable[tuple[int, str, str]]) -> None:
         self.transaction.executemany(

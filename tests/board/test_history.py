@@ -41,14 +41,14 @@ def test_a_first_read_does_not_grow_with_the_boards_past(service):
         actions.post(service, HUMAN, f"Rule {number}.")
     actions.post(service, HUMAN, "Leave the migrations alone.")
     chatter(service, range(200))
-    young = read(service, "first")
+    young = read(service, "one")
     chatter(service, range(4800))
-    old = read(service, "second")
+    old = read(service, "two")
     for reply in (young, old):
         assert "more:" not in reply and tokens.count(reply) < 500
         assert "Never force-push." in reply and "Leave the migrations alone." in reply and "Part 104" in reply
     assert len(re.sub(r"\d+|cursor.*|team.*", "", old)) == len(re.sub(r"\d+|cursor.*|team.*", "", young))
-    assert "not shown: 100 finished tasks and 5016 other notes (21 from human)" in old
+    assert "not shown: 100 finished tasks and 5018 other notes (21 from human)" in old
     assert sum(page.count("\nnote from ann") for page in pages(service, full=True)) == 5000
 
 

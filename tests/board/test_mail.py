@@ -36,6 +36,16 @@ def test_a_write_carries_a_note_once_and_a_read_makes_up_for_its_loss(service):
     assert write(service, "ann") == "Done." and "STOP" not in read(service, "ann", cursor_of(reply))
 
 
+@pytest.mark.parametrize("count", [10, 13])
+def test_a_newcomer_that_only_writes_is_led_to_every_note_of_the_humans(service, count):
+    for number in range(count):
+        actions.post(service, HUMAN, f"Rule <{number}>.")
+    reply = inbox.answer(service, "ann", lambda: actions.add(service, "ann", Edit("Schema")))
+    older = [lookups.read(service, "ann", None, search) for search in re.findall(r'search="(.+)"', reply)]
+    assert len(older) == (count > 10)
+    assert sorted(map(int, re.findall(r"<(\d+)>", "".join([reply, *older])))) == list(range(count))
+
+
 def test_the_sender_sees_whether_a_note_was_delivered(service):
     actions.post(service, "ann", "Rebase first.", "bob")
     assert "\nundelivered: your notes to bob\n" in read(service, "ann")

@@ -2,9 +2,11 @@
 
 import json
 import os
+import shutil
 import subprocess
 import sys
 from dataclasses import replace
+from types import SimpleNamespace
 
 import pytest
 from ways_support import FAILURE, as_json, failing_run, records, the_view
@@ -131,6 +133,19 @@ def test_gemini_gets_a_tail_call_only_where_it_is_sure_to_run(ask, init, user, p
     shown = reply.get("reason") or waiting.collect(reply["hookSpecificOutput"]["tailToolCallRequest"]["args"]["id"])
     assert ("reason" in reply) == bool(doubt)
     assert FAILURE in shown and shown.endswith("\nExit Code: 1\nProcess Group PGID: 7")
+
+
+@pytest.mark.skipif(not shutil.which("ps"), reason="needs ps")
+@pytest.mark.parametrize("platform", [sys.platform, "darwin"])
+def test_geminis_flags_are_seen_with_or_without_proc(monkeypatch, platform):
+    command = [sys.executable, "-ISc", "print(flush=True); open(0).read()", "--policy", "strict.toml"]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as client:
+        client.stdout.readline()
+        monkeypatch.setattr(gemini, "sys", SimpleNamespace(platform=platform))
+        monkeypatch.setattr(os, "getppid", lambda: client.pid)
+        assert gemini._was_given_a_policy()
+        monkeypatch.setattr(os, "getppid", os.getpid)
+        assert not gemini._was_given_a_policy()
 
 
 @pytest.mark.parametrize("client", ["gemini", "opencode", "copilot", "pi", "cursor", "unknown"])

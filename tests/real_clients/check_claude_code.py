@@ -65,6 +65,18 @@ def test_permission_rules_decide_as_they_do_without_refold(sandbox):
     assert "denied" in without[0].text and (sandbox.project / "test_orders.py").exists()
 
 
+@pytest.mark.parametrize("rule", ["./audit/**", "/audit/*.log", "payroll.*", "/{}/audit/**"])
+def test_a_path_that_the_client_may_not_read_is_not_folded(sandbox, rule):
+    sandbox.refold("init", "claude-code")
+    rules = {"permissions": {"deny": [f"Read({rule.format(sandbox.project)})"]}}
+    (sandbox.project / ".claude/settings.json").write_text(json.dumps(rules))
+    (file := sandbox.project / "audit/payroll.log").parent.mkdir()
+    file.write_text("12:00:00 INFO paid\n" * 500)
+    steps = [Call("Read", {"file_path": str(file)}), Call("mcp__refold__compress_text", {"path": str(file)})]
+    read, folded = converse(sandbox, *steps, allow=["Read", "mcp__refold"]).results
+    assert read.is_error and "denied" in read.text and "deny rules" in folded.text
+
+
 def test_file_reads_and_a_switched_off_hook_are_untouched(sandbox):
     rows = [f"HANDLERS[{number}] = handle({number})" for number in range(400)]
     (sandbox.project / "table.py").write_text("\n".join(rows))

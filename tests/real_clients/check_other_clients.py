@@ -9,7 +9,7 @@ import pytest
 from real_clients.check_claude_code import SAMPLE_SERVER, VARIED_SUITE
 from real_clients.harness import Sandbox
 from real_clients.model import Call, Model
-from support import ROOT
+from support import REFOLD, ROOT
 from ways_support import as_json, records, the_view
 
 from refold.server.install.catalog import CLIENTS
@@ -125,6 +125,20 @@ def test_gemini_takes_an_original_that_is_a_json_array(client):
     (client.sandbox.project / "rows.json").write_text(as_json(records()))
     id = the_view(client.sandbox.refold("compress", "rows.json", "--kind", "json").stdout).id
     (whole,) = client.converse(Call("mcp_refold_expand", {"id": id})).results
+    assert as_json(records()) in whole.text
+
+
+@pytest.mark.parametrize("client", ["gemini"], indirect=True)
+def test_gemini_takes_a_json_array_through_wrap(client):
+    wrapped = {"command": REFOLD[0], "args": [*REFOLD[1:], "wrap", "--", sys.executable, str(SAMPLE_SERVER)]}
+    (client.sandbox.home / ".gemini").mkdir()
+    settings = {"mcpServers": {"sample": wrapped | {"trust": True}}}
+    (client.sandbox.home / ".gemini/settings.json").write_text(json.dumps(settings))
+
+    def expand(results):
+        return Call("mcp_sample_expand", {"id": the_view(results[0].text).id})
+
+    _, whole = client.converse(Call("mcp_sample_issues", {}), expand).results
     assert as_json(records()) in whole.text
 
 

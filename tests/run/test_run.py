@@ -22,8 +22,6 @@ posix = pytest.mark.skipif(sys.platform == "win32", reason="needs sh and signals
 
 @pytest.fixture(autouse=True)
 def project(tmp_path, monkeypatch):
-    for name in ("CLAUDECODE", "CODEX_THREAD_ID"):
-        monkeypatch.delenv(name, raising=False)
     monkeypatch.chdir(tmp_path)
     return tmp_path
 
@@ -146,6 +144,18 @@ def test_an_agent_gets_a_view_through_a_shell_and_a_file_only_by_force(project):
     script = f"timeout 60 {RUN} 2> errors; {RUN.replace(' -- ', ' --force -- ')} > view; true"
     assert the_view(subprocess.run(["bash", "-c", script], capture_output=True).stdout)
     assert (project / "errors").read_text() == "apart\n" and the_view((project / "view").read_bytes())
+
+
+@linux
+@pytest.mark.parametrize(
+    ("inherited", "own", "is_agent"),
+    [("CLAUDECODE", "OTHER", False), ("GEMINI_CLI", "OTHER", False), ("CLAUDECODE", "GEMINI_CLI", True)],
+)
+def test_a_script_that_a_client_ran_gets_the_exact_bytes_unless_it_is_a_client_too(project, inherited, own, is_agent):
+    fake_pytest(project)
+    script = f"import subprocess; print(subprocess.getoutput({f'{own}=1 {RUN}'!r}))"
+    got = subprocess.check_output([sys.executable, "-c", script], env=os.environ | {inherited: "1"}, text=True)
+    assert the_view(got) if is_agent else got == failing_run()
 
 
 @linux
@@ -319,7 +329,7 @@ def test_a_view_fits_the_calling_clients_limit(project, store):
     ]
     pytest_ = fake_pytest(project)
     (project / "printed").write_text("\n".join(lines))
-    shown = refold("run", "--level", "lossless", "--", pytest_, env={"CLAUDECODE": "1"}).stdout.decode()
+    shown = refold("run", "--force", "--level", "lossless", "--", pytest_, env={"CLAUDECODE": "1"}).stdout.decode()
     assert 1_000 < len(shown) < 10_000 and the_view(shown)
 
 

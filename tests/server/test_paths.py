@@ -109,6 +109,53 @@ async def test_a_table_with_a_column_of_secrets_is_refused(fold):
     assert (await fold("export.csv", f"name,url,user,visits\r\n{rows}")).startswith("[refold ")
 
 
+@pytest.mark.parametrize(
+    "row",
+    [
+        "10.0.3.{n}\tdb{n}.internal db{n}  # rack 4",
+        "fd00::{n} db{n}.internal",
+        "user{n}:x:1{n}:100:User {n}:/home/user{n}:/bin/bash",
+        "user{n}:!:19{n}:0:99999:7:::",
+        "team{n}:x:2{n}:root,user{n}",
+        "db{n}.internal:5432:shop:app:correct-horse",
+        "/dev/sd{n}  /mnt/disk{n}  ext4  defaults  0  2",
+        "{n} 3 * * mon /opt/job{n}.sh --all",
+    ],
+)
+async def test_a_systems_table_is_refused_under_any_name(fold, row):
+    table = "# Managed by hand.\n" + "".join(row.format(n=n) + "\n" for n in range(200))
+    assert "hosts, accounts, mounts or jobs" in await fold("out.txt", table, **INSISTING)
+
+
+async def test_a_browsers_snapshot_is_folded_though_it_reads_like_prose(fold):
+    assert (await fold("out.txt", fixture("page/playwright-form"))).startswith("[refold page")
+
+
+def denying(*rules, answer="deny"):
+    return json.dumps({"permissions": {answer: ["Bash(rm:*)", *rules]}})
+
+
+@pytest.mark.parametrize(
+    ("file", "rules"),
+    [
+        (".claude/settings.json", denying("Read(./audit/**)")),
+        (".claude/settings.json", denying("Read(/audit/*.log)")),
+        (".claude/settings.local.json", denying("Read([z-a])", "Read(Payroll.*)", answer="ask")),
+        ("../claude/settings.json", denying("Read(~/project/audit)")),
+        ("../claude/settings.json", denying("Read(/PROJECT/audit/**)")),
+        (".cursorignore", "!\naudit/\n"),
+        (".geminiignore", "*.log\n!run.log\n"),
+    ],
+)
+async def test_a_file_that_a_client_may_not_read_is_refused(fold, project, monkeypatch, file, rules):
+    for variable, folder in [("HOME", ""), ("USERPROFILE", ""), ("CLAUDE_CONFIG_DIR", "claude")]:
+        monkeypatch.setenv(variable, str(project.parent / folder))
+    (project / file).parent.mkdir(exist_ok=True)
+    (project / file).write_text(rules.replace("PROJECT", project.as_posix().removeprefix(project.drive)))
+    assert "is covered by" in await fold("audit/payroll.log", RUN)
+    assert (await fold("run.log", RUN)).startswith("[refold ")
+
+
 def test_a_relative_path_starts_where_the_client_was_started(project, monkeypatch):
     for folder in (".git", "api"):
         (project / folder).mkdir()

@@ -13,7 +13,10 @@ from proxy_support import Reply, Upstream
 from support import REFOLD, refold, stdio_client, text_of
 from ways_support import as_json, eventually, ledger, records, refold_after, the_view
 
-from refold.engine import tokens
+from refold.engine import compress, tokens
+from refold.server import limits, settings
+from refold.server.service import Service
+from refold.server.ways.wrap.expand import Expand
 
 pytestmark = pytest.mark.anyio
 
@@ -125,6 +128,13 @@ async def test_the_baseline_and_the_view_keep_to_the_clients_limit(store):
     shown = whole[:20_000] + whole[-20_000:]
     with store.db.read() as transaction:
         assert transaction.execute("SELECT tokens_before FROM ledger").fetchone()[0] == tokens.count(shown)
+
+
+@pytest.mark.parametrize(("limit", "structured"), [(limits.GEMINI, {}), (limits.CLAUDE_MCP, None)])
+async def test_only_gemini_is_kept_from_parsing_an_expanded_array(store, limit, structured):
+    id = compress(ORIGINAL, store=store).id
+    result = await anyio.to_thread.run_sync(Expand(Service(settings.load(), store), lambda: limit).call, {"id": id})
+    assert (result["content"][0]["text"], result.get("structuredContent")) == (ORIGINAL, structured)
 
 
 async def test_switched_off_it_changes_nothing(store):

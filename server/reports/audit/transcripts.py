@@ -8,8 +8,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import BinaryIO, NoReturn
 
+from refold.server.clients import claude_folder
 from refold.server.settings import UserError
-from refold.server.ways import claude
 from . import claude_code, codex
 from .turns import Turn, UnknownLine
 
@@ -20,7 +20,7 @@ _DAMAGE = (ValueError, LookupError, TypeError, AttributeError, RecursionError)
 def folders() -> dict[str, Path]:
     """Where each client keeps its settings and its transcripts."""
     codex_home = Path(os.environ.get("CODEX_HOME") or Path.home() / ".codex").absolute()
-    return {claude_code.CLIENT: claude.folder(), codex.CLIENT: codex_home}
+    return {claude_code.CLIENT: claude_folder(), codex.CLIENT: codex_home}
 
 
 def usual_places() -> list[Path]:

@@ -6,6 +6,7 @@ import re
 from typing import Any
 
 from refold.server import limits
+from refold.server.clients import claude_folder
 from .. import claude
 from ..caller import Caller
 from ..calls import Call
@@ -90,7 +91,7 @@ def _mcp(hook: Hook, call: Call, response: str) -> Any:
 
 
 def _saved(hook: Hook, path: str) -> str | None:
-    return saved.read(path, claude.folder() / "projects", f"*/{glob.escape(hook.session)}/tool-results/*")
+    return saved.read(path, claude_folder() / "projects", f"*/{glob.escape(hook.session)}/tool-results/*")
 
 
 def _blocks(response: str) -> list[Json] | None:

@@ -5,6 +5,8 @@ A tail call that fails loses the output. So one is made only when it is sure to 
 
 import os
 import re
+import subprocess
+import sys
 import time
 import tomllib
 from collections.abc import Mapping
@@ -102,13 +104,21 @@ def _is_allowed(caller: Caller, project: Path) -> bool:
     settings = [top / "settings.json" for top in (ours, project / ".gemini", Path("/etc/gemini-cli"))]
     if any(file.is_file() and _NARROWS_TOOLS.search(file.read_text("utf-8", "replace")) for file in settings):
         return False
-    started_as = Path(f"/proc/{os.getppid()}/cmdline")
-    if started_as.exists() and re.search(rb"\0--(admin-)?policy\b", started_as.read_bytes()):
+    if _was_given_a_policy():
         return False
     policies = [file for top in settings for file in top.with_name("policies").glob("*.toml")]
     rules = [rule for file in policies for rule in tomllib.loads(file.read_text("utf-8-sig")).get("rule", [])]
     has_ours = any(ours.glob("policies/refold-*.toml"))
     return has_ours and all(rule.get("decision") == "allow" for rule in rules if _may_match(rule))
+
+
+def _was_given_a_policy() -> bool:
+    """Whether our parent, the client, has a flag that names one."""
+    if sys.platform == "linux":
+        started_as = Path(f"/proc/{os.getppid()}/cmdline").read_bytes()
+    else:
+        started_as = subprocess.check_output(["ps", "-ww", "-o", "args=", "-p", str(os.getppid())])
+    return re.search(rb"[\0 ]--(admin-)?policy\b", started_as) is not None
 
 
 def _may_match(rule: Json) -> bool:

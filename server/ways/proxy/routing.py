@@ -10,8 +10,8 @@ from pathlib import Path, PurePath
 from typing import Any
 from urllib.parse import urlsplit
 
+from refold.server.clients import claude_folder
 from refold.server.settings import Settings, UserError
-from .. import claude
 
 CAPABILITY_PREFIX = "refold-"  # tells our URLs from those of other gateways
 PREFIXES = {"anthropic": "/anthropic", "openai": "/openai/v1"}
@@ -88,7 +88,7 @@ def codex_flags(url: str, key: str = "openai_base_url") -> list[str]:
 
 def claude_bypasses(root: Path, ours: str = f"/{CAPABILITY_PREFIX}") -> Iterator[str]:
     """Why Claude Code would not use the base URL in its environment. An address that holds `ours` is fine."""
-    files = [claude.folder() / "settings.json"]
+    files = [claude_folder() / "settings.json"]
     files += [top / ".claude" / name for top in (root, Path.cwd()) for name in ("settings.json", "settings.local.json")]
     places: dict[str, Mapping[str, Any]] = {str(file): _claude_environment(file) for file in files}
     for place, values in places.items():

@@ -3,7 +3,7 @@
 import os
 from dataclasses import replace
 
-from refold.server import limits
+from refold.server import clients, limits
 from .. import calls, claude
 from ..caller import Caller
 from ..calls import Call
@@ -39,7 +39,7 @@ def note(caller: Caller, reason: str, command: bytes) -> tuple[()]:
 
 def _conversation(caller: Caller, file: str) -> str | None:
     """A client that another one started inherits its marks, so with the marks of two, the reader is not known."""
-    speakers, marks = Speakers(caller.home), limits.marks_in(caller.environ)
+    speakers, marks = Speakers(caller.home), clients.marks_in(caller.environ)
     if file:
         return speakers.of_claude_command("run", caller.environ, file)
     return speakers.of_codex_command(caller.environ) if marks == ["CODEX_THREAD_ID"] else None

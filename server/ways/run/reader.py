@@ -9,8 +9,9 @@ from contextlib import suppress
 
 from ..handoff import path_of
 
-# The programs that agents are, or are written in, with any version or ending: python3.12, claude.exe.
-_AGENT = r"(?i)\.?(python|pypy|node|nodejs|bun|deno|electron|code|cursor|claude|codex|copilot|opencode|pi)(\W.*|\d.*)?"
+# The programs that agents are, and those that they are written in.
+_CLIENTS = "electron|code|cursor|claude|codex|copilot|opencode|pi"
+_INTERPRETERS = "python|pypy|node|nodejs|bun|deno"
 
 
 def is_agent(stream: int) -> bool:
@@ -53,16 +54,26 @@ def _was_made_by_an_agent(stream: int, pipe: os.stat_result) -> bool:
     if stat.S_ISSOCK(pipe.st_mode) or ("CODEX_THREAD_ID" in os.environ and os.getsid(0) == os.getpid()):
         return True
     parent = subprocess.run(["ps", "-o", "comm=", "-p", str(os.getppid())], capture_output=True, text=True)
-    return _names_an_agent(parent.stdout.strip())
+    return _names(f"{_CLIENTS}|{_INTERPRETERS}", parent.stdout.strip())
 
 
 def _runs_an_agent(process: str) -> bool:
-    called = _read(f"{process}/cmdline").partition("\0")[0]
-    return _names_an_agent(called) or _names_an_agent(os.readlink(f"{process}/exe"))
+    paths = _read(f"{process}/cmdline").partition("\0")[0], os.readlink(f"{process}/exe")
+    return _names(_CLIENTS, *paths) or (_names(_INTERPRETERS, *paths) and not _is_an_agents_script(process))
 
 
-def _names_an_agent(path: str) -> bool:
-    return re.fullmatch(_AGENT, os.path.basename(path)) is not None
+def _is_an_agents_script(process: str) -> bool:
+    """Whether a client ran it as a command. It then came with that client's mark, and has given us none of its own."""
+    from refold.server.clients import marks_in
+
+    inherited = {entry.partition("=")[0] for entry in _read(f"{process}/environ").split("\0")}
+    marks = marks_in(os.environ)
+    return bool(marks) and inherited.issuperset(marks)
+
+
+def _names(programs: str, *paths: str) -> bool:
+    """With any version or ending: python3.12, claude.exe."""
+    return any(re.fullmatch(rf"(?i)\.?({programs})(\W.*|\d.*)?", os.path.basename(path)) for path in paths)
 
 
 def _is(path: str, pipe: os.stat_result) -> bool:

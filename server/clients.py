@@ -1,0 +1,35 @@
+"""What agent clients leave around them: the variables that they set for commands, and Claude Code's settings."""
+
+import json
+import os
+import sys
+from collections.abc import Container, Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from . import project
+
+_MARKS = ("CLAUDECODE", "CODEX_THREAD_ID", "GEMINI_CLI", "OPENCODE", "COPILOT_CLI", "PI_CODING_AGENT")
+_MANAGED = {"darwin": "/Library/Application Support/ClaudeCode", "win32": "C:/Program Files/ClaudeCode"}
+
+
+def marks_in(variables: Container[str]) -> list[str]:
+    """Those that say that a client started this command."""
+    return [mark for mark in _MARKS if mark in variables]
+
+
+def claude_folder() -> Path:
+    return Path(os.environ.get("CLAUDE_CONFIG_DIR") or Path.home() / ".claude").absolute()
+
+
+def claude_settings(root: Path, *keys: str) -> Iterator[tuple[Path, Any]]:
+    """Each file that has this setting, the strongest first. A linked worktree shares the main one's local file."""
+    files = [Path(_MANAGED.get(sys.platform, "/etc/claude-code")) / "managed-settings.json"]
+    files += [Path(top) / ".claude/settings.local.json" for top in (project.name_of(root), root)]
+    for file in [*files, root / ".claude/settings.json", claude_folder() / "settings.json"]:
+        with suppress(OSError, ValueError, LookupError, TypeError, RecursionError):
+            value = json.loads(file.read_bytes())
+            for key in keys:
+                value = value[key]
+            yield file, value

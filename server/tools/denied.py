@@ -1,0 +1,53 @@
+"""Which files the user has told a client not to read. Any client's rule counts, since the file is the same."""
+
+import os
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from itertools import product
+from pathlib import Path
+
+from ..clients import claude_settings
+
+_IGNORE_FILES = (".cursorignore", ".geminiignore")
+_READ_RULE = re.compile(r"Read(?:\((.+)\))?")
+
+
+def guard_of(file: Path, root: Path) -> str | None:
+    """The name of the rules that cover this file, if any do."""
+    for rules, folder, patterns in _rules(root):
+        for top in {folder, Path(os.path.realpath(folder))}:
+            if file.is_relative_to(top) and _matches(patterns, file.relative_to(top)):
+                return rules
+    return None
+
+
+def _rules(root: Path) -> Iterator[tuple[str, Path, list[str]]]:
+    """A name for the rules, the folder that they start from, and their patterns in the syntax of .gitignore."""
+    for name in _IGNORE_FILES:
+        with suppress(FileNotFoundError):
+            yield name, root, (root / name).read_text("utf-8-sig", "replace").splitlines()
+    started_in = Path.cwd() if Path.cwd().is_relative_to(root) else root
+    for project, answer in product({root, started_in}, ("deny", "ask")):
+        for file, rules in claude_settings(project, "permissions", answer):
+            for rule in filter(None, map(_READ_RULE.fullmatch, map(str, rules or ()))):
+                for folder, pattern in _anchored(rule[1] or "//**", project, file):
+                    yield f"Claude Code's {answer} rules", folder, [pattern]
+
+
+def _anchored(pattern: str, project: Path, settings: Path) -> list[tuple[Path, str]]:
+    """Claude Code's patterns start from the root with `//`, from the home with `~/`, and from the settings with `/`."""
+    if pattern.startswith(("//", "~/")):
+        return [(Path.home() if pattern[0] == "~" else Path(project.anchor), pattern[1:])]
+    return [(project, pattern.removeprefix("./")), *[(settings.parent, pattern)] * pattern.startswith("/")]
+
+
+def _matches(patterns: list[str], path: Path) -> bool:
+    """Case is ignored, as it is by many disks."""
+    from pathspec import GitIgnoreSpec
+
+    spec = GitIgnoreSpec([])
+    for pattern in patterns:
+        with suppress(ValueError, re.error):  # git passes over a malformed one too
+            spec += GitIgnoreSpec.from_lines([pattern.lower()])
+    return spec.match_file(path.as_posix().lower())
