@@ -7,7 +7,7 @@ import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from functools import cache
-from itertools import chain, islice
+from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -33,6 +33,7 @@ _QUICK_PATTERN = "(?>" + PATTERN.replace(r"|\s+(?!\S)", r")|\s+(?!\S)")
 
 _ZEROED = bytes.maketrans(b"123456789", b"0" * 9)
 _ASCII = bytes(range(128))
+_ALPHANUMERIC = bytes(byte if chr(byte).isalnum() else 32 for byte in range(256))
 # The sizes below which finding repeats costs more than it saves: of lines, between numbers, of words.
 _SMALL, _NUMEROUS, _WORDY = 600, 4000, 8000
 _OPEN_LINE_END = re.compile(rb"\n(?![ \t]*+[!-.0-~])")  # a token may go on past it
@@ -43,7 +44,6 @@ _WAKING = 0.0002  # seconds
 _WINDOW = 32_768  # tiktoken overflows its stack on one enormous word or run of spaces
 # A character after which a token always ends.
 _EDGE = r"(?:[!-~](?= )|[a-zA-Z](?=[\0-&(-@\[-`{-~])|[!-/:-~](?=[0-9])|[0-9](?=[\0-/:-~]))"
-_TOKEN_EDGE = re.compile(_EDGE)
 _LAST_TOKEN_EDGE = re.compile(rf"(?s:.*){_EDGE}")
 _UP_TO_AN_EDGE = re.compile(rf"(?s).*?(?:{_EDGE}|\Z)".encode())
 _LONGEST_TOKEN = 128  # bytes
@@ -164,7 +164,8 @@ class Count:
 
     def is_under(self, floor: int) -> bool:
         """Waits for the count only if the text's start leaves a doubt."""
-        return len(list(islice(_TOKEN_EDGE.finditer(self._text, 0, _WINDOW), floor))) < floor and int(self) < floor
+        words = self._text[: 20 * floor].encode("ascii", "ignore").translate(_ALPHANUMERIC, b"'").split(None, floor)
+        return len(words) < floor and int(self) < floor  # no token holds parts of two words
 
 
 def _count_plainly(text: str) -> int:
@@ -205,12 +206,12 @@ def _distinct(text: str) -> Iterator[tuple[int, str]]:
     if len(text) < _SMALL:
         yield 1, text
         return
-    runs: Iterable[Run] = [(1, text.encode(errors="surrogatepass"))]
-    if _joins_digits(text):
-        runs = _cut(runs, _by_line, _SMALL)
+    data = text.encode(errors="surrogatepass")
+    if not text.isascii() and _joins_digits(text, data):
+        runs = _by_line(data)
     else:  # every run of one to three ASCII digits is one token, whatever the digits
-        runs = [(1, data.translate(_ZEROED)) for _, data in runs]
-        runs = _cut(_cut(runs, _by_line, _SMALL), _by_number, _NUMEROUS)
+        runs = _cut(_by_line(data.translate(_ZEROED)), _by_number, _NUMEROUS)
+    del data
     for times, run in _cut(runs, _by_word, _WORDY):
         yield times, run.decode(errors="surrogatepass")
 
@@ -271,11 +272,9 @@ def _tallies(data: bytes, separator: bytes, start: int, stop: int) -> Iterator[t
             pieces = Counter()
 
 
-def _joins_digits(text: str) -> bool:
+def _joins_digits(text: str, data: bytes) -> bool:
     """A numeral such as ½ joins the digits beside it. Unassigned may be one in a later Unicode."""
-    if text.isascii():
-        return False
-    others = set(text.encode(errors="surrogatepass").translate(None, _ASCII).decode(errors="surrogatepass"))
+    others = set(data.translate(None, _ASCII).decode(errors="surrogatepass"))
     numerals = "".join(sorted(each for each in others if unicodedata.category(each) in ("Nd", "Nl", "No", "Cn")))
     return bool(numerals and re.search(f"[{numerals}](?:[0-9]|(?<=[0-9].))", text))
 

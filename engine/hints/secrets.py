@@ -116,11 +116,13 @@ def holds_key(text: str) -> bool:
 
 def is_dump(sample: str) -> bool:
     """Whether credentials are what a text is for: an environment, a secret store's answer, a key, an export."""
-    if _SECRET_OBJECT.search(sample):
+    if ("Secret" in sample or '"sensitive"' in sample) and _SECRET_OBJECT.search(sample):
         return True
-    lines, count = sample.count("\n") + 1, len(find(sample))
+    if not (count := len(find(sample))):
+        return False
+    lines = sample.count("\n") + 1
     is_environment = len(_VARIABLE.findall(sample)) > lines / 2
-    return count > 0 and (is_environment or count >= _DUMP_SHARE * (lines + sample.count('":') * (lines < 10)))
+    return is_environment or count >= _DUMP_SHARE * (lines + sample.count('":') * (lines < 10))
 
 
 def is_secret_file(path: str, *, in_doubt: bool = False) -> bool:
@@ -185,7 +187,7 @@ def _formed(text: str) -> Iterator[Span]:
 
 def _key_lines(text: str) -> Iterator[Span]:
     """A private key's lines, which may stand behind a log's prefixes or inside a JSON string."""
-    position = 0
+    position = 0 if "PRIVATE KEY" in text or "Private-Lines" in text else len(text)
     while opening := _KEY_START.search(text, position):
         limit = opening.end() + _LONGEST_KEY
         closing = text.find("-----END", opening.end(), limit)

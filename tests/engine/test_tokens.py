@@ -44,6 +44,18 @@ def test_counting_by_pieces_is_exact(pieces, size):
     assert tokens.count(text[:30_000]) == plain(text[:30_000])
 
 
+@given(
+    st.lists(st.lists(st.sampled_from(PIECES), max_size=6).map("".join), min_size=2, max_size=12),
+    st.randoms(use_true_random=True),
+)
+def test_counting_distinct_lines_numbers_and_words_is_exact(parts, random):
+    text = "".join(random.choices([*parts, "\n", " x", "7"], k=random.choice([300, 6000])))
+    count = tokens.Count(text)
+    assert not count.is_under(plain(text))
+    assert count.is_under(plain(text) + 1)
+    assert int(count) == plain(text)
+
+
 def test_counting_real_output_is_exact():
     for path in sorted(FIXTURES.glob("*/*.txt")):
         text = path.read_bytes().decode(errors="replace")

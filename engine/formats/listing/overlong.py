@@ -27,7 +27,11 @@ def is_one_files(source: Source) -> bool:
 def clipped(text: str, source: Source, cuts: list[Omission]) -> str:
     """With each overlong hit cut to its start and what stands around its matches. Adds to `cuts`."""
     is_known = source.command or source.sought
-    if not (_OVERLONG.search(text) and (words := _words(source) if is_known else _shared_words(text))):
+    if not (
+        _has_long_line(text)
+        and _OVERLONG.search(text)
+        and (words := _words(source) if is_known else _shared_words(text))
+    ):
         return text
     sought = re.compile("|".join(map(re.escape, words)), re.IGNORECASE)
     passed, number = 0, 1
@@ -38,6 +42,12 @@ def clipped(text: str, source: Source, cuts: list[Omission]) -> str:
         return hit[1] + _around_matches(hit[2], sought, number, cuts)
 
     return _OVERLONG.sub(clip, text)
+
+
+def _has_long_line(text: str) -> bool:
+    """True of any text with an overlong hit, and quick: such a line covers one of these stretches."""
+    half = _LONGEST // 2
+    return any(text.find("\n", at, at + half) < 0 for at in range(0, len(text) - half, half))
 
 
 def _around_matches(line: str, sought: re.Pattern[str], number: int, cuts: list[Omission]) -> str:
