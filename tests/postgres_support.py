@@ -19,7 +19,7 @@ def free_port():
         return listener.getsockname()[1]
 
 
-def _programs():
+def programs():
     found = shutil.which("initdb") or max(Path("/usr/lib/postgresql").glob("*/bin/initdb"), default=None)
     return found and Path(found).resolve().parent
 
@@ -27,7 +27,7 @@ def _programs():
 def why_unavailable():
     if not (find_spec("psycopg") and find_spec("psycopg_pool")):
         return "psycopg is not installed: it comes with refold's `postgres` extra"
-    if not _programs():
+    if not programs():
         return "PostgreSQL is not installed: there is no initdb on PATH or in /usr/lib/postgresql"
     if _IS_ROOT and subprocess.run(["id", "postgres"], capture_output=True).returncode:
         return "PostgreSQL does not run as root, and there is no postgres user"
@@ -62,6 +62,9 @@ class Cluster:
         """The address of an empty store. A schema is far quicker to make than a database."""
         schema = f"store_{next(self._numbers)}"
         self.sql(f"CREATE SCHEMA {schema}")
+        return self.store_in(schema)
+
+    def store_in(self, schema):
         return f"{self.url()}?options=-csearch_path%3D{schema}"
 
     def start(self):
@@ -85,5 +88,5 @@ class Cluster:
 
     def _run(self, program, *arguments):
         user = {"user": "postgres", "group": "postgres", "extra_groups": []} if _IS_ROOT else {}
-        command = [_programs() / program, "--pgdata=data", *arguments]
+        command = [programs() / program, "--pgdata=data", *arguments]
         subprocess.run(command, cwd=self.folder, stdout=subprocess.DEVNULL, check=True, timeout=120, **user)

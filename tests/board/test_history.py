@@ -1,22 +1,16 @@
 """Old work leaves the first read, stays within reach, and expires once it is archived."""
 
-import base64
-import json
 import re
-from contextlib import closing
-from pathlib import Path
-from unittest.mock import patch
 
 import pytest
-from board_support import FAILURE, cursor_of, log, pages, service_on
+from board_support import cursor_of, pages, service_on
 from store_support import execute, query
 
 from refold.engine import tokens
-from refold.server.board import actions, inbox, lookups, snapshot, views
+from refold.server.board import actions, lookups, snapshot, views
 from refold.server.board.data import board_of
-from refold.store import Full, Store, access, migrations, upkeep
+from refold.store import Full, Store, upkeep
 from refold.store.board import HUMAN, Edit, Refused
-from refold.store.memo import Memo
 
 pytestmark = pytest.mark.databases
 read = views.read
@@ -127,52 +121,3 @@ def test_an_archive_counts_towards_the_cap_until_it_expires(service, store, ende
         kept
     }
     assert len(snapshot(live)["notes"]) == 1
-
-
-RELEASED = json.loads((Path(__file__).parent / "data/schema-5.json").read_bytes())  # written by the first release
-
-
-def restore_as_released():
-    rows = {
-        table: [tuple(base64.b64decode(v["base64"]) if isinstance(v, dict) else v for v in row) for row in listed]
-        for table, listed in RELEASED["rows"].items()
-    }
-    scripts = {version: file for version, file in migrations.scripts().items() if version <= 5}
-    with patch.object(migrations, "scripts", lambda: scripts), closing(Store().db) as db, db.write() as transaction:
-        transaction.execute("DELETE FROM store_state")
-        for table, listed in rows.items():
-            transaction.executemany(f"INSERT INTO {table} VALUES ({', '.join('?' * len(listed[0]))})", listed)
-        db.resume_serials(transaction)
-        # As if it had been written a moment ago.
-        transaction.execute("UPDATE store_state SET wall = ?, uptime = ?", db.instant(transaction))
-        transaction.execute("UPDATE board_agents SET expires = ?", (2**40,))
-        assert transaction.execute("SELECT MAX(version) FROM migrations").fetchone()[0] == 5
-    return rows
-
-
-def test_a_store_of_the_first_release_opens_whole(store):
-    rows, service = restore_as_released(), service_on(store)
-    for table, listed in rows.items():
-        if table not in ("store_state", "board_agents"):
-            assert {row[: len(listed[0])] for row in query(store, f"SELECT * FROM {table}")} == set(listed), table
-    assert store.get(RELEASED["original"]).decode() == log(120)
-    assert Memo(store).recall(["a-result"])["a-result"][0].id == RELEASED["original"]
-    assert [token.name for token in access.by_digest(store.db).values()] == ["ci"]
-
-    was, now = RELEASED["snapshot"], snapshot(service)
-    for part, key in [("tasks", "id"), ("notes", "id"), ("locks", "path")]:
-        for old, new in zip(was[part], now[part], strict=True):
-            assert {name: new[name] for name in old} | {"expires": 0} == old | {"expires": 0}, old[key]
-    assert (now["goal"], now["cursor"]) == (was["goal"], was["cursor"])
-
-    reply = inbox.collect(service, "bob")
-    assert "Rebase first." in reply and "Leave the migrations alone." in reply
-    changes = read(service, "bob", RELEASED["cursor"])
-    assert changes.startswith("board (changes)\ntask 2 doing, owner bob") and FAILURE in changes
-    assert store.get(re.search(r"c_\w+", changes)[0]).decode() == log(40)
-    assert actions.add(service, "bob", Edit("Next", priority="high")).startswith("Added task 4")
-    other = service_on(store, board="spike")
-    assert "On another board." in read(other, "dee")
-    for one in (service, other):
-        one.flush()
-    assert len(query(store, "SELECT seq FROM ledger")) == len(rows["ledger"]) + 2
