@@ -49,11 +49,12 @@ def undated(report):
 
 
 @pytest.mark.databases
-def test_everything_in_it_reads_as_before_and_work_goes_on(known, store):
+def test_everything_in_it_reads_as_before_and_work_goes_on(known, store, monkeypatch):
     for command, old in known["reports"].items():
         assert undated(only_what(old, json.loads(printed(*command.split(), "--json")))) == undated(old), command
     assert {id: printed("expand", id) for id in known["originals"]} == known["originals"]
     assert anyio.run(Keys(store.db).verify_token, known["token"]).subject == "shop"
+    monkeypatch.setenv("REFOLD_OFF", "proxy")  # so that only the memo can give a view
     assert History(store).fold(known["request"], api="anthropic") == known["sent"] != known["request"]
 
     reply = printed("board", "--agent", "bob", "add", "Next", "--priority", "high")
