@@ -13,7 +13,7 @@ Span = tuple[int, int]  # counted from 0, and without its end
 
 @dataclass(frozen=True)
 class Source:
-    text: str  # the original, untouched
+    text: str  # the original, decoded and without NULs
     use: Use = Use.UNKNOWN
     kind: Kind | None = None  # what the caller or the command says that it is
     exit_code: int | None = None

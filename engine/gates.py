@@ -1,5 +1,6 @@
 """The reasons for which a text passes through unchanged. Each check raises Gate."""
 
+import re
 from typing import SupportsInt
 
 from . import terminal, tokens, view
@@ -8,14 +9,19 @@ from .hints.commands import Hint
 from .options import MAX_BYTES, MAX_LINES, Options
 from .result import Reason
 
+_SAMPLE = 1 << 16  # characters, of the start and of the end
+_HOLE = re.compile("\n\0+")
+_NO_TEXT = re.compile("[\x01-\x06\x0e-\x1a\x1c-\x1f\udc80-\udcff]")  # control codes, and bytes that are not UTF-8
+_NUL_SHARE, _NO_TEXT_SHARE = 0.03, 0.1
+
 
 class Gate(Exception):
     def __init__(self, reason: Reason, detail: str, kind: str = "text", count: SupportsInt | None = None) -> None:
         self.reason, self.detail, self.kind, self.count = reason, detail, kind, count
 
 
-def admit(text: str, options: Options) -> int:
-    """The original's size in bytes, if it passes the gates that need no reading."""
+def admit(text: str, options: Options) -> str:
+    """The original, decoded, if it passes the gates that need no reading."""
     too_large = Gate("too-large", f"it is over {MAX_BYTES >> 20} MiB", count=0)
     if len(text) > MAX_BYTES:
         raise too_large
@@ -23,17 +29,25 @@ def admit(text: str, options: Options) -> int:
         raise Gate("too-large", f"it is over {MAX_LINES:,} lines", count=0)
     if options.protect or options.level == "none":
         raise Gate("protected", "the caller protects it")
-    if "\0" in text:
-        raise Gate("binary", "it holds NUL bytes: if it is UTF-16 text, convert it to UTF-8", "binary")
     try:
         size = len(text) if text.isascii() else len(text.encode(errors="surrogateescape"))
     except UnicodeEncodeError as error:
         raise Gate("binary", f"character {error.start} is a lone surrogate", "binary") from None
     if size > MAX_BYTES:
         raise too_large
+    text = terminal.decoded(text)
+    if "\0" in text and _is_binary(text):
+        raise Gate("binary", "it is binary, or UTF-16 without a byte order mark", "binary")
     if view.holds_view(text):
         raise Gate("already", "it holds a refold view")
-    return size
+    return text
+
+
+def _is_binary(text: str) -> bool:
+    """Text may hold a stray NUL, or a hole of them where a log was truncated, but has more lines than that."""
+    text = _HOLE.sub("\n\0", f"\n{text[:_SAMPLE]}{text[_SAMPLE:][-_SAMPLE:]}")
+    is_riddled = text.count("\0") > min(text.count("\n") - 1, _NUL_SHARE * len(text))
+    return is_riddled or len(_NO_TEXT.findall(text)) > _NO_TEXT_SHARE * len(text)
 
 
 def check_call(hint: Hint, text: str, options: Options) -> bool:
@@ -46,10 +60,10 @@ def check_call(hint: Hint, text: str, options: Options) -> bool:
     return is_file
 
 
-def check_content(text: str, size: int, options: Options) -> tokens.Count:
+def check_content(text: str, options: Options) -> tokens.Count:
     """The text's tokens, if it is long enough to fold and may be stored."""
     floor = options.min_tokens if options.budget is None else min(options.min_tokens, options.budget + 1)
-    if size < max(floor, 1):
+    if len(text[: floor + 1].encode(errors="surrogateescape")) < max(floor, 1):
         raise Gate("short", f"it is under {floor} tokens")
     if (count := tokens.Count(text)).is_under(floor):
         raise Gate("short", f"it is under {floor} tokens", count=count)

@@ -85,8 +85,8 @@ def fold(text: str, store: Originals | None, options: Options) -> Result:
         return Result(text, reason="error", detail=detail, reverted=int(isinstance(error, Reverted)))
 
 
-def _fold(text: str, store: Originals | None, options: Options) -> Result:
-    size = gates.admit(text, options)
+def _fold(original: str, store: Originals | None, options: Options) -> Result:
+    text = gates.admit(original, options)
     hint = commands.classify(options.command)
     hint = replace(hint, use=options.use or hint.use)
     if store is None:
@@ -97,12 +97,12 @@ def _fold(text: str, store: Originals | None, options: Options) -> Result:
         options = _uncut(options)
 
     is_file = gates.check_call(hint, text, options)
-    before = gates.check_content(text, size, options)
+    before = gates.check_content(text, options)
     kept = secrets.mask(text) if store is not None and store.is_shared else text
-    source = Source(
-        kept, hint.use, options.kind or hint.kind, options.exit_code, options.command, options.keep, options.sought
-    )
-    document = again.Verbatim(kept) if is_file else _read(source, hint, options, before)
+    stored = original if kept == text else kept
+    read, expected = terminal.with_visible_nuls(kept), options.kind or hint.kind
+    source = Source(read, hint.use, expected, options.exit_code, options.command, options.keep, options.sought)
+    document = again.Verbatim(read) if is_file else _read(source, hint, options, before)
     kind, is_verbatim = document.kind, isinstance(document, again.Verbatim)
     if kept != text and (is_verbatim or options.ceiling == "lossless"):
         raise Gate("secret", "it holds a credential, which a team's store must not", count=before)
@@ -116,7 +116,7 @@ def _fold(text: str, store: Originals | None, options: Options) -> Result:
         options = _uncut(options)
 
     masks = max(kept.count(secrets.MASK) - text.count(secrets.MASK), 1) if kept != text else 0
-    id = None if store is None else store.identify(_bytes(kept))
+    id = None if store is None else store.identify(_bytes(stored))
     draft = _Draft(source, level, options, before, id, masks)
     (body, shown, after), refers = (draft.write(document), []) if store is None else draft.shortest(document, store)
     del document  # it may be several times the size of the text
@@ -126,7 +126,7 @@ def _fold(text: str, store: Originals | None, options: Options) -> Result:
     if not body.omitted and terminal.lost_escapes(kept, shown, is_search=is_search, is_diff=kind == "diff"):
         raise Gate("binary", "its escape sequences are content, which the view would lose", kind, before)
     if store is not None:
-        store.put(_bytes(kept), kind=kind)
+        store.put(_bytes(stored), kind=kind)
     return Result(
         shown,
         kind,
@@ -178,12 +178,16 @@ class _Draft:
 
     def shortest(self, document: Document, store: Originals) -> tuple[Written, list[Earlier]]:
         """The view without what its reader has seen, and the earlier outputs that it refers to."""
+
+        def fetch(id: str) -> bytes:
+            return _bytes(terminal.with_visible_nuls(terminal.decoded(store.get(id).decode(errors="surrogateescape"))))
+
         since, earlier = self.options.since, self.options.earlier
-        written, refers = self.write(again.against(document, since, store.get) if since else document), []
+        written, refers = self.write(again.against(document, since, fetch) if since else document), []
         if since or not earlier:
             return written, []
         if last := again.forerunner(document, self.level, earlier):
-            changes = self.write(again.against(document, str(last.id), store.get))
+            changes = self.write(again.against(document, str(last.id), fetch))
             if again.is_worth_it(changes, written, int(self.before)):
                 written, refers = changes, [last]
         text = self.source.text

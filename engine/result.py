@@ -29,7 +29,7 @@ class Result:
     counted: tuple[int, int] | None = None
     refers: tuple[int, ...] = ()  # to these of the `earlier` outputs
     exit_code: int | None = None  # as the caller gave it
-    original: str | None = field(default=None, repr=False)  # of a view, as the store has it
+    original: str | None = field(default=None, repr=False)  # of a view, as the store has it, decoded
     omissions: Sequence[Omission] | None = field(default=(), repr=False)
 
     @property

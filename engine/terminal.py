@@ -1,10 +1,16 @@
 """What a terminal would have shown: no colour codes, no overdrawn text, no byte order mark."""
 
+import codecs
+import json
 import re
 from collections import Counter
+from contextlib import suppress
 from itertools import pairwise
 
 from . import alarms
+
+_WIDE_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE)  # UTF-32 LE's starts as UTF-16 LE's
+_ESCAPED_MARKS = tuple(mark.decode(errors="surrogateescape") for mark in _WIDE_MARKS)
 
 ESCAPE = re.compile(r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(?:\x07|\x1b\\)|[()][0-9A-Z]|[78=>cDEM])")
 _TO_FIRST_COLUMN = re.compile(r"\x1b\[[01]?G")
@@ -34,6 +40,20 @@ _TERM = re.compile(r"[-+]?\w+")
 _BACKSPACES = re.compile(r"([^\x08]*+)(\x08*)")
 _RISING = 0.8  # the share of steps that must not fall; a display starts again with each file
 _FEW_FRAMES = 3  # more are rows, and a space would not show where each ends
+
+
+def decoded(text: str) -> str:
+    """Bytes travel as UTF-8 with `surrogateescape`. This reads them as a byte order mark says, if they have one."""
+    if text.startswith(_ESCAPED_MARKS):
+        with suppress(UnicodeError):
+            data = text.encode(errors="surrogateescape")
+            return codecs.getincrementaldecoder(json.detect_encoding(data))().decode(data)  # its end may be cut off
+    return text
+
+
+def with_visible_nuls(text: str) -> str:
+    """Shells drop a NUL, and some readers stop at one. Positions do not move."""
+    return text.replace("\0", "␀")
 
 
 def strip_escapes(text: str) -> str:

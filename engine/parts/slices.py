@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from json import dumps
 
-from .. import view
+from .. import terminal, view
 from ..document import BadSlice
 from ..pipeline import Originals
 
@@ -88,6 +88,8 @@ def cut(text: str, id: str, wanted: Slice, *, paged: bool = True) -> str:
     """
     if wanted.context < 0:
         raise BadSlice(f"context must be 0 or more lines, not {wanted.context}")
+    if paged or wanted.page is not None or wanted.pointer or wanted.grep or wanted.lines:
+        text = terminal.decoded(text)  # only the whole is given in its own encoding
     if wanted.pointer:
         text = _selected(text, wanted.pointer)
     if wanted.grep:
@@ -142,7 +144,6 @@ def _spans(ranges: str, total: int) -> list[range]:
 
 
 def _matching(text: str, id: str, pattern: str, wanted: Slice) -> str:
-    from .. import terminal
     from ..formats import json
     from . import search
 

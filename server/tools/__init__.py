@@ -11,7 +11,7 @@ from mcp.server.mcpserver.exceptions import ToolError
 from mcp_types import CallToolResult, TextContent, ToolAnnotations
 from pydantic import Field
 
-from refold.engine import Kind, Level, Options, expand_tool
+from refold.engine import Kind, Level, Options, expand_tool, terminal
 from refold.engine.parts.expand_tool import valid_unicode
 from refold.engine.parts.slices import PAGE, NoMatch
 from refold.store import StoreError
@@ -114,5 +114,6 @@ def _fold_file(service: Service, path: str, options: Options, limit: limits.Limi
         service.record("tool", kind=result.kind, reason=result.reason, command=options.command)
         raise paths.Refused(f"{path} was not folded ({result.reason}): {result.detail}. {paths.OWN_TOOL}")
     # Of an unknown client, we cannot claim that it would have taken more than the usual.
-    service.record_fold(result, "tool", delivered=(limit or limits.CODEX).cut(text), command=options.command)
+    delivered = (limit or limits.CODEX).cut(terminal.decoded(text))
+    service.record_fold(result, "tool", delivered=delivered, command=options.command)
     return result.text

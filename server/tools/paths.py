@@ -7,7 +7,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from refold.engine import Use
+from refold.engine import Use, terminal
 from refold.engine.document import Source
 from refold.engine.hints import authored, commands, policy, printed, programs, secrets
 from refold.engine.options import MAX_BYTES
@@ -43,7 +43,7 @@ def read_output(path: str, settings: Settings) -> tuple[str, Use]:
         raise Refused(f"{path} {cause}. {OWN_TOOL}") from None
     except (OSError, ValueError) as error:
         raise Refused(f"{path[:300]!a} cannot be read: {getattr(error, 'strerror', None) or error}.") from None
-    if what := _authored(text):
+    if what := _authored(terminal.decoded(text)):
         raise Refused(f"{path} holds {what}, not a tool's output. {OWN_TOOL}")
     return text, use
 

@@ -45,7 +45,7 @@ def test_a_named_board_is_apart():
 
 
 def test_a_refusal_is_a_message():
-    done = refold("board", "post", "-", input="Hello".encode("utf-16"))
+    done = refold("board", "post", "-", input="Héllo".encode("latin-1"))
     assert done.returncode == 2 and b"UTF-8" in done.stderr and b"Traceback" not in done.stderr
 
 

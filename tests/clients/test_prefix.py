@@ -53,6 +53,13 @@ def test_a_failure_is_folded_and_keeps_its_status(install, project, store):
     assert ledger(store) == [("hook", "fold", "")]
 
 
+def test_a_failure_in_utf16_with_a_nul_is_folded(install, project, store):
+    fake_pytest(project)
+    (project / "printed").write_bytes(printed := f"vite \0{failing_run(3000)}".encode("utf-16"))
+    status, shown = call(install(), "pytest")
+    assert status == 1 and FAILURE in shown and store.get(the_view(shown).id) == printed
+
+
 def test_a_failure_is_folded_whatever_its_name(install, project):
     program(project, "anything", f"exec {fake_pytest(project, tests=3000)}")
     status, shown = call(install(), "./anything")

@@ -33,7 +33,7 @@ def test_json_gives_the_view_and_its_counts():
 
 
 def test_input_that_is_not_text_or_too_large_passes_through_with_the_cause():
-    for data, cause in ((RUN.decode().encode("utf-16"), b"UTF-16"), (b"line\n" * (MAX_BYTES // 4), b"64 MiB")):
+    for data, cause in ((RUN.decode().encode("utf-16-le"), b"UTF-16"), (b"line\n" * (MAX_BYTES // 4), b"64 MiB")):
         done = refold("compress", input=data)
         assert (done.returncode, done.stdout == data) == (0, True)
         assert cause in done.stderr

@@ -10,6 +10,7 @@ import time
 from argparse import SUPPRESS, ArgumentParser, Namespace
 from contextlib import suppress
 
+from refold.engine import terminal
 from refold.engine.view import plural
 from refold.server import printing
 from refold.server.board import actions, entries, inbox, lookups, pastes, snapshot, views, waiting
@@ -178,7 +179,9 @@ def _paths(given: list[str], settings: Settings) -> list[str]:
 
 
 def _text(argument: str) -> str:
-    return sys.stdin.buffer.read().decode("utf-8-sig", "surrogateescape") if argument == "-" else argument
+    if argument != "-":
+        return argument
+    return terminal.decoded(sys.stdin.buffer.read().decode("utf-8-sig", "surrogateescape"))
 
 
 def _guard(service: Service, step: str, name: str | None) -> int:

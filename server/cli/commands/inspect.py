@@ -3,7 +3,7 @@
 import json
 from argparse import ArgumentParser, Namespace
 
-from refold.engine import budget, tokens, view
+from refold.engine import budget, terminal, tokens, view
 from refold.engine.document import Source
 from refold.engine.formats.lines import roles, score
 from refold.engine.formats.lines.output import Output
@@ -45,7 +45,7 @@ def run(args: Namespace, settings: Settings) -> int:
         text = flags.read_text(stream)
     result = service.preview(text, "tool", options)
     if args.why is not None:
-        said = _why(text, options, result, args.why)
+        said = _why(terminal.with_visible_nuls(terminal.decoded(text)), options, result, args.why)
         print(json.dumps({"line": args.why, "why": said}) if args.json else printing.for_terminal("\n".join(said)))
         return 0
     gaps = [line.strip() for line in result.text.split("\n") if view.GAP in line] if result.omitted else []

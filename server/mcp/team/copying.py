@@ -7,6 +7,7 @@ from pathlib import Path
 
 import zstandard
 
+from refold.engine import terminal
 from refold.engine.hints import secrets
 from refold.store import state, transfer, upkeep
 from refold.store.database import Database, Transaction
@@ -34,10 +35,10 @@ def _expire_originals(db: Database, transaction: Transaction) -> int:
     for (id,) in transaction.execute("SELECT DISTINCT id FROM originals WHERE size > 0").fetchall():
         (packed,) = transaction.execute("SELECT packed FROM originals WHERE id = ? AND size > 0", (id,)).fetchone()
         try:
-            text = zstandard.ZstdDecompressor().decompressobj().decompress(packed).decode(errors="replace")
+            text = zstandard.ZstdDecompressor().decompressobj().decompress(packed).decode(errors="surrogateescape")
         except zstandard.ZstdError:
             continue
-        if secrets.find(text):
+        if secrets.find(terminal.decoded(text)):
             ids.append(id)
     transaction.executemany("UPDATE originals SET expires = ? WHERE id = ?", [(current.now - 1, id) for id in ids])
     upkeep.drop_expired(transaction, current, current.originals)

@@ -8,7 +8,7 @@ from copy import copy
 from dataclasses import replace
 from typing import Any
 
-from refold.engine import ranges, view
+from refold.engine import ranges, terminal, view
 from refold.engine.document import Omission
 from refold.engine.formats.json.parse import Unreadable
 from refold.engine.hints import secrets
@@ -98,7 +98,7 @@ def original(service: Service, query: Query) -> bytes:
 
 
 def _stored(service: Service, fold: Fold) -> str:
-    return service.store.get(fold.original, renew=False).decode(errors="surrogateescape")
+    return terminal.decoded(service.store.get(fold.original, renew=False).decode(errors="surrogateescape"))
 
 
 def board(service: Service, query: Query) -> Report:
