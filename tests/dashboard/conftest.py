@@ -1,4 +1,4 @@
-"""The page's tests run in Chromium, or with DASHBOARD_BROWSER=firefox in Firefox. See docs/dashboard.md."""
+"""The page's tests run in Chromium, or with DASHBOARD_BROWSER=firefox in Firefox. See docs/architecture.md."""
 
 import os
 import shutil

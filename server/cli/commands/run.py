@@ -15,7 +15,7 @@ def configure(parser: ArgumentParser) -> None:
     add_settings_flags(parser, "level", "group")
     parser.add_argument("--budget", type=int, metavar="TOKENS", help="the most that one view may take")
     parser.add_argument("--since", metavar="ID", default="", help="show what changed since that run")
-    parser.add_argument("--force", action="store_true", help="fold even when the output goes to a pipe or a file")
+    parser.add_argument("--force", action="store_true", help="fold whoever reads the output, even a program or a file")
     parser.add_argument("command", nargs=REMAINDER, metavar="-- COMMAND")
 
 
