@@ -79,6 +79,11 @@ def of_mcp_client(name: str) -> Limit | None:
     return next((limit for known, limit in _BY_NAME.items() if f"{name}-".startswith(f"{known}-")), None)
 
 
+def parses_text(limit: Limit | None) -> bool:
+    """Gemini CLI parses a text that is JSON into `structuredContent` if that is unset, and then rejects an array."""
+    return limit is GEMINI
+
+
 def of_calling_client(claude: Limit, environ: Mapping[str, str] = os.environ) -> Limit | None:
     """For a command. One client may have started another, so the tightest limit among those that left a mark holds."""
     marked = [_BY_MARK.get(mark, claude) for mark in marks_in(environ)]

@@ -14,23 +14,32 @@ CASES = {case.name: case for case in cases.find(FIXTURES)}
 FAILING_RUN = CASES["test/pytest-failures"]
 
 
-@pytest.mark.parametrize("hinted", [True, False], ids=["hints", "no-hints"])
-@pytest.mark.parametrize("name", CASES)
-def test_the_default_view(name, hinted):
-    case = CASES[name]
-    outcome = cases.check(case, Memory(), twice=hinted, **(case.hints if hinted else {}))
+def checked(case, **options):
+    """Once: the snapshots show that another run gives the same view."""
+    outcome = cases.check(case, Memory(), twice=False, **options)
     assert outcome.faults == []
     check_ranges(case.text, outcome.result)
-    if hinted:
-        assert outcome.result.compressed == (case.expect == "compress"), outcome.result.detail
+    return outcome.result
 
 
-@pytest.mark.parametrize("level", ["lossless", "safe", "aggressive"])
 @pytest.mark.parametrize("name", CASES)
-def test_each_level(name, level):
-    outcome = cases.check(CASES[name], Memory(), twice=False, level=level, **CASES[name].hints)
-    assert outcome.faults == []
-    check_ranges(CASES[name].text, outcome.result)
+def test_the_default_and_the_aggressive_view(name):
+    case = CASES[name]
+    result = checked(case, **case.hints)
+    assert result.compressed == (case.expect == "compress"), result.detail
+    if result.level != "aggressive":
+        checked(case, level="aggressive", **case.hints)
+
+
+@pytest.mark.parametrize("name", CASES)
+def test_the_view_without_hints(name):
+    checked(CASES[name])
+
+
+@pytest.mark.parametrize("level", ["lossless", "safe"])
+@pytest.mark.parametrize("name", CASES)
+def test_the_gentler_levels(name, level):
+    checked(CASES[name], level=level, **CASES[name].hints)
 
 
 @pytest.mark.parametrize(

@@ -76,9 +76,7 @@ def limit_of(request: Context) -> limits.Limit | None:
     return limits.of_mcp_client(known.client_info.name) if known else limits.CODEX
 
 
-def add_expand_tool(
-    server: MCPServer, service: Service, limit_of: Callable[[Context], limits.Limit | None] = limit_of
-) -> None:
+def add_expand_tool(server: MCPServer, service: Service) -> None:
     always = {"anthropic/alwaysLoad": True}
 
     @server.tool(description=expand_tool.DESCRIPTION, annotations=_HARMLESS, structured_output=False, meta=always)
@@ -102,8 +100,7 @@ async def _answer(work: Callable[[], str], limit: limits.Limit | None) -> CallTo
         text = str(answer)
     except (StoreError, ValueError) as error:  # a bad option, slice or path
         raise ToolError(valid_unicode(str(error))) from error
-    # Gemini CLI parses a text that is JSON into this field if it is unset, and then rejects an array there.
-    structured: dict[str, object] | None = {} if limit is limits.GEMINI else None
+    structured: dict[str, object] | None = {} if limits.parses_text(limit) else None
     return CallToolResult(content=[TextContent(type="text", text=valid_unicode(text))], structured_content=structured)
 
 

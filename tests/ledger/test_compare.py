@@ -5,7 +5,7 @@ import re
 
 import pytest
 from ledger_support import entry, failing_log, printed, service_with
-from support import refold, stdio_client
+from support import refold_here, stdio_client
 
 from refold.store import Store, ledger
 from refold.store.location import fallback_home
@@ -97,14 +97,14 @@ async def test_the_boards_work_is_counted_from_any_folder(tmp_path):
 
 def test_an_unknown_group_is_an_error_that_names_the_known_ones():
     turns("baseline", {})
-    done = refold("compare", "baseline", "typo")
+    done = refold_here("compare", "baseline", "typo")
     assert (done.returncode, done.stdout) == (2, b"")
     assert b"'typo'" in done.stderr and b"baseline" in done.stderr
 
 
 @pytest.mark.parametrize("prices", ["3", "inputs=3", "input=nan", "input=-1"])
 def test_bad_prices_are_explained(prices):
-    done = refold("compare", "a", "--prices", prices)
+    done = refold_here("compare", "a", "--prices", prices)
     assert (done.returncode, b"NAME=PRICE" in done.stderr) == (2, True)
 
 

@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from ledger_support import HOSTILE, SCRIPT, entry, failing_log, is_inert, printed, stats
-from support import refold
+from support import refold_here
 
 from refold.engine import view
 from refold.server import printing
@@ -41,7 +41,7 @@ def test_since_takes_an_age_or_a_date(store):
 
 @pytest.mark.parametrize("since", ["yesterday", "2027-13-01", "7"])
 def test_a_bad_since_is_explained(since):
-    done = refold("stats", "--since", since)
+    done = refold_here("stats", "--since", since)
     assert (done.returncode, b"such as 30m" in done.stderr) == (2, True)
 
 
@@ -60,7 +60,7 @@ def test_project_takes_a_folder_a_name_or_nothing(tmp_path, store):
 
 def test_a_name_that_fits_two_projects_is_refused(store):
     ledger.append(store.db, [entry(project="/a/shop"), entry(project="/b/shop")])
-    assert b"/a/shop, /b/shop" in refold("stats", "--project", "shop").stderr
+    assert b"/a/shop, /b/shop" in refold_here("stats", "--project", "shop").stderr
 
 
 def test_the_boards_savings_do_not_hide_a_loss_on_output_with_no_command(store):
@@ -85,7 +85,7 @@ def test_stored_text_is_inert_in_the_terminal(store):
         assert SCRIPT in text and r"\x1b[2J" in text
         assert is_inert(text) and "\nforged" not in text
         assert is_inert(printed(*arguments, "--json"))
-    assert is_inert(refold("compare", "absent").stderr.decode())
+    assert is_inert(refold_here("compare", "absent").stderr.decode())
 
 
 @given(st.text(st.characters(max_codepoint=0xE000, exclude_categories=[])))

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import pytest
 from real_clients.check_claude_code import SAMPLE_SERVER, VARIED_SUITE
-from real_clients.harness import Sandbox
+from real_clients.harness import FAILING_SUITE, Sandbox
 from real_clients.model import Call, Model
 from support import REFOLD, ROOT
 from ways_support import as_json, records, the_view
@@ -81,6 +81,14 @@ def test_a_failing_run_is_a_view_that_expands_and_the_rest_is_as_it_was(client, 
     assert (sandbox.project / "test_orders.py").exists() and re.search("(?i)denied|prevents|blocked", denied)
     assert read.count("the same line") == printed.count("the same line") == 500
     assert model.requests[-1].raw.count(b"STOP: the plan changed") == 1
+
+
+def test_run_gives_the_client_a_view_and_its_script_the_exact_bytes(client):
+    script = "import subprocess\nprint(subprocess.getoutput('refold run -- pytest -v').count(' PASSED'), 'counted')"
+    (client.sandbox.project / "count.py").write_text(script)
+    (client.sandbox.project / "test_orders.py").write_text(FAILING_SUITE.replace("1800", "300"))
+    run, counted = client.converse(client.shell("refold run -- pytest -v"), client.shell("python count.py")).results
+    assert the_view(run.text) and "300 counted" in counted.text
 
 
 def test_the_client_works_once_refold_is_gone(client):

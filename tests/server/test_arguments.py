@@ -7,7 +7,7 @@ from refold.server import settings
 from refold.server.board import add_board_tools
 from refold.server.service import Service
 from refold.server.tools import add_compression_tools
-from refold.server.ways.wrap.expand import Expand
+from refold.server.ways.wrap import expand
 
 pytestmark = pytest.mark.anyio
 
@@ -27,5 +27,5 @@ async def test_each_of_our_tools_refuses_an_unknown_argument_and_names_its_own(s
 
 
 def test_so_does_the_expand_that_wrap_adds(store):
-    answer = Expand(Service(settings.load(), store)).call({"id": store.put(b"x", kind="log"), "query": "x"})
+    answer = expand.call(Service(settings.load(), store), {"id": store.put(b"x", kind="log"), "query": "x"}, None)
     assert answer["isError"] and "grep" in answer["content"][0]["text"]

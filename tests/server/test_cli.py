@@ -5,7 +5,7 @@ import subprocess
 import pytest
 from server_support import id_of
 from store_support import execute
-from support import FIXTURES, REFOLD, ROOT, fixture, refold
+from support import FIXTURES, REFOLD, ROOT, fixture, refold, refold_here
 
 from refold.engine import compress, tokens
 from refold.engine.options import MAX_BYTES
@@ -27,7 +27,7 @@ def test_any_bytes_come_back_exactly_even_where_the_console_is_ascii():
 
 
 def test_json_gives_the_view_and_its_counts():
-    result = json.loads(refold("compress", FILE, "--json", "--command", "pytest", "--budget", 200).stdout)
+    result = json.loads(refold_here("compress", FILE, "--json", "--command", "pytest", "--budget", 200).stdout)
     assert (result["kind"], result["compressed"], result["id"]) == ("test", True, id_of(result["text"]))
     assert result["tokens_after"] == tokens.count(result["text"]) <= 200 < result["tokens_before"]
 
@@ -41,9 +41,9 @@ def test_input_that_is_not_text_or_too_large_passes_through_with_the_cause():
 
 def test_expand_slices_and_exits_like_grep(store):
     id = store.put(b"one\ntwo\nthree\n", kind="log")
-    assert refold("expand", id, "--lines", "1,3").stdout == b"one\nthree\n"
-    assert refold("expand", id, "--grep", "ree", "--context", 1).stdout == b"2-two\n3:three\n"
-    assert refold("expand", id, "--grep", "four").returncode == 1
+    assert refold_here("expand", id, "--lines", "1,3").stdout == b"one\nthree\n"
+    assert refold_here("expand", id, "--grep", "ree", "--context", 1).stdout == b"2-two\n3:three\n"
+    assert refold_here("expand", id, "--grep", "four").returncode == 1
 
 
 def test_expand_restores_every_view_in_a_document_and_leaves_what_it_cannot(store):
@@ -54,7 +54,7 @@ def test_expand_restores_every_view_in_a_document_and_leaves_what_it_cannot(stor
     def document(*parts):
         return b"\xff notes\r\n%s\nbetween: %s%s" % tuple(part.encode() for part in parts)
 
-    done = refold("expand", "-", input=document(views[0], lost, views[1]))
+    done = refold_here("expand", "-", input=document(views[0], lost, views[1]))
     assert (done.returncode, done.stdout) == (2, document(first, lost, second))
     assert b"unknown id c_000000000000" in done.stderr
 
@@ -85,10 +85,10 @@ def test_a_reader_that_stops_early_causes_no_traceback(store):
 
 
 def test_inspect_explains_and_writes_nothing(home):
-    report = refold("inspect", FILE, "--command", "pytest", "--since", "c_000000000000").stdout.decode()
+    report = refold_here("inspect", FILE, "--command", "pytest", "--since", "c_000000000000").stdout.decode()
     assert "would fold: test content" in report
     assert "  … " in report
-    assert b"unchanged (short)" in refold("inspect", input=b"ok\n").stdout
+    assert b"unchanged (short)" in refold_here("inspect", input=b"ok\n").stdout
     assert not home.exists()
 
 
@@ -104,9 +104,9 @@ def test_at_the_cap_output_passes_through_and_doctor_says_why():
 def test_prune_deletes_the_expired_and_purge_the_rest(store):
     old, new = store.put(b"old", kind="log"), store.put(b"new", kind="log")
     execute(store, "UPDATE originals SET expires = 0 WHERE id = ?", old)
-    assert b"deleted 1 expired original" in refold("prune").stdout
+    assert b"deleted 1 expired original" in refold_here("prune").stdout
     assert store.get(new) == b"new"
-    assert b"deleted 1 original" in refold("purge", "--yes").stdout
+    assert b"deleted 1 original" in refold_here("purge", "--yes").stdout
     assert store.usage().originals == 0
 
 
@@ -120,19 +120,21 @@ def test_bench_fails_when_a_fact_is_lost(tmp_path, home):
     shutil.copy(FILE, tmp_path / "run.txt")
     label = json.loads(FILE.with_suffix(".json").read_bytes())
     (tmp_path / "run.json").write_text(json.dumps(label))
-    done = refold("bench", tmp_path, "--json")
+    done = refold_here("bench", tmp_path, "--json")
     [row] = json.loads(done.stdout)["files"]
     assert (done.returncode, row["facts_kept"], row["round_trip"]) == (0, len(label["evidence"]), True)
 
     (tmp_path / "run.json").write_text(json.dumps(label | {"evidence": [["never printed"]]}))
-    done = refold("bench", tmp_path / "run.txt")
+    done = refold_here("bench", tmp_path / "run.txt")
     assert done.returncode == 1
     assert b'lost the fact ["never printed"]' in done.stdout
     assert not home.exists()
 
 
 def test_the_manual_names_every_command():
-    manual, usage = (ROOT / "docs/cli.md").read_text("utf-8"), refold().stdout.decode()
-    for module in (ROOT / "server/commands").glob("[a-z]*.py"):
+    manual, usage = (ROOT / "docs/cli.md").read_text("utf-8"), refold_here().stdout.decode()
+    modules = list((ROOT / "server/cli/commands").glob("[a-z]*.py"))
+    assert modules
+    for module in modules:
         assert f"`refold {module.stem}" in manual
         assert f"    {module.stem}" in usage

@@ -13,7 +13,7 @@ from ledger_support import printed
 from postgres_support import PASSWORD
 from server_support import id_of
 from store_support import DAY, execute, query
-from support import FIXTURES, fixture, refold
+from support import FIXTURES, fixture, refold, refold_here
 from team_support import call_body, replica, token_for
 from ways_support import eventually
 
@@ -172,7 +172,7 @@ def test_without_the_extra_the_message_names_it():
 
 def test_the_upkeep_commands_work_and_scratch_stores_stay_apart(store, home):
     token_for(store, "shop")
-    assert refold("selftest").returncode == refold("bench", FIXTURES / "test/pytest-failures.txt").returncode == 0
+    assert refold("selftest").returncode == refold_here("bench", FIXTURES / "test/pytest-failures.txt").returncode == 0
     assert printed("inspect", input=RUN.encode()).startswith("would fold")
     assert store.usage().originals == 0
     id = id_of(printed("compress", "--group", "a", input=RUN.encode()))
@@ -180,5 +180,5 @@ def test_the_upkeep_commands_work_and_scratch_stores_stay_apart(store, home):
     assert "kept 1" in printed("prune")
     assert printed("expand", id) == RUN
     assert "deleted 1 original" in printed("purge", "--yes")
-    assert b"unknown id" in refold("expand", id).stderr
+    assert b"unknown id" in refold_here("expand", id).stderr
     assert not (home / "refold.db").exists()

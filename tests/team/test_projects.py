@@ -7,7 +7,7 @@ from board_support import cursor_of
 from ledger_support import entry, printed
 from server_support import http_server, id_of
 from store_support import DAY, Clocks, query
-from support import FIXTURES, fixture, refold
+from support import FIXTURES, fixture, refold, refold_here
 from team_support import call_body, replica, said, token_for
 from ways_support import eventually
 
@@ -97,7 +97,7 @@ def test_a_token_works_from_its_creation_to_its_revocation_and_is_never_kept(sto
             assert server.request("/mcp", ping, wrong)[0] == server.request("/sse", token=wrong)[0] == 401
         printed("token", "revoke", id)
         eventually(lambda: server.request("/mcp", ping, secret)[0] == 401)
-        assert refold("token", "revoke", id).returncode == 2
+        assert refold_here("token", "revoke", id).returncode == 2
         upkeep.purge(store.db)
         assert [token["project"] for token in json.loads(printed("token", "list", "--json"))] == ["shop"]
         assert server.request("/mcp", ping, first)[0] == 200
@@ -105,7 +105,7 @@ def test_a_token_works_from_its_creation_to_its_revocation_and_is_never_kept(sto
 
 @pytest.mark.databases("sqlite")
 async def test_a_machines_own_token_and_no_auth_stay_on_loopback(store, monkeypatch):
-    refused = refold("serve", "--http", "--host", "127.0.0.1", "--no-auth")
+    refused = refold_here("serve", "--http", "--host", "127.0.0.1", "--no-auth")
     assert refused.returncode == 2 and b"always needs tokens" in refused.stderr
     monkeypatch.setenv("REFOLD_TOKEN", own := "the-token-of-this-machine")
     id, confined = store.put(b"private", kind="log"), token_for(store, "shop")

@@ -9,14 +9,17 @@ from pathlib import Path
 import anyio
 import pytest
 from mcp import Client, StdioServerParameters
+from mcp.server import MCPServer
+from mcp_types import CallToolResult, Implementation, Tool
 from proxy_support import Reply, Upstream
 from support import REFOLD, refold, stdio_client, text_of
 from ways_support import as_json, eventually, ledger, records, refold_after, the_view
 
-from refold.engine import compress, tokens
+from refold.engine import tokens
 from refold.server import limits, settings
 from refold.server.service import Service
-from refold.server.ways.wrap.expand import Expand
+from refold.server.tools import add_expand_tool
+from refold.server.ways.wrap import expand
 
 pytestmark = pytest.mark.anyio
 
@@ -130,11 +133,24 @@ async def test_the_baseline_and_the_view_keep_to_the_clients_limit(store):
         assert transaction.execute("SELECT tokens_before FROM ledger").fetchone()[0] == tokens.count(shown)
 
 
-@pytest.mark.parametrize(("limit", "structured"), [(limits.GEMINI, {}), (limits.CLAUDE_MCP, None)])
-async def test_only_gemini_is_kept_from_parsing_an_expanded_array(store, limit, structured):
-    id = compress(ORIGINAL, store=store).id
-    result = await anyio.to_thread.run_sync(Expand(Service(settings.load(), store), lambda: limit).call, {"id": id})
-    assert (result["content"][0]["text"], result.get("structuredContent")) == (ORIGINAL, structured)
+@pytest.mark.parametrize(("name", "structured"), [("gemini-cli-mcp-client", {}), ("pi", None)])
+async def test_its_expand_is_the_servers_own_and_keeps_gemini_from_parsing_an_array(store, name, structured):
+    service, server = Service(settings.load(), store), MCPServer("ours")
+    add_expand_tool(server, service)
+    array, long = (store.put(as_json(records(count)).encode(), kind="json") for count in (200, 400))
+    async with Client(server, client_info=Implementation(name=name, version="1")) as client:
+        assert (await client.list_tools()).tools == [Tool.model_validate(expand.DEFINITION)]
+        for arguments in ({"id": array}, {"id": long}, {"id": array, "grep": "nowhere"}):
+            relayed = CallToolResult.model_validate(expand.call(service, arguments, limits.of_mcp_client(name)))
+            served = await client.call_tool("expand", arguments)
+            assert relayed.content == served.content and not relayed.is_error
+            assert relayed.structured_content == served.structured_content == structured
+
+
+async def test_a_local_server_is_wrapped_without_importing_the_sdk():
+    request = json.dumps({"id": 0, "method": "tools/list", "params": {"say": answer(0, tools=[])}}).encode() + b"\n"
+    done = refold("wrap", "--", sys.executable, "-c", PARROT, input=request, env={"PYTHONPROFILEIMPORTTIME": "1"})
+    assert b'"expand"' in done.stdout and b"wrap.relay" in done.stderr and b"mcp_types" not in done.stderr
 
 
 async def test_switched_off_it_changes_nothing(store):

@@ -1,51 +1,30 @@
-"""refold's own `expand` tool, for a relay that has no server to put it on."""
+"""refold's own `expand` tool, for a relay. It does without the SDK, which takes a second to import."""
 
-import asyncio
-import threading
-from collections.abc import Callable
-from concurrent.futures import Future
-from typing import TYPE_CHECKING
+from dataclasses import replace
 
-from refold.server.limits import Limit
+from refold.engine import expand_tool
+from refold.engine.parts.slices import PAGE, NoMatch
+from refold.server import limits
 from refold.server.service import Service
 from .results import Json
 
-if TYPE_CHECKING:
-    from mcp.server import MCPServer
+DEFINITION: Json = {
+    "name": expand_tool.NAME,
+    "description": expand_tool.DESCRIPTION,
+    "inputSchema": expand_tool.schema(),
+    "annotations": {"readOnlyHint": True, "openWorldHint": False},
+    "_meta": {"anthropic/alwaysLoad": True},
+}
 
 
-class Expand:
-    """The SDK and the vocabulary load while the wrapped server starts."""
-
-    def __init__(self, service: Service, limit: Callable[[], Limit | None] = lambda: None) -> None:
-        self._limit = limit
-        self._server: Future[MCPServer] = Future()
-        self._definition: Future[Json] = Future()
-        threading.Thread(target=self._load, args=(service,), daemon=True).start()
-
-    def definition(self) -> Json:
-        return self._definition.result()
-
-    def call(self, arguments: Json) -> Json:
-        try:
-            result = asyncio.run(self._server.result().call_tool("expand", arguments))
-        except Exception as error:
-            return {"content": [{"type": "text", "text": str(error)}], "isError": True, "resultType": "complete"}
-        return result.model_dump(mode="json", by_alias=True, exclude_none=True)
-
-    def _load(self, service: Service) -> None:
-        try:
-            from mcp.server import MCPServer
-
-            from refold.server.tools import add_expand_tool
-
-            server = MCPServer("refold", log_level="WARNING")
-            add_expand_tool(server, service, lambda _: self._limit())
-            (tool,) = asyncio.run(server.list_tools())
-        except Exception as error:
-            self._server.set_exception(error)
-            self._definition.set_exception(error)
-            return
-        self._server.set_result(server)
-        self._definition.set_result(tool.model_dump(mode="json", by_alias=True, exclude_none=True))
-        service.warm_up()
+def call(service: Service, arguments: Json, limit: limits.Limit | None) -> Json:
+    """The call's result. Never raises."""
+    result: Json = {"isError": False, "resultType": "complete"}
+    try:
+        id, wanted = expand_tool.read(arguments)
+        text = service.expand(id, replace(wanted, size=limit.page if limit else PAGE))
+    except Exception as error:
+        text, result["isError"] = str(error), not isinstance(error, NoMatch)
+    if limits.parses_text(limit):
+        result["structuredContent"] = {}
+    return result | {"content": [{"type": "text", "text": expand_tool.valid_unicode(text)}]}

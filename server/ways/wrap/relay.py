@@ -20,12 +20,12 @@ _CLIENT_INFO = "io.modelcontextprotocol/clientInfo"
 class Relay:
     def __init__(self, service: Service) -> None:
         self._service = service
-        self._expand = expand.Expand(service, lambda: self._limit)
         self._asked: dict[Any, Json] = {}  # requests whose answers we may change, by id
         self.tools: dict[str, Json] = {}
         self._limit: limits.Limit | None = None  # the client's
         self._writing = threading.Lock()
         self._answering = ThreadPoolExecutor(4)
+        threading.Thread(target=service.warm_up, daemon=True).start()  # from a daemon, so that no exit waits for it
 
     def from_client(self, line: bytes) -> bool:
         """Whether the line goes on to the server."""
@@ -69,7 +69,7 @@ class Relay:
         self.tools |= {tool["name"]: tool for tool in result["tools"]}
         if result.get("nextCursor") or not self._service.is_on("wrap"):
             return None
-        return result | {"tools": [*result["tools"], self._expand.definition() | {"name": self._our_name()}]}
+        return result | {"tools": [*result["tools"], expand.DEFINITION | {"name": self._our_name()}]}
 
     def _called(self, params: Json, result: Json) -> Json | None:
         speaker = Speakers(self._service.settings.home).of_mcp_call(params.get("_meta") or {})
@@ -91,7 +91,8 @@ class Relay:
         return params["name"] == "refold_expand" or (params["name"] == "expand" and is_our_id)
 
     def _answer(self, id: Any, params: Json) -> None:
-        self._write(_line({"jsonrpc": "2.0", "id": id, "result": self._expand.call(params.get("arguments") or {})}))
+        result = expand.call(self._service, params.get("arguments") or {}, self._limit)
+        self._write(_line({"jsonrpc": "2.0", "id": id, "result": result}))
 
     def _write(self, line: bytes) -> None:
         with self._writing, open(1, "wb", closefd=False) as stdout:
