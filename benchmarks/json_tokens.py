@@ -12,7 +12,7 @@ import toon_format
 from timing import ROOT, print_table, scratch_home
 
 from refold.engine import compress, tokens
-from refold.engine.formats.json.parse import parse
+from refold.engine.formats.json import parse_any
 from refold.engine.formats.table.cells import compact
 from refold.store import Store
 
@@ -25,7 +25,7 @@ def main() -> None:
         store = Store(home)
         for path in sorted(parser.parse_args().folder.glob("*.txt")):
             text = path.read_bytes().decode(errors="surrogateescape")
-            if parsed := parse(text):
+            if parsed := parse_any(text):
                 minified = compact(parsed.root)
                 view = compress(text, store=store, level="lossless", kind="json")
                 others = tokens.count(minified), tokens.count(toon_format.encode(json.loads(minified)))

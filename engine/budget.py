@@ -39,7 +39,7 @@ def fit(
         fold = document.fold(level, room)
         if _share_delivered(fold.body, options) < 1 / 4:  # far too long to be worth counting
             return Written(fold, fold.body, max(int(before) * len(fold.body) // len(original), 1))
-        return Written(fold, *view.write(first.kind, fold.body, before=int(before), id=id, omitted=fold.omitted))
+        return Written(fold, *view.write(first.kind, fold.body, before=before, id=id, omitted=fold.omitted))
 
     def share(text: str, count: int) -> float:
         return min((options.budget or count) / count, _share_delivered(text, options))
@@ -55,7 +55,7 @@ def fit(
         if original_fits():
             raise
         written, cutter = Written(Fold(original, omitted=False), original, int(before)), next(documents)
-    header = view.write(first.kind, "", before=int(before), id=id, omitted=True)[1] + 2
+    header = view.write(first.kind, "", before=before, id=id, omitted=True)[1] + 2
     while True:
         room = written.tokens
         for tries in range(_TRIES):

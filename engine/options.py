@@ -87,5 +87,10 @@ class Options:
             raise ValueError(f"budget must be at least {MIN_BUDGET} tokens, not {self.budget}")
 
 
+def memory_for(text: str) -> int:
+    """The bytes that a fold may take. A format whose reading would take more reads sparingly."""
+    return 60_000_000 + 14 * len(text)
+
+
 def gentlest(*levels: Level) -> Level:
     return min(levels, key=LEVELS.index)

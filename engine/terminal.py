@@ -37,6 +37,7 @@ _MEASURE = re.compile(
 )
 _WORD = re.compile(r"\b[^\W\d]\w{3,}")
 _TERM = re.compile(r"[-+]?\w+")
+_FRAMES = re.compile(r"(?:[^\r]++\r*+){1,50000}+")  # so many at a time, to bound the memory
 _BACKSPACES = re.compile(r"([^\x08]*+)(\x08*)")
 _RISING = 0.8  # the share of steps that must not fall; a display starts again with each file
 _FEW_FRAMES = 3  # more are rows, and a space would not show where each ends
@@ -102,8 +103,8 @@ def ends_lines_with_cr(text: str) -> bool:
 
 
 def _last_drawn(line: str) -> str:
-    frames = _lasting(line)
-    return (" " if len(frames) <= _FEW_FRAMES else " ␍ ").join(frames)
+    batches = (_lasting(batch[0]) for batch in _FRAMES.finditer(line))
+    return " ␍ ".join((" " if len(frames) <= _FEW_FRAMES else " ␍ ").join(frames) for frames in batches if frames)
 
 
 def _lasting(line: str) -> list[str]:
@@ -146,7 +147,7 @@ def _backspaced(frame: str) -> str:
     if "\b" not in frame:
         return frame
     kept: list[str] = []
-    for typed, backspaces in _BACKSPACES.findall(frame):
+    for typed, backspaces in map(re.Match.groups, _BACKSPACES.finditer(frame)):
         kept.extend(typed)
         start = max(len(kept) - len(backspaces), 0)
         erased = "".join(kept[start : start + 400])

@@ -5,9 +5,9 @@ import re
 import threading
 import unicodedata
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from functools import cache
-from itertools import chain
+from itertools import groupby
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -35,11 +35,12 @@ _ZEROED = bytes.maketrans(b"123456789", b"0" * 9)
 _ASCII = bytes(range(128))
 _ALPHANUMERIC = bytes(byte if chr(byte).isalnum() else 32 for byte in range(256))
 # The sizes below which finding repeats costs more than it saves: of lines, between numbers, of words.
-_SMALL, _NUMEROUS, _WORDY = 600, 4000, 8000
-_OPEN_LINE_END = re.compile(rb"\n(?![ \t]*+[!-.0-~])")  # a token may go on past it
-# A space after any other blank: a control character or one of Unicode's spaces.
-_OTHER_BLANK = re.compile(rb" (?<=[\x0b\x0c\x1c-\x1f\x80-\x8a\x9f\xa0\xa8\xa9\xaf] )")
-_BATCH, _MOST_PIECES = 1 << 20, 150_000
+_SMALL, _NUMEROUS, _WORDY = 600, 4000, 20_000
+_LINE_START = rb"[ \t]*+[!-.0-~]"  # before any other, a token may go on past the line feed
+_LINE_END, _OPEN_LINE_END = re.compile(rb"\n(?=%b)" % _LINE_START), re.compile(rb"\n(?!%b)" % _LINE_START)
+_FEW_REPEATS = 0.7  # with such a share of distinct lines, the rest of a long text is not searched for repeats
+_UP_TO_A_WORDS_END = re.compile(rb"[^a-zA-Z]*+[a-zA-Z]*+(?:['\x80-\xff][^a-zA-Z]*+[a-zA-Z]*+)*+")
+_BATCH, _MOST_DISTINCT, _LARGEST_PART = 1 << 18, 100_000, 1 << 20
 _WAKING = 0.0002  # seconds
 _WINDOW = 32_768  # tiktoken overflows its stack on one enormous word or run of spaces
 # A character after which a token always ends.
@@ -137,10 +138,10 @@ def count(text: str) -> int:
 
 
 class Count:
-    """A text's tokens, counted `aside` by a second thread while the caller works on. `int()` finishes the count."""
+    """A text's tokens. A second thread counts them `aside` while the caller works on, and `int()` counts the rest."""
 
     def __init__(self, text: str, *, aside: bool = True) -> None:
-        self._text, self._total = text, 0
+        self._text, self._total, self._is_zeroed = text, 0, False
         self._parts: list[tuple[int, str, Future[int] | None]] = []
         if not is_loaded():
             with _loading:
@@ -148,19 +149,35 @@ class Count:
             if excerpt:
                 self._total = sum(len(excerpt.encode_ordinary(window)) for window in _windows(text))
                 return
-        parts: Counter[str] = Counter()
-        for times, run in _distinct(text):
-            for window in _windows(run):
-                parts[window] += times
-        for part in sorted(parts, key=len, reverse=True):
-            is_handed = aside and len(part) > _SMALL
-            self._parts.append((parts[part], part, _hand_over(part, wake=not self._parts) if is_handed else None))
+        if len(text) < _SMALL:
+            self._total = _count_plainly(text)
+            return
+        data = text.encode(errors="surrogatepass")
+        if text.isascii() or not _joins_digits(text, data):
+            # Every run of one to three ASCII digits is one token, whatever the digits.
+            data, self._is_zeroed = data.translate(_ZEROED), True
+        for times, part in _parts(_by_line(data)):
+            future = _hand_over(part, wake=not self._parts) if aside and len(part) > _SMALL else None
+            self._parts.append((times, part, future))
 
     def __int__(self) -> int:
-        while self._parts:  # from the end, to meet the other thread
-            times, part, future = self._parts.pop()
-            self._total += times * (_count_plainly(part) if future is None or future.cancel() else future.result())
+        """Counts what repeats once. That is less work than the other thread's way, but needs the interpreter."""
+        started: list[tuple[int, Future[int]]] = []
+        for times, run in _by_word(self._unstarted(started)):
+            self._total += times * sum(map(_count_plainly, _windows(_text(run))))
+        self._total += sum(times * future.result() for times, future in started)
         return self._total
+
+    def _unstarted(self, started: "list[tuple[int, Future[int]]]") -> Iterator[Run]:
+        """Takes parts back from the end, until it meets the other thread."""
+        while self._parts:
+            times, part, future = self._parts.pop()
+            if future and not future.cancel():
+                started.append((times, future))
+            elif self._is_zeroed and len(part) >= _NUMEROUS:
+                yield from ((times * more, run) for more, run in _by_number(part.encode(errors="surrogatepass")))
+            elif part:
+                yield times, part.encode(errors="surrogatepass")
 
     def is_under(self, floor: int) -> bool:
         """Waits for the count only if the text's start leaves a doubt."""
@@ -201,75 +218,81 @@ def _hand_over(text: str, *, wake: bool) -> "Future[int] | None":
     return future
 
 
-def _distinct(text: str) -> Iterator[tuple[int, str]]:
-    """Shorter texts, each with a factor, whose tokens add up to this one's. What repeats is in them once."""
-    if len(text) < _SMALL:
-        yield 1, text
-        return
-    data = text.encode(errors="surrogatepass")
-    if not text.isascii() and _joins_digits(text, data):
-        runs = _by_line(data)
-    else:  # every run of one to three ASCII digits is one token, whatever the digits
-        runs = _cut(_by_line(data.translate(_ZEROED)), _by_number, _NUMEROUS)
-    del data
-    for times, run in _cut(runs, _by_word, _WORDY):
-        yield times, run.decode(errors="surrogatepass")
-
-
-def _cut(runs: Iterable[Run], cutter: Callable[[bytes], Iterable[Run]], smallest: int) -> Iterator[Run]:
-    for times, run in runs:
-        for more, part in cutter(run) if len(run) >= smallest else [(1, run)]:
-            yield times * more, part
+def _parts(runs: Iterable[Run]) -> Iterator[tuple[int, str]]:
+    """In ever smaller parts. Between parts the other thread waits for the interpreter, and at the last, the caller."""
+    ordered = sorted(runs, key=lambda run: len(run[1]))
+    left = sum(len(run) for _, run in ordered)
+    while ordered:
+        times, run = ordered.pop()
+        part = ""
+        for window, equal in groupby(_windows(_text(run))):
+            repeats = sum(1 for _ in equal)
+            # A full window may be a piece of one enormous word, which must stay apart.
+            if repeats > 1 or len(window) == _WINDOW:
+                yield from [(times, part), (times * repeats, window)]
+                part = ""
+            elif len(part := part + window) > min(left // 4, _LARGEST_PART):
+                yield times, part
+                part = ""
+            left -= len(window) * repeats
+        yield times, part
 
 
 def _by_line(data: bytes) -> Iterator[Run]:
     """Most line feeds end a token. The others are hidden meanwhile, behind a byte that UTF-8 never uses."""
-    data = _OPEN_LINE_END.sub(b"\xff", data)
-    first, last = data.find(b"\n") + 1, data.rfind(b"\n") + 1
-    lines = ((times, b"\n".join(group) + b"\n") for times, group in _tallies(data, b"\n", first, last - 1))
-    for times, run in chain([(1, data[:first] + data[last:])], lines):
-        yield times, run.replace(b"\xff", b"\n")
+    start, lines = 0, Counter[bytes]()
+    while start < len(data):  # a batch at a time, to bound the memory
+        end = found.end() if (found := _LINE_END.search(data, start + _BATCH)) else len(data)
+        batch = _OPEN_LINE_END.sub(b"\xff", data[start : end - bool(found)]).split(b"\n")
+        if not found:
+            yield 1, batch.pop().replace(b"\xff", b"\n")
+        first = b"" if start or not batch else batch.pop(0) + b"\n"  # it may start with any character
+        yield 1, first.replace(b"\xff", b"\n")
+        lines.update(batch)
+        start = end
+        if len(lines) > _MOST_DISTINCT or not found:
+            yield from ((times, run.replace(b"\xff", b"\n")) for times, run in _by_frequency(lines, b"\n"))
+            if len(lines) > _FEW_REPEATS * lines.total():
+                break
+            lines.clear()
+    yield 1, data[start:]
 
 
 def _by_number(zeroed: bytes) -> Iterator[Run]:
     """No token crosses a number."""
-    data = zeroed.replace(b"000", b"1").replace(b"00", b"1").replace(b"0", b"1")
-    tail = data.rfind(b"1") + 1
-    yield 1, data[tail:]
-    for times, group in _tallies(data, b"1", 0, tail - 1):
-        if b"" in group:  # two ones in a row would be one token
-            group.remove(b"")
-            yield times, b"1"
-        yield times, b"1".join([*group, b""])
+    *pieces, tail = zeroed.replace(b"000", b"1").replace(b"00", b"1").replace(b"0", b"1").split(b"1")
+    counts = Counter(pieces)
+    yield 1, tail
+    if bare := counts.pop(b"", 0):  # two ones in a row would be one token
+        yield bare, b"1"
+    yield from _by_frequency(counts, b"1")
 
 
-def _by_word(data: bytes) -> Iterator[Run]:
-    """No token crosses from a word into the space after it. Spaces after another blank are hidden meanwhile."""
-    if _OTHER_BLANK.search(data):
-        yield 1, data
-        return
-    data = data.replace(b"  ", b"\xff\xff")
-    for blank in (b"\xff", b"\n", b"\t", b"\r"):
-        data = data.replace(blank + b" ", blank + b"\xff")
-    first, last = max(data.find(b" "), 0), max(data.rfind(b" "), 0)
-    words = ((times, b" " + b" ".join(group)) for times, group in _tallies(data, b" ", first + 1, last))
-    for times, run in chain([(1, data[:first] + data[last:])], words):
-        yield times, run.replace(b"\xff", b" ")
+def _by_word(runs: Iterable[Run]) -> Iterator[Run]:
+    """No token crosses from a letter to a sign, a digit or a space."""
+    words = Counter[bytes]()
+    for times, run in runs:
+        if times == 1 and len(run) >= _WORDY:
+            first, *others = _UP_TO_A_WORDS_END.findall(run)
+            words.update(others[:-2])  # the last is empty, and the one before may not end a word
+            run = b"".join([first, *others[-2:]])
+        yield times, run
+        if len(words) > _MOST_DISTINCT:
+            yield from _by_frequency(words, b"")
+            words.clear()
+    yield from _by_frequency(words, b"")
 
 
-def _tallies(data: bytes, separator: bytes, start: int, stop: int) -> Iterator[tuple[int, list[bytes]]]:
-    """The pieces from `start` to the separator at `stop`, by how often they occur. Batches bound the memory."""
-    pieces: Counter[bytes] = Counter()
-    while start <= stop:
-        end = data.find(separator, min(start + _BATCH, stop))
-        pieces.update(data[start:end].split(separator))
-        start = end + 1
-        if len(pieces) > _MOST_PIECES or start > stop:
-            groups = defaultdict(list)
-            for piece, times in pieces.items():
-                groups[times].append(piece)
-            yield from groups.items()
-            pieces = Counter()
+def _by_frequency(pieces: Counter[bytes], ending: bytes) -> Iterator[Run]:
+    """The pieces that occur equally often, joined."""
+    groups = defaultdict(list)
+    for piece, times in pieces.items():
+        groups[times].append(piece)
+    return ((times, ending.join(group) + ending) for times, group in groups.items())
+
+
+def _text(data: bytes) -> str:
+    return data.decode(errors="surrogatepass")
 
 
 def _joins_digits(text: str, data: bytes) -> bool:

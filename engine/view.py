@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import SupportsInt
 
 from . import tokens
 
@@ -34,14 +35,16 @@ class Found:
     omitted: bool
 
 
-def write(kind: str, body: str, *, before: int, id: str | None, omitted: bool) -> tuple[str, int]:
+def write(kind: str, body: str, *, before: SupportsInt, id: str | None, omitted: bool) -> tuple[str, int]:
     """The whole view, and its exact token count."""
     lines = plural(body.count("\n"), "line")
     promise = "" if omitted else " · nothing omitted"
     way_back = f' · {"full text" if omitted else "original"}: expand("{id}")' if id else ""
-    opening, rest = f"[refold {kind} {before}→", f" tokens, {lines}{promise}{way_back}]\n{body}"
+    rest = f" tokens, {lines}{promise}{way_back}]\n{body}"
+    others = tokens.count(rest)  # first, as `before` may still be under way
+    opening = f"[refold {kind} {int(before)}→"
     # The count is part of what it counts: a number takes one token for every three digits.
-    others = tokens.count(f"{opening}0{rest}") - 1
+    others += tokens.count(opening)
     after = next(n for n in range(others + 1, others + 9) if n == others + (len(str(n)) + 2) // 3)
     return f"{opening}{after}{rest}", after
 

@@ -49,11 +49,20 @@ def test_counting_by_pieces_is_exact(pieces, size):
     st.randoms(use_true_random=True),
 )
 def test_counting_distinct_lines_numbers_and_words_is_exact(parts, random):
-    text = "".join(random.choices([*parts, "\n", " x", "7"], k=random.choice([300, 6000])))
+    text = "".join(random.choices([*parts, "\n", " x", "7"], k=random.choice([300, 300, 300, 9000])))
     count = tokens.Count(text)
+    assert int(tokens.Count(text, aside=False)) == plain(text)
     assert not count.is_under(plain(text))
     assert count.is_under(plain(text) + 1)
     assert int(count) == plain(text)
+
+
+def test_a_long_text_is_counted_exactly_across_batches(monkeypatch):
+    monkeypatch.setattr(tokens, "_BATCH", 3000)
+    monkeypatch.setattr(tokens, "_MOST_DISTINCT", 200)
+    text = "".join(path.read_bytes().decode(errors="replace")[:9000] for path in sorted(FIXTURES.glob("*/*.txt"))[::4])
+    for each in (text, text[:2000] * 9 + text):
+        assert tokens.count(each) == int(tokens.Count(each, aside=False)) == plain(each)
 
 
 def test_counting_real_output_is_exact():

@@ -7,7 +7,8 @@ from functools import cached_property
 from refold.engine import tokens, view
 from refold.engine.budget import cost
 from refold.engine.document import Bid, Document, Fold, Format, Reverted, Source
-from refold.engine.options import Kind, Level, Use
+from refold.engine.options import Kind, Level, Use, memory_for
+from ..unparsed import Unparsed
 from . import cutting, headers, render
 from .parse import SAMPLE, File, Part, clean, next_file, parse
 from .pointer import select
@@ -23,6 +24,7 @@ _BELONGS = re.compile(
 _RUN_WORDS = re.compile(
     r"FAIL|PASS|ERROR|\b\d+ (?:passed|failed|passing|failing)\b|Error\b|^error\b|##\[", re.MULTILINE
 )
+_COPIES, _PER_FILE, _PER_HUNK = 6, 1500, 500  # bytes
 _STRAY_LINES = 4  # such as a title or a prompt; more, and the diff is part of something else
 
 
@@ -73,10 +75,18 @@ def read(source: Source) -> Document | None:
     if not is_expected and not _starts_like_diff(source.text[:SAMPLE]):
         return None
     text = clean(source.text)
+    if _weight(text) > memory_for(text):
+        return Unparsed(source, "diff")
     parts = parse(text)
     if not any(isinstance(part, File) for part in parts):
         return None
     return Diff(text, parts) if is_expected or _stands_alone(parts, source) else None
+
+
+def _weight(text: str) -> int:
+    """About how many bytes a fold would take. Only tens of thousands of tiny files or hunks take too many."""
+    files = max(text.count("\n+++ "), text.count("\ndiff -"))
+    return _COPIES * len(text) + _PER_FILE * files + _PER_HUNK * text.count("\n@@")
 
 
 def _starts_like_diff(sample: str) -> bool:

@@ -5,10 +5,12 @@ from collections.abc import Iterator
 
 from refold.engine import view
 from refold.engine.document import Omission, Span, others
+from refold.engine.options import memory_for
 from .parse import Hunk
 
 _MIN_LINES = 8  # fewer are shown as they are
 _CONTEXT = 2
+_PER_LINE = 300  # bytes of memory
 _STARTS = re.compile(r"@@ -(\d+)\S* \+(\d+)")
 _OLD_LINE = re.compile(r"\n(?:[- ]|(?=\r?\n))(.*(?:\n\\.*)?)")
 _NEW_LINE = re.compile(r"\n(?:[+ ]|(?=\r?\n))(.*(?:\n\\.*)?)")
@@ -18,6 +20,8 @@ _Change = tuple[int, int, int, int]  # start and end among the old lines, then a
 
 def reduced(hunk: Hunk) -> tuple[str, Omission] | None:
     if min(hunk.added, hunk.deleted) < _MIN_LINES or "\r" not in hunk.text:
+        return None
+    if hunk.length * _PER_LINE > memory_for(hunk.text):
         return None
     starts = _STARTS.match(hunk.text)
     old, new = _OLD_LINE.findall(hunk.text), _NEW_LINE.findall(hunk.text)

@@ -51,10 +51,11 @@ def omissions(files: list[File], gap: str) -> Iterator[Omission]:
     """What `brief` leaves out."""
     blob_ids = []
     for file in files:
-        for index, line in enumerate(file.header.split("\n"), file.line - 1):
-            if line.startswith("index "):
-                blob_ids.append((index, index + 1))
-            elif line.startswith(("--- ", "+++ ")) and line.partition("\t")[2]:
+        if (at := file.header.find("\nindex ")) >= 0:
+            index = file.line + file.header.count("\n", 0, at)
+            blob_ids.append((index, index + 1))
+        for index, line in enumerate(file.header.split("\n"), file.line - 1) if "\t" in file.header else ():
+            if line.startswith(("--- ", "+++ ")) and line.partition("\t")[2]:
                 yield Omission.in_line(gap, index + 1, line, line.index("\t"), len(line))
     yield Omission(gap, "lines", blob_ids)
 

@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from functools import cache
 
+from refold.engine.options import memory_for
 from .parse import File
 
 # Each rule matches the start of a line. It may give a package's name, its version, both, or a proof:
@@ -43,6 +44,7 @@ _FORMATS = {
     "pixi.lock conda-lock.yml": [r"[- ] name: (?P<name>\S+)", r"  version: '?(?P<version>[^'\s]+)"],
 }
 _FORMAT_OF = {name: names for names in _FORMATS for name in names.split()}
+_PER_LINE = 500  # bytes of memory
 _UNNAMED = "(name not in the hunk)"
 
 _Pins = dict[tuple[str, str], set[str]]  # the proofs seen for each package and version
@@ -53,7 +55,9 @@ def is_lockfile(name: str) -> bool:
 
 
 def changes(file: File) -> str:
-    """A line for each kind of change. Empty if no package changed."""
+    """A line for each kind of change. Empty if no package changed, or too many to hold."""
+    if (file.last_line - file.line) * _PER_LINE > memory_for(file.body):
+        return ""
     old, new = _pins(file)
     gone, come = _versions(old, new), _versions(new, old)
     groups = {

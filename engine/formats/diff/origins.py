@@ -6,29 +6,30 @@ from collections import Counter
 from . import lockfiles
 from .parse import File
 
+# The rules read a path in lower case, after a slash. Each starts with a sign, which is quick to search for.
 _BY_NAME = {
-    "minified": r"[.-]min\.(?:[cm]?js|css)",
-    "generated": r"""\.(?:[cm]?js|css|ts)\.map | \.pb(?:\.gw)?\.(?:go|cc|h|swift|dart) | _pb2(?:_grpc)?\.pyi?
-        | _pb\.(?:js|d\.ts|rb) | \.(?:g|freezed)\.dart | \.(?:g|designer)\.cs | [._]generated\.\w+ | \.gen\.\w+
-        | \.tsbuildinfo""",
+    "minified": r"[.-]min\.(?:[cm]?js|css)$",
+    "generated": r"""[._] (?: generated\.\w+ | (?<=_) (?: pb2(?:_grpc)?\.pyi? | pb\.(?:js|d\.ts|rb) )
+        | (?<=\.) (?: (?:[cm]?js|css|ts)\.map | pb(?:\.gw)?\.(?:go|cc|h|swift|dart) | (?:g|freezed)\.dart
+            | (?:g|designer)\.cs | gen\.\w+ | tsbuildinfo ) ) $""",
 }
 # A folder's name is weaker evidence: people also keep scripts in build/, and sellers in vendor/.
 _BY_FOLDER = {
-    "vendored": r"""(?:^|/) (?: node_modules | bower_components | site-packages | _vendor | vendored
+    "vendored": r"""/ (?: (?: node_modules | bower_components | site-packages | _vendor | vendored
             | third[_-]?party | 3rdparty | pods | \.yarn | \.venv ) /
-        | ^vendor/ (?= [^/]+/ | modules\.txt | [^/]+\.(?:js|css|[ch]|cpp|hpp)$ )
-        | /(?:static|assets|public|lib|js|wwwroot)/vendor/ | ^(?:static|assets|public|lib|js)/vendor/
-        | /vendor/ (?= [\w-]+\.[a-z]+/ )""",
-    "generated": r"(?:^|/) (?:__generated__|generated|generated-sources) /",
-    "build output": r"""(?:^|/) (?: \.next | \.nuxt | \.svelte-kit | __pycache__ | cmakefiles | htmlcov | _build
-            | [^/]{1,80}\.egg-info | target/(?:debug|release|classes) | obj/(?:debug|release)
+        | vendor/ (?: (?<=^/vendor/) (?= [^/]+/ | modules\.txt | [^/]+\.(?:js|css|[ch]|cpp|hpp)$ )
+            | (?= [\w-]+\.[a-z]+/ ) )
+        | (?:static|assets|public|lib|js|wwwroot)/vendor/ )""",
+    "generated": r"/ (?:__generated__|generated|generated-sources) /",
+    "build output": r"""/ (?: (?: \.next | \.nuxt | \.svelte-kit | __pycache__ | cmakefiles | htmlcov | _build
+            | [^/]{1,80}+(?<=\.egg-info) | target/(?:debug|release|classes) | obj/(?:debug|release)
             | build/(?:static|assets|classes|intermediates|outputs) | coverage/lcov-report ) /
-        | ^build/lib/ (?=.*\.py$)
-        | (?:(?:^|/)dist|^build|^out)/ (?!.*(?:conf|script|gulp|webpack|rollup|vite))
-            (?=.*\.(?:[cm]?js|css|html|d\.ts)$)""",
+        | build/lib/ (?<=^/build/lib/) (?=.*\.py$)
+        | (?:dist|(?<=^/)(?:build|out))/ (?!.*(?:conf|script|gulp|webpack|rollup|vite))
+            (?=.*\.(?:[cm]?js|css|html|d\.ts)$) )""",
 }
-_NAME_RULES = [(what, re.compile(rf"(?ix)(?:{rule})$")) for what, rule in _BY_NAME.items()]
-_FOLDER_RULES = [(what, re.compile(f"(?ix){rule}")) for what, rule in _BY_FOLDER.items()]
+_NAME_RULES = [(what, re.compile(rule, re.VERBOSE)) for what, rule in _BY_NAME.items()]
+_FOLDER_RULES = [(what, re.compile(rule, re.VERBOSE)) for what, rule in _BY_FOLDER.items()]
 _AT_TOP = re.compile(r"@@ -[01]\b\S* \+[01]\b.*\n((?:.*\n){1,8})")
 _SAYS_GENERATED = re.compile(
     r"(?im)^[ +][ \t]*(?://|#|/?\*|--|<!--|;)[^\w@\n]{0,8}"
@@ -53,6 +54,7 @@ def tool_written(files: list[File]) -> dict[int, str]:
         if what := _by_itself(file, path):
             found[place] = what
             continue
+        path = f"/{path.lower()}"
         for what, rule in _FOLDER_RULES:
             if match := rule.search(path):
                 folder = path[: match.end()]
@@ -67,7 +69,7 @@ def _by_itself(file: File, path: str) -> str | None:
     if lockfiles.is_lockfile(name):
         return "lockfile"
     for what, rule in _NAME_RULES:
-        if rule.search(name):
+        if rule.search(name.lower()):
             return what
     top = _AT_TOP.match(file.hunks[0].text)
     if top and "enerated" in top[1].lower() and _SAYS_GENERATED.search(top[1]):

@@ -142,17 +142,16 @@ def _read_hunk(text: str, start: int, line: int, file: File) -> Hunk | None:
 
 
 def _walk(candidate: str, old: int, new: int) -> tuple[str, int, int, bool]:
-    head, *lines, _ = candidate.split("\n")
-    size, added, deleted = len(head) + 1, 0, 0
-    for line in lines:
-        sign = line[:1]
+    size, added, deleted = candidate.index("\n") + 1, 0, 0
+    while size < len(candidate):
+        sign = candidate[size]
         if sign != "\\":
             in_old, in_new = sign != "+", sign != "-"
             if in_old > old or in_new > new:
                 break
             old, new = old - in_old, new - in_new
             added, deleted = added + (not in_old), deleted + (not in_new)
-        size += len(line) + 1
+        size = candidate.index("\n", size) + 1
     return candidate[:size], added, deleted, old == new == 0
 
 
@@ -178,6 +177,8 @@ def _names(header: re.Match[str]) -> tuple[str, str]:
     if option in ("--cc", "--combined"):
         return both, both
     if option == "--git":
+        if both == f"a/{(name := both[2 : len(both) // 2])} b/{name}":
+            return name, name
         # A name may hold spaces, but here it stands twice.
         old, new = _without_sides(both[: len(both) // 2], both[len(both) // 2 + 1 :])
         if old == new:

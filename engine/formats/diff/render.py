@@ -69,7 +69,7 @@ def _commit(files: list[File], repeats: Repeats) -> Iterator[Piece]:
     repeats.add([file for file in files if file.line not in summaries and file.is_complete and not file.is_merge])
 
     def only_repeats(file: File) -> bool:
-        is_folded = bool(file.hunks) and all(hunk.line in repeats.folded for hunk in file.hunks)
+        is_folded = bool(repeats.folded and file.hunks) and all(hunk.line in repeats.folded for hunk in file.hunks)
         return is_folded and (file.old == file.path or bool(file.in_tree)) and not headers.notes(file)
 
     for is_repeat, group in groupby(files, only_repeats):

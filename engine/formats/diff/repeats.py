@@ -34,7 +34,14 @@ class Repeats:
             return
         changes = [[_CHANGE.findall(hunk.text) for hunk in file.hunks] for file in files]
         alike = Counter(change for file in changes for change in {change for hunk in file for change in hunk})
-        read = {change: _read(change) for change in alike}
+        # Changes that replace one name start to differ at the same words. Most share those with no other.
+        openings = {change: _first_words(change) for change in alike}
+        often = Counter(openings.values())
+        read = {
+            change: _read(change) if words and (often[words] > 1 or alike[change] > 1) else (change, "")
+            for change, words in openings.items()
+        }
+        del openings, often
         spread = Counter(edit for file in changes for edit in {read[change][0] for hunk in file for change in hunk})
         if max(spread.values(), default=0) < MIN_FILES:
             return
@@ -67,14 +74,26 @@ class Repeats:
         return self.edits
 
 
-def _read(change: str) -> tuple[_Edit, str]:
-    """The edit, and the token before a replaced name: a definition, an import and a call each get a sample."""
+def _sides(change: str) -> tuple[str, str, int] | None:
+    """Its old and new lines, if they are as many, and the start of the word in which they first differ."""
     middle = change.find("\n+")
     if middle <= 0 or change.count("\n") != 2 * change.count("\n-", 0, middle):
-        return change, ""
+        return None
     old, new = change[:middle].replace("\n-", "\n"), change[middle:].replace("\n+", "\n")
     start = _shared_length(old, new)
-    start -= _word_length(old[:start][::-1])
+    return old, new, start - _word_length(old[:start][::-1])
+
+
+def _first_words(change: str) -> tuple[str, str] | None:
+    if not (sides := _sides(change)):
+        return None
+    old, new = sides[0][sides[2] :], sides[1][sides[2] :]
+    return old[: _word_length(old)], new[: _word_length(new)]
+
+
+def _read(change: str) -> tuple[_Edit, str]:
+    """The edit, and the token before a replaced name: a definition, an import and a call each get a sample."""
+    old, new, start = _sides(change) or ("", "", 0)
     for name, replacement in _candidates(old[start:].partition("\n")[0], new[start:].partition("\n")[0]):
         if _replaces(old, new, name, replacement):
             before = _LAST_TOKEN.search(old[max(start - 24, 0) : start])

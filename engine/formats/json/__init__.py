@@ -7,7 +7,9 @@ from refold.engine.document import BadSlice, Bid, Document, Format, Source
 from refold.engine.options import Use
 from ..table.cells import Value
 from ..table.columns import records_of
+from ..unparsed import Unparsed
 from . import embedded, literals, pointers
+from .large import Reader
 from .parse import Parsed, Unreadable, may_hold_json, parse
 
 _COLOUR = re.compile(r"\\u001[bB](?<!\\\\u001[bB])\[[0-9;]*m")  # inside a string
@@ -19,24 +21,26 @@ _DATA_RECORDS = 12  # people seldom write out more records, or eight times as ma
 def read(source: Source) -> Document | None:
     if not may_hold_json(source.text) and not literals.may_be_in(source.text):
         return None
-    from .document import Json, Untouched  # a command that only greps, or folds other output, never loads these
+    from .document import Json  # a command that only greps, or folds other output, never loads these
 
+    reader = Reader(source.text)
     try:
         # A runner's report quotes coloured messages. Anywhere else, an escape sequence is part of a value.
         is_coloured = (source.use is Use.RUN or source.exit_code) and "\\u001" in source.text
-        parsed = parse_any(_COLOUR.sub("", source.text) if is_coloured else source.text)
+        parsed = parse_any(_COLOUR.sub("", source.text) if is_coloured else source.text, reader)
         if parsed is None or _is_config(source, parsed):
             return None
         if embedded.is_likely_in(source.text):
-            embedded.unwrap(parsed.root)
+            embedded.unwrap(parsed.root, reader)
     except (Unreadable, RecursionError):
-        return Untouched(source)
-    return Json(source, parsed)
+        return Unparsed(source, "json")
+    return Json(source, parsed, is_whole=not reader.has_left_out)
 
 
-def parse_any(text: str) -> Parsed | None:
+def parse_any(text: str, reader: Reader | None = None) -> Parsed | None:
     """JSON, or Python's literals."""
-    return literals.read(text) or (parse(text) if may_hold_json(text) else None)
+    reader = reader or Reader()
+    return literals.read(text, reader) or (parse(text, reader) if may_hold_json(text) else None)
 
 
 def _is_config(source: Source, parsed: Parsed) -> bool:

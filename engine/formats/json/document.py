@@ -7,7 +7,7 @@ from refold.engine import view
 from refold.engine.budget import most_that_fit
 from refold.engine.document import Fold, Omission, Source
 from refold.engine.options import Kind, Level
-from .. import lines
+from ..unparsed import Unparsed
 from . import dense, literals, surroundings
 from .parse import Parsed
 from .prune import LOG_LINES, Limits, Pruner
@@ -20,21 +20,24 @@ _STEP = 0.85  # each try at a budget keeps this share of the records of the one 
 class Json:
     source: Source
     parsed: Parsed
+    is_whole: bool  # if not, it is too large to hold, and can only be sampled
     kind: Kind = "json"
 
     @cached_property
     def _samples(self) -> Samples:
         root, texts = self.parsed.root, self.parsed.texts
-        beside = [row for run in texts for row in (run.after - 1, run.after) if 0 <= row < len(root)]
+        beside = [row for run in texts for row in (run.after - 1, run.after) if 0 <= row < self.parsed.documents]
         return Samples(root if self.parsed.stream else None, beside)
 
     def fold(self, level: Level, budget: int | None) -> Fold:
         try:
             return self._fold(level, budget)
         except RecursionError:  # newer Pythons parse deeper than they can write
-            return Untouched(self.source).fold(level, budget)
+            return Unparsed(self.source, "json").fold(level, budget)
 
     def _fold(self, level: Level, budget: int | None) -> Fold:
+        if budget is None and not self.is_whole and level != "aggressive":
+            return Unparsed(self.source, "json").fold(level, None)
         if budget is None:
             return self._within(level, Limits())
         ladder = _ladder(budget)[::-1]
@@ -53,7 +56,8 @@ class Json:
         is_python, omissions = self.parsed.is_python, pruner.omissions + around
         written = dense.write(literals.marked(root) if is_python else root)
         body = "\n".join([*pruner.above, *before, *written, *pruner.below, *after]) + "\n"
-        return Fold(literals.spelled(body) if is_python else body, bool(omissions), lossless=1, omissions=omissions)
+        omitted = bool(omissions) or not self.is_whole
+        return Fold(literals.spelled(body) if is_python else body, omitted, lossless=1, omissions=omissions)
 
 
 def _ladder(budget: int) -> list[Limits]:
@@ -65,16 +69,3 @@ def _ladder(budget: int) -> list[Limits]:
     ladder += [Limits(records, 32, 300, values=0) for records in (4, 3, 2, 1)]
     ladder += [Limits(1, 24, 120, depth, 0) for depth in (8, 6, 5, 4, 3, 2)]
     return ladder + [Limits(1, members, 60, 1, 0) for members in (24, 12, 6, 3, 1)]
-
-
-@dataclass
-class Untouched:
-    """JSON that cannot be rewritten faithfully. Only a budget makes it smaller, by cutting it as lines."""
-
-    source: Source
-    kind: Kind = "json"
-
-    def fold(self, level: Level, budget: int | None) -> Fold:
-        if budget is None:
-            return Fold(self.source.text.removesuffix("\n") + "\n", omitted=False)
-        return lines.read(self.source).fold("lossless", budget)

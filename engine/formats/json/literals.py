@@ -5,9 +5,11 @@ What JSON has no word for, such as a tuple or `Decimal('1.50')`, travels as a st
 
 import json
 import re
+from io import StringIO
 
 from ..table.cells import STRING, VERBATIM, Value
 from . import pointers
+from .large import Reader
 from .parse import Parsed, Unreadable, parse
 
 _HEAD = 2048  # characters; the literal must start within them
@@ -38,18 +40,28 @@ def may_be_in(text: str) -> bool:
     return _OPENING.search(text, 0, _HEAD) is not None
 
 
-def read(text: str) -> Parsed | None:
+def read(text: str, reader: Reader) -> Parsed | None:
     """None unless the text is mostly literals: one, or one on each line."""
     if not (opening := _OPENING.search(text, 0, _HEAD)) or VERBATIM in text or _QUOTED in text:
         return None
     start, end = opening.end(), max(text.rfind("]"), text.rfind("}")) + 1
     try:
-        parsed = parse(text[:start] + _TOKEN.sub(_as_json, text[start:end]) + text[end:])
+        parsed = parse(text[:start] + _translated(text[start:end]) + text[end:], reader)
     except (Unreadable, ValueError):
         return None
     if not parsed or not all(run.text in text[:start] or run.text in text[end:] for run in parsed.texts):
         return None
-    return Parsed(parsed.root, parsed.stream, parsed.texts, is_python=True)
+    return Parsed(parsed.root, parsed.documents, parsed.texts, is_python=True)
+
+
+def _translated(literals: str) -> str:
+    """Token by token: `re.sub` would hold every piece until the end."""
+    written, done = StringIO(), 0
+    for token in _TOKEN.finditer(literals):
+        if token.lastgroup != "number":
+            written.write(literals[done : token.start()] + _as_json(token))
+            done = token.end()
+    return written.getvalue() + literals[done:]
 
 
 def _as_json(token: re.Match[str]) -> str:
@@ -58,8 +70,8 @@ def _as_json(token: re.Match[str]) -> str:
         return json.dumps(written[1:-1].encode("latin-1", "backslashreplace").decode("unicode_escape"))
     if token.lastgroup == "other":
         raise ValueError(f"{written} starts no literal")
-    if token.lastgroup:
-        return _CONSTANTS.get(written, written)
+    if token.lastgroup == "constant":
+        return _CONSTANTS[written]
     return json.dumps(VERBATIM + re.sub(r"\n\s*", " ", written)) + "\n" * written.count("\n")
 
 

@@ -5,12 +5,15 @@ from dataclasses import dataclass
 from itertools import groupby
 
 from refold.engine import terminal
+from refold.engine.options import memory_for
 from ..table.cells import DECODER, RepeatedKey, Value
+from .large import BATCH, Members, Reader
 
 _HEAD = 8192  # characters; the JSON must start within them
 _JSON_SHARE = 0.6  # with less, it is a log that quotes some JSON
 _FALSE_STARTS = 8  # each costs a pass over the text
 _BATCH = 2000  # lines
+_PER_OTHER_LINE = 2500  # bytes that a line between documents may take, with their share
 
 _OPENING = r"""(?:\{\s*+"|\[\s*+(?:[{\["]|(?:-?[0-9][0-9.eE+-]*+|true|false|null|NaN)\s*+,))"""
 _AT_START = re.compile(rf"\s*+(?={_OPENING})")
@@ -40,9 +43,13 @@ class Text:
 @dataclass(frozen=True)
 class Parsed:
     root: Value  # a stream is the array of its documents
-    stream: bool
+    documents: int
     texts: list[Text]
     is_python: bool = False  # it was written as Python literals
+
+    @property
+    def stream(self) -> bool:
+        return self.documents > 1
 
 
 def may_hold_json(text: str) -> bool:
@@ -53,17 +60,17 @@ def _first_opening(text: str) -> re.Match[str] | None:
     return _AT_START.match(text) or _LABEL.match(text) or _AT_LINE_START.search(text)
 
 
-def parse(text: str) -> Parsed | None:
+def parse(text: str, reader: Reader) -> Parsed | None:
     """None unless the text is mostly JSON. Raises Unreadable."""
     text = terminal.strip_escapes(text)
     try:
-        found = _by_line(text) if _RECORD_LINES.search(text, 0, 64 * _HEAD) else None
-        documents, texts = found or _by_document(text)
+        found = _by_line(text, reader) if _RECORD_LINES.search(text, 0, 64 * _HEAD) else None
+        documents, texts = found or _by_document(text, reader)
     except RecursionError:
         raise Unreadable("it is nested too deeply") from None
-    if not documents or not _is_mostly_json(text, texts) or _is_quoted_by(texts):
+    if not documents.size or not _is_mostly_json(text, texts) or _is_quoted_by(texts):
         return None
-    return Parsed(documents if len(documents) > 1 else documents[0], len(documents) > 1, texts)
+    return Parsed(documents.value() if documents.size > 1 else documents.value()[0], documents.size, texts)
 
 
 def _is_quoted_by(texts: list[Text]) -> bool:
@@ -75,24 +82,29 @@ def _is_mostly_json(text: str, texts: list[Text]) -> bool:
     return sum(len(run.text) for run in texts) <= len(text) * (1 - _JSON_SHARE)
 
 
-def _by_line(text: str) -> tuple[list[Value], list[Text]] | None:
+def _by_line(text: str, reader: Reader) -> tuple[Members, list[Text]] | None:
     """JSON Lines, parsed in batches, which share their keys in memory."""
     lines = text.split("\n")
-    documents: list[Value] = []
+    step = min(_BATCH, BATCH // max(map(len, lines))) if reader.is_sparing else _BATCH
+    if not step:
+        return None
+    documents = Members(reader)
     others: list[tuple[int, int]] = []  # a line's index, and the documents before it
     position = 0
     for whole, run in groupby(line[:1] == "{" and line.rstrip()[-1] == "}" for line in lines):
         end = position + len(list(run))
-        for start in range(position, end, _BATCH):
-            batch = lines[start : min(start + _BATCH, end)]
+        for start in range(position, end, step):
+            batch = lines[start : min(start + step, end)]
             if whole and len(records := _try(f"[{','.join(batch)}]") or ()) == len(batch):
-                documents += records
+                documents.add(records, sum(map(len, batch)))
                 continue
             for index, line in enumerate(batch, start):
                 if whole and (record := _try(line)) is not None:
-                    documents.append(record)
+                    documents.add([record], len(line))
                 else:
-                    others.append((index, len(documents)))
+                    others.append((index, documents.size))
+            if len(others) * _PER_OTHER_LINE > memory_for(text) and reader.is_sparing:
+                return None
         position = end
     texts = []
     for after, group in groupby(others, key=lambda other: other[1]):
@@ -108,8 +120,8 @@ def _try(text: str) -> Value:
         return None
 
 
-def _by_document(text: str) -> tuple[list[Value], list[Text]]:
-    documents: list[Value] = []
+def _by_document(text: str, reader: Reader) -> tuple[Members, list[Text]]:
+    documents = Members(reader)
     texts: list[Text] = []
     taken = counted = false_starts = 0
     line = 1
@@ -118,13 +130,15 @@ def _by_document(text: str) -> tuple[list[Value], list[Text]]:
         nonlocal line, counted
         if text[taken:end].strip():
             line, counted = line + text.count("\n", counted, taken), taken
-            texts.extend(_text(text[taken:end], line, len(documents)))
+            texts.extend(_text(text[taken:end], line, documents.size))
+            if len(texts) * _PER_OTHER_LINE > memory_for(text) and reader.is_sparing:
+                raise Unreadable("too many other lines stand between its documents")
 
     opening = _first_opening(text)
     while opening and false_starts < _FALSE_STARTS:
         start = opening.end()
         try:
-            value, end = DECODER.raw_decode(text, start)
+            value, end = reader.decode(text, start)
             # What a prompt or `curl -w` prints may follow on the same line.
             rest = _AT_LINE_END.match(text, end) or (_NO_SEPARATOR.match(text, end) if end - start > 1000 else None)
         except RepeatedKey as error:
@@ -138,7 +152,7 @@ def _by_document(text: str) -> tuple[list[Value], list[Text]]:
             end = _next_unindented(text, end)
         if rest:
             take_text(start)
-            documents.append(value)
+            documents.add([value], end - start)
             taken = rest.end()
             opening = _AT_START.match(text, taken) or _AT_LINE_START.search(text, taken)
         else:

@@ -13,6 +13,7 @@ from .. import diff, lines
 from ..table.cells import Path, Value
 from ..table.columns import records_of
 from . import signals, summary
+from .large import STRIDE, Large, picked
 from .pointers import cite
 from .sample import MANY, Sample, Samples
 
@@ -48,6 +49,8 @@ class Pruner:
         """Never changes `value`, and returns it if there is nothing to leave out."""
         if len(path) > _DEEPEST:
             return value
+        if type(value) is Large:
+            return self._large(value, path)
         if len(path) >= self.limits.depth and value:
             gap = _gap(view.plural(len(value), "key" if type(value) is dict else "item"), path)
             return self._omit(gap, path, [(0, len(value))])
@@ -61,7 +64,7 @@ class Pruner:
         pruned, longest = value, self._longest
         for key, member in value.items() if type(value) is dict else enumerate(value):
             kind = type(member)
-            if kind is dict or kind is list:
+            if kind is dict or kind is list or kind is Large:
                 smaller = self.prune(member, (*path, key)) if member else member
             elif kind is str and len(member) > longest:
                 smaller = self._string(member, (*path, key))
@@ -90,20 +93,29 @@ class Pruner:
             return self._members({keys[row]: value[keys[row]] for row in rows}, path)
         return self._rows(value, rows, path)
 
-    def _rows(self, array: list[Value], rows: list[int], path: Path) -> list[Value]:
+    def _large(self, large: Large, path: Path) -> Value:
+        """As `_smaller`, from the members that are held. The summary is of those that are evenly spaced."""
+        if len(path) >= self.limits.depth:
+            return self._omit(f"{large}, pointer {cite(path)}", path, [(0, large.size)])
+        sample, most = large.sample, self.limits.values
+        long = [place for place, row in enumerate(large.rows) if row in large.long]
+        places = sorted(list(dict.fromkeys([*long, *sample.choice.rows]))[: self.limits.records])
+        rows, kept = [large.rows[place] for place in places], picked(large.held, places)
+        unshown = max(large.errors - len(set(sample.choice.errors).intersection(places)), 0)
+        gap = self._announce(sample, len(rows), large.size, unshown, path, summary_of=f"one in every {STRIDE}")
+        self.below += summary.of_fields(large.spread.fields, most) if most else []
+        self._omit(gap, path, _all_but(rows, large.size))
+        return self._members(kept, path) if sample.keyed else self._rows(dict(zip(rows, kept, strict=True)), rows, path)
+
+    def _rows(self, array: list[Value] | dict[int, Value], rows: list[int], path: Path) -> list[Value]:
         kept = self._members({row: array[row] for row in rows}, path)
         return [_indexed(row, member) for row, member in kept.items()]
 
     def _describe(self, sample: Sample, rows: list[int], path: Path, place: str = "") -> str:
         """Writes the lines about a sample, and returns its gap."""
-        size, most = len(sample.value), self.limits.values
-        where = place or (f" of {cite(path)}" if path else "")
-        index = "" if sample.keyed else "; # is the index"
-        self.above.append(f"sample: {len(rows)} of {size} {sample.noun}s{where}{index}")
-        choice = sample.choice
+        size, most, choice = len(sample.value), self.limits.values, sample.choice
         unshown = len(set(choice.errors).difference(rows))
-        what = view.plural(size - len(rows), f"more {sample.noun}") + f" ({unshown} error-like)" * bool(unshown)
-        gap = self._note(what, path, 0 if place else size, f"; all {size} by field:" * bool(most))
+        gap = self._announce(sample, len(rows), size, unshown, path, place, summary_of=f"all {size}")
         if most and sample.noun == "string":
             self.below += summary.of_strings(sample.fields[0], most)
         elif most:
@@ -112,6 +124,16 @@ class Pruner:
             counts = summary.of_fields(choice.error_fields, most, only_counts=True)
             self.below += [f"the {len(choice.errors)} error-like ones by field:", *counts] if counts else []
         return gap
+
+    def _announce(
+        self, sample: Sample, shown: int, size: int, errors: int, path: Path, place: str = "", *, summary_of: str
+    ) -> str:
+        """Writes the line above a sample and the gap below it. `errors` counts those that are not shown."""
+        where = place or (f" of {cite(path)}" if path else "")
+        index = "" if sample.keyed else "; # is the index"
+        self.above.append(f"sample: {shown} of {size} {sample.noun}s{where}{index}")
+        what = view.plural(size - shown, f"more {sample.noun}") + f" ({errors} error-like)" * bool(errors)
+        return self._note(what, path, 0 if place else size, f"; {summary_of} by field:" * bool(self.limits.values))
 
     def _note(self, what: str, path: Path, size: int, more: str = "") -> str:
         gap = _gap(what, (*path, f"0-{size - 1}") if size else path)

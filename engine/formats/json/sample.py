@@ -88,15 +88,16 @@ class Samples:
         """None for a mixed array or an ordinary object. A value that is made anew each time needs a name."""
         key = id(value) if name is None else name
         if key not in self._known:
-            self._known[key] = value, self._examine(value)
+            self._known[key] = value, examine(value, self._beside_text if value is self._stream else None)
         return self._known[key][1]
 
-    def _examine(self, value: Value) -> Sample | None:
-        if records_of(value):
-            return Sample(value, "record", self._beside_text if value is self._stream else None)
-        types = set(map(type, value)) if type(value) is list else set()
-        if types in ({str}, {bytes}):
-            return Sample(value, "string" if str in types else "number")
-        if types == {list} and len(set(map(len, value))) == 1 and 0 < len(value[0]) <= _LONGEST_TUPLE:
-            return Sample(value, "record")
-        return None
+
+def examine(value: Value, beside_text: list[int] | None = None) -> Sample | None:
+    if records_of(value):
+        return Sample(value, "record", beside_text)
+    types = set(map(type, value)) if type(value) is list else set()
+    if types in ({str}, {bytes}):
+        return Sample(value, "string" if str in types else "number")
+    if types == {list} and len(set(map(len, value))) == 1 and 0 < len(value[0]) <= _LONGEST_TUPLE:
+        return Sample(value, "record")
+    return None

@@ -35,7 +35,7 @@ def write(parsed: Parsed, level: Level, room: int) -> tuple[list[str], list[str]
         if len(text) > share:
             text, left_out = _end_of(run, share)
         omissions += left_out
-        if parsed.stream and 0 < run.after < len(parsed.root):
+        if parsed.stream and 0 < run.after < parsed.documents:
             after.append(f"text at line {run.line}, after record {run.after - 1}:")
         elif run.after:
             after.append("text after the JSON:")

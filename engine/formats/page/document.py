@@ -62,6 +62,8 @@ class Page:
         if not self.since:
             return False
         id, earlier = self.since
+        if earlier and not (self.tree().is_whole and earlier.tree().is_whole):
+            earlier = None
         changed = changes.between(earlier._single_lines(level), self._single_lines(level)) if earlier else None
         if changed is None:
             writer.note(f"not compared with {id}{': the pages are too unlike' if earlier else ''}", Rank.URGENT)

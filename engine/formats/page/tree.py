@@ -44,6 +44,7 @@ class Tree:
     root: Node  # its span is the whole page; the text around that is the tool's own
     omits: str  # what a view leaves out, in words
     is_trimmed: bool = False  # whether the spaces around its texts are lost
+    is_whole: bool = True
 
 
 class Indented:
