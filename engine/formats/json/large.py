@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from refold.engine import view
 from refold.engine.options import memory_for
-from ..table.cells import DECODER, STRING, RepeatedKey, Value
+from ..table.cells import DECODER, STRING, RepeatedKey, Value, compact
 
 if TYPE_CHECKING:
     from .sample import Sample
@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 BATCH = 1 << 18  # characters of a collection that are held at once
 STRIDE = 31  # one in so many members is kept for the summary; a prime, to keep out of step with the data
 _TELLING = 8  # at most one in so many is kept for what it says
+_MOST_KEYS = 1000
 # Bytes that a value takes from parsing to the view, and how many more if it is unlike the others, or holds others.
 _PER_VALUE, _PER_DISTINCT, _PER_CONTAINER = 90, 330, 150
 
@@ -127,8 +128,8 @@ def _weight(text: str) -> float:
     """About how many bytes it would take to hold and fold all its values."""
     if len(text) < BATCH:
         return 0
-    probe = text[len(text) // 2 : len(text) // 2 + BATCH // 4].replace("}\n{", ",").split(",")
-    values = (text.count(",") + text.count("}\n{")) * (_PER_VALUE + _PER_DISTINCT * len(set(probe)) / len(probe))
+    probe = text[len(text) // 2 : len(text) // 2 + BATCH // 4].replace("\n{", ",").split(",")
+    values = (text.count(",") + text.count("\n{")) * (_PER_VALUE + _PER_DISTINCT * len(set(probe)) / len(probe))
     return values + (text.count("[") + text.count("{")) * _PER_CONTAINER
 
 
@@ -144,9 +145,11 @@ def _sample(collection: Value) -> "Sample":
 
     if sample := examine(collection):
         return sample
-    if type(collection) is list:
-        return Sample([{"value": member} for member in collection], "record")
-    return Sample({key: {"value": member} for key, member in collection.items()}, "record")
+    members = list(collection.values() if type(collection) is dict else collection)
+    if len({key for member in members if type(member) is dict for key in member}) > _MOST_KEYS:
+        members = list(map(compact, members))  # the keys are data, and each would become a field
+    records = [{"value": member} for member in members]
+    return Sample(dict(zip(collection, records, strict=True)) if type(collection) is dict else records, "record")
 
 
 def _match(pattern: str, text: str, start: int) -> re.Match[str] | None:

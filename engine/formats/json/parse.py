@@ -13,7 +13,7 @@ _HEAD = 8192  # characters; the JSON must start within them
 _JSON_SHARE = 0.6  # with less, it is a log that quotes some JSON
 _FALSE_STARTS = 8  # each costs a pass over the text
 _BATCH = 2000  # lines
-_PER_OTHER_LINE = 2500  # bytes that a line between documents may take, with their share
+_PER_OTHER_LINE = 1200  # bytes that a line between documents may take, with their share
 
 _OPENING = r"""(?:\{\s*+"|\[\s*+(?:[{\["]|(?:-?[0-9][0-9.eE+-]*+|true|false|null|NaN)\s*+,))"""
 _AT_START = re.compile(rf"\s*+(?={_OPENING})")
@@ -103,7 +103,7 @@ def _by_line(text: str, reader: Reader) -> tuple[Members, list[Text]] | None:
                     documents.add([record], len(line))
                 else:
                     others.append((index, documents.size))
-            if len(others) * _PER_OTHER_LINE > memory_for(text) and reader.is_sparing:
+            if len(others) * _PER_OTHER_LINE > memory_for(text):
                 return None
         position = end
     texts = []
@@ -131,7 +131,7 @@ def _by_document(text: str, reader: Reader) -> tuple[Members, list[Text]]:
         if text[taken:end].strip():
             line, counted = line + text.count("\n", counted, taken), taken
             texts.extend(_text(text[taken:end], line, documents.size))
-            if len(texts) * _PER_OTHER_LINE > memory_for(text) and reader.is_sparing:
+            if len(texts) * _PER_OTHER_LINE > memory_for(text):
                 raise Unreadable("too many other lines stand between its documents")
 
     opening = _first_opening(text)

@@ -103,7 +103,8 @@ class Pruner:
         rows, kept = [large.rows[place] for place in places], picked(large.held, places)
         unshown = max(large.errors - len(set(sample.choice.errors).intersection(places)), 0)
         gap = self._announce(sample, len(rows), large.size, unshown, path, summary_of=f"one in every {STRIDE}")
-        self.below += summary.of_fields(large.spread.fields, most) if most else []
+        varied = [one for one in large.spread.fields if len(one.counts) > 1]  # any other may vary in the other records
+        self.below += summary.of_fields(varied, most) if most else []
         self._omit(gap, path, _all_but(rows, large.size))
         return self._members(kept, path) if sample.keyed else self._rows(dict(zip(rows, kept, strict=True)), rows, path)
 
