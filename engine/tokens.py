@@ -198,7 +198,9 @@ def _counter() -> "ThreadPoolExecutor":
 
 
 if hasattr(os, "register_at_fork"):
+    # A child has no other thread: none to count, and none to finish loading.
     os.register_at_fork(after_in_child=_counter.cache_clear)
+    os.register_at_fork(before=_loading.acquire, after_in_parent=_loading.release, after_in_child=_loading.release)
 
 
 def _hand_over(text: str, *, wake: bool) -> "Future[int] | None":

@@ -1,6 +1,7 @@
 import base64
 import hashlib
 import inspect
+import os
 import subprocess
 import sys
 from functools import cache
@@ -94,3 +95,35 @@ def test_a_short_process_never_builds_the_whole_encoding():
     script = "from refold.engine import tokens as t; print(t.count('to be or not'), t.is_loaded())"
     script += "; print(t.count(' be' * 10**6), t.is_loaded())"
     assert subprocess.check_output([sys.executable, "-c", script]).split() == [b"4", b"False", b"1000000", b"True"]
+
+
+@pytest.mark.parametrize(
+    "script",
+    [
+        "Thread(target=t.load).start(); in_child()",
+        "count(); in_child()",
+        "print(*set(ThreadPoolExecutor(8).map(lambda _: t.count(text), range(32))))",
+        "atexit.register(count)",
+        "t.count(text); atexit.register(count)",
+    ],
+    ids=["fork while loading", "fork after counting", "many threads", "first at exit", "again at exit"],
+)
+def test_counting_works_wherever_a_program_calls_it(script):
+    if "in_child" in script and not hasattr(os, "fork"):
+        pytest.skip("no fork")
+    path = FIXTURES / "test/pytest-failures.txt"
+    preamble = """
+import atexit, os, signal, sys
+from concurrent.futures import ThreadPoolExecutor
+from threading import Thread
+from refold.engine import tokens as t
+text = open(sys.argv[1], encoding="utf-8").read() * (400_000 // os.path.getsize(sys.argv[1]))
+def count():
+    print(t.count(text), flush=True)
+def in_child():
+    if not os.fork():
+        signal.alarm(60), count(), os._exit(0)
+    assert os.wait()[1] == 0
+"""
+    printed = subprocess.check_output([sys.executable, "-c", preamble + script, path])
+    assert set(map(int, printed.split())) == {plain(path.read_text("utf-8") * (400_000 // path.stat().st_size))}
