@@ -107,6 +107,19 @@ class Format(NamedTuple):
     select: Callable[[str, str], str | None] | None = None
 
 
+class Originals(Protocol):
+    """What the engine needs of a store."""
+
+    is_shared: bool  # others can read it, so no credential may reach it
+
+    def identify(self, data: bytes) -> str: ...
+
+    def put(self, data: bytes, *, kind: str) -> str: ...
+
+    def get(self, id: str) -> bytes:
+        """Raises LookupError if there is no such original."""
+
+
 class Authored(Exception):
     """A person wrote the text, so it must pass through. The message says how we know."""
 

@@ -1,5 +1,7 @@
 """What a caller may ask of the engine."""
 
+import os
+import shlex
 from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import StrEnum
@@ -79,6 +81,8 @@ class Options:
     max_lines: int | None = None
 
     def __post_init__(self) -> None:
+        if isinstance(words := vars(self)["command"], list | tuple):  # as `subprocess` takes it
+            object.__setattr__(self, "command", shlex.join(map(os.fsdecode, words)))
         if self.level not in LEVELS:
             raise ValueError(f"level must be one of {', '.join(LEVELS)}, not {self.level!r}")
         if self.kind is not None and self.kind not in KINDS:

@@ -1,17 +1,14 @@
 """The one way through the engine: gates, a format, the budget, the store."""
 
 import logging
-import os
-import shlex
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from importlib import import_module
 from itertools import chain
-from typing import Any, Protocol, SupportsInt
+from typing import SupportsInt
 
-from . import alarms, budget, gates, terminal, tokens, view
+from . import budget, gates, terminal, tokens, view
 from .budget import Written
-from .document import Authored, Document, Fold, Reverted, Source
+from .document import Authored, Document, Fold, Originals, Reverted, Source
 from .earlier import again
 from .gates import Gate
 from .hints import commands, policy, programs, secrets
@@ -20,19 +17,6 @@ from .options import Earlier, Kind, Level, Options, gentlest
 from .result import Result
 
 log = logging.getLogger("refold")
-
-
-class Originals(Protocol):
-    """What the engine needs of a store."""
-
-    is_shared: bool  # others can read it, so no credential may reach it
-
-    def identify(self, data: bytes) -> str: ...
-
-    def put(self, data: bytes, *, kind: str) -> str: ...
-
-    def get(self, id: str) -> bytes:
-        """Raises LookupError if there is no such original."""
 
 
 @dataclass
@@ -49,27 +33,6 @@ class _Masked:
     def fold(self, level: Level, budget: int | None) -> Fold:
         fold = self.document.fold(level, budget and max(budget - tokens.count(self.note), 1))
         return replace(fold, body=fold.body + self.note, omitted=True)
-
-
-def warm() -> None:
-    """Load the formats, the shell's grammar and the vocabulary. Call it early, in a thread, to hide the time."""
-    for module in ("formats.registry", "formats.lines.rerun"):
-        import_module(f"{__package__}.{module}")
-    commands.classify("true")
-    alarms.pattern()
-    tokens.load()
-
-
-def compress(text: str, *, store: Originals | None = None, **options: Any) -> Result:
-    """Fold tool output into a view, or return it unchanged with the reason.
-
-    `options` are the fields of `Options`; a bad one raises. Nothing else does. Bytes that are not
-    UTF-8 travel as `surrogateescape` characters. With no store, nothing is omitted.
-    `command` may also be a list, as `subprocess` takes it.
-    """
-    if isinstance(command := options.get("command"), list | tuple):
-        options["command"] = shlex.join(map(os.fsdecode, command))
-    return fold(text, store, Options(**options))
 
 
 def fold(text: str, store: Originals | None, options: Options) -> Result:

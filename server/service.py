@@ -5,9 +5,9 @@ import threading
 import time
 from contextlib import closing, nullcontext, suppress
 from dataclasses import replace
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING, Any, Self
 
-from refold.engine import Options, Result, pipeline, tokens
+from refold.engine import Options, Result, pipeline, tokens, warm
 from refold.engine.hints import commands, secrets
 from refold.store import Store, StoreError, ledger
 from refold.store.address import SQLITE, database_at
@@ -61,7 +61,7 @@ class Service:
         """Load the formats and the vocabulary in the background, so that the first fold need not."""
 
         def load() -> None:
-            pipeline.warm()
+            warm()
             gc.freeze()  # or each full collection, in the middle of some call, walks all that was loaded
             gc.set_threshold(_YOUNG_OBJECTS)
 
@@ -78,13 +78,14 @@ class Service:
         *,
         paid: bool = False,
         agent: str | None = None,
+        **given: Any,
     ) -> Result:
-        """Compress and record.
+        """Compress and record. `given` are the library's options, which change `options` or the settings' own.
 
         `delivered` is what the client would have shown without refold, if that is not all of `text`.
         `paid` marks text that is in the agent's context already.
         """
-        options = options or self.defaults
+        options = replace(options or self.defaults, **{name: each for name, each in given.items() if each is not None})
         result = self.preview(text, way, options)
         self.record_fold(result, way, delivered=delivered, paid=paid, command=options.command, agent=agent)
         return result

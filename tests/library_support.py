@@ -24,11 +24,11 @@ SCRIPT = [
 ]
 
 
-def run_recipe(*headings, **names):
+def run_recipe(*headings, page="library", **names):
     """Runs the first block of code under each heading, in one namespace, which it returns."""
-    page = (ROOT / "docs/library.md").read_text("utf-8")
+    text = (ROOT / f"docs/{page}.md").read_text("utf-8")
     for heading in headings:
-        exec(re.search(rf"(?s)# {heading}\n.*?```python\n(.*?)```", page)[1], names)
+        exec(re.search(rf"(?s)# {heading}\n.*?```python\n(.*?)```", text)[1], names)
     return names
 
 

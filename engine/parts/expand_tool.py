@@ -8,8 +8,7 @@ from copy import deepcopy
 from functools import partial
 from typing import Any, Literal
 
-from ..document import BadSlice
-from ..pipeline import Originals
+from ..document import BadSlice, Originals
 from .slices import NoMatch, Slice, cut_stored
 
 log = logging.getLogger("refold")

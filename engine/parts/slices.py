@@ -5,8 +5,7 @@ from dataclasses import dataclass
 from json import dumps
 
 from .. import terminal, view
-from ..document import BadSlice
-from ..pipeline import Originals
+from ..document import BadSlice, Originals
 
 _FIRST_LINE = 160  # bytes, for a page's first line without the arguments that it repeats
 _LEAST_PAGE = 1_000

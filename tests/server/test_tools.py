@@ -5,6 +5,7 @@ import threading
 import anyio
 import pytest
 from ledger_support import service_with
+from library_support import run_recipe
 from mcp import Client
 from mcp.server import MCPServer
 from mcp_types import Implementation
@@ -12,7 +13,7 @@ from server_support import http_client, http_server, id_of
 from store_support import execute, query
 from support import fixture, stdio_client, text_of
 
-from refold.engine import tokens
+from refold.engine import compress, tokens
 from refold.server import settings, tools
 from refold.server.bench.trial import SERVE, ServerProcess
 from refold.server.mcp import app
@@ -202,3 +203,17 @@ async def test_the_tools_embed_in_another_server_and_leave_its_own_alone(service
         assert schemas["deploy"]["target"]["default"] == "staging"
         assert "path" not in schemas["compress_text"]
         assert id_of(text_of(await client.call_tool("compress_text", {"text": RUN})))
+
+
+async def test_the_manuals_own_server_folds_a_log_with_the_librarys_options(monkeypatch):
+    monkeypatch.setattr(MCPServer, "run", lambda _: None)
+    names = run_recipe("In your own server", page="tools", fetch_log=lambda _: RUN)
+    async with Client(names["server"]) as client:
+        shown = text_of(await client.call_tool("job_log", {"job": "7"}))
+        assert shown == compress(RUN, store=names["service"].store, kind="log").text != RUN
+        assert text_of(await client.call_tool("expand", {"id": id_of(shown)})) == RUN
+    service = names["service"]
+    assert service.fold(RUN, "tool", command=["cat", "app.py"], level=None).reason == "code"
+    assert service.fold(RUN, "tool", budget=80).tokens_after <= 80
+    service.flush()
+    service.store.db.close()
