@@ -1,8 +1,7 @@
 """Reading and writing a 100 KB original among 100,000, through the service and over stdio."""
 
-import argparse
 import random
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import partial
 
 from timing import percentile, print_table, scratch_home, seconds
@@ -13,6 +12,7 @@ from refold.server import settings
 from refold.server.bench.trial import ServerProcess
 from refold.server.service import Service
 
+ORIGINALS = 100_000
 TIMED = 100  # each call has an original of its own
 SLICES = {
     "lines": {"lines": "600-660"},
@@ -33,29 +33,25 @@ def row(name: str, work: Callable[..., object], inputs: list) -> list[object]:
     return [name, percentile(times, 50), percentile(times, 95)]
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--originals", type=int, default=100_000)
-    count = parser.parse_args().originals
-    with scratch_home():
-        service = Service(settings.load())
-        put = partial(service.store.put, kind="log")
-        rows = [row("put, empty store", put, [log(count + TIMED + n, 100_000) for n in range(TIMED)])]
-        for seed in range(count):
-            put(log(seed, 600))
-        large = [log(count + n, 100_000) for n in range(TIMED)]
-        rows.append(row(f"put, among {count:,}", put, large))
-        ids = [service.store.identify(data) for data in large]
-        tokens.load()
+def rows(count: int) -> Iterator[list[object]]:
+    service = Service(settings.load())
+    put = partial(service.store.put, kind="log")
+    yield row("put, empty store", put, [log(count + TIMED + n, 100_000) for n in range(TIMED)])
+    for seed in range(count):
+        put(log(seed, 600))
+    large = [log(count + n, 100_000) for n in range(TIMED)]
+    yield row(f"put, among {count:,}", put, large)
+    ids = [service.store.identify(data) for data in large]
+    tokens.load()
+    for name, wanted in SLICES.items():
+        yield row(f"expand, {name}", partial(service.expand, wanted=Slice(**wanted)), ids)
+    service.flush()
+    with ServerProcess() as server:
+        server.call("compress_text", text=large[0].decode())  # loads the vocabulary
         for name, wanted in SLICES.items():
-            rows.append(row(f"expand, {name}", partial(service.expand, wanted=Slice(**wanted)), ids))
-        service.flush()
-        with ServerProcess() as server:
-            server.call("compress_text", text=large[0].decode())  # loads the vocabulary
-            for name, wanted in SLICES.items():
-                rows.append(row(f"stdio, {name}", lambda id, ask=wanted: server.call("expand", id=id, **ask), ids))
-    print_table(["call", "median ms", "p95 ms"], rows)
+            yield row(f"stdio, {name}", lambda id, ask=wanted: server.call("expand", id=id, **ask), ids)
 
 
 if __name__ == "__main__":
-    main()
+    with scratch_home():
+        print_table(["call", "median ms", "p95 ms"], rows(ORIGINALS))

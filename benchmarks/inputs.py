@@ -4,7 +4,9 @@ import json
 import random
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
+from io import StringIO
 from itertools import count, product
+from string import ascii_lowercase
 
 _STAMP = "run00000"
 _WORDS = ["".join(parts) for parts in product("bdklmnprst", "aeiou", "dlmnrstv", "aeiou", ["", "n", "r", "x"])]
@@ -64,11 +66,22 @@ def _hits(word: Word, chance: random.Random) -> Iterator[str]:
             yield f"{path}:{line}:    {word('total')} = charge({word('order')}, {word('card')})\n"
 
 
+def _snapshot(word: Word, chance: random.Random) -> Iterator[str]:
+    yield "- main [ref=e1]:\n"
+    for n in count(1):
+        yield (
+            f'  - row [ref=e{n}0]:\n    - cell "{word("renew")} {word("the")} {word("lease")}" [ref=e{n}1]\n'
+            f'    - cell "{chance.randrange(10**5) / 100}" [ref=e{n}2]\n    - cell [ref=e{n}3]:\n'
+            f'      - link "{word("open")}" [ref=e{n}4] [cursor=pointer]:\n        - /url: /{word("orders")}/{n}\n'
+        )
+
+
 _FORMATS = {
     "log": (_log, "docker logs api"),
     "json": (_records, "curl https://example.com/orders"),
     "diff": (_diff, "git diff"),
     "listing": (_hits, "grep -rn charge src"),
+    "page": (_snapshot, "browser snapshot"),
 }
 
 
@@ -84,5 +97,38 @@ def make(kind: str, size: int, *, distinct: bool) -> Output:
     text = "".join(parts)
     if kind == "json":
         text = f"[\n{text[:-2]}\n]\n"
-    before = {"log": "user=", "json": '"title": "', "diff": "\n+    ", "listing": "charge("}[kind]
+    before = {"log": "user=", "json": '"title": "', "diff": "\n+    ", "listing": "charge(", "page": 'cell "'}[kind]
     return Output(text.replace(before, before + _STAMP, 1), command, kind)
+
+
+_CURL, _HEADER = "curl https://example.com", "--- a/a\n+++ b/a\n"
+# A command, and what it prints: an opening, each entry, and a closing. `n` counts, and `w` is a word of its own.
+AWKWARD = {
+    "pairs": (_CURL, "[", "[{n}.5,{d}],", "[0,0]]"),
+    "ids": (_CURL, '{"data":[', '{{"id":{n}}},', "{}]}"),
+    "strings": (_CURL, "[", '"{w}",', '""]'),
+    "keys": (_CURL, "{", '"{w}":{d},', '"":0}'),
+    "json-lines": (_CURL, "", '{{"a":{n}}}\n', ""),
+    "literals": ("python a.py", "[", "{{'id': {n}, 'ok': True}}, ", "{}]"),
+    "added-lines": ("git diff", f"{_HEADER}@@ -0,0 +1,99999999 @@\n", "+{w}\n", ""),
+    "hunks": ("git diff", _HEADER, "@@ -{n} +{n} @@\n-{w}\n+b\n", ""),
+    "paths": ("find a", "", "a/{w}\n", ""),
+    "tree": ("tree", ".\n", "├── {w}\n", ""),
+    "csv": ("psql --csv", "a,b,c\n", "{d},{n},{d}\n", ""),
+    "html": (_CURL, "<!doctype html>", "<p>{w}", ""),
+    "snapshot": ("browser snapshot", "- main [ref=e0]:\n", '  - link "{w}" [ref=e{n}]\n', ""),
+    "words": ("make", "", "{w}\n", ""),
+    "numbers": ("make", "", "{n}\n", ""),
+    "errors": ("make", "", "error: {w}\n", ""),
+    "emoji": ("make", "🚀", "INFO job {w} is done\n", ""),
+    "redraws": ("make", "a\nb\n", "{d}%\r", "\n"),
+}
+
+
+def awkward(shape: str, size: int) -> Output:
+    command, opening, entry, closing = AWKWARD[shape]
+    text, words = StringIO(newline=""), map("".join, product(ascii_lowercase, repeat=5))
+    for n, word in enumerate(words):
+        if (size := size - text.write(entry.format(n=n, w=word, d=n * n % 97))) <= 0:
+            break
+    return Output(opening + text.getvalue() + closing, command, "")

@@ -33,7 +33,7 @@ from support import REFOLD
 from ways_support import program
 
 Timed = tuple[float, str]
-FORMATS = {"lines", "json", "diff", "listing"}
+FORMATS = {"lines", "json", "diff", "listing", "page"}
 FILE_SERVER = """
 import json, sys
 for asked in map(json.loads, sys.stdin):
@@ -64,7 +64,7 @@ class Interface(ExitStack):
         self.folder = folder
 
     def saved(self, output: Output) -> str:
-        (self.folder / "printed").write_text(output.text, "utf-8")
+        (self.folder / "printed").write_bytes(output.text.encode())
         return str(self.folder / "printed")
 
 
@@ -89,7 +89,9 @@ class Library(Interface):
 
 @cache
 def _service() -> Service:
-    return Service(settings.load())
+    service = Service(settings.load())
+    service.warm_up().join()
+    return service
 
 
 def _fold_here(path: str, command: str, since: str | None) -> Timed:

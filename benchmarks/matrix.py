@@ -5,10 +5,11 @@ Servers are warm; `cli` and `run` start a process for each call. No call's input
 
 import argparse
 import os
+import sys
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, nullcontext
 from dataclasses import replace
-from functools import cache
+from functools import lru_cache
 from itertools import product
 from statistics import median
 from typing import NamedTuple
@@ -23,7 +24,7 @@ from refold.server import settings
 from refold.server.service import Service
 
 SIZES = {"2KB": 2_000, "100KB": 100_000, "5MB": 5_000_000, "50MB": 50_000_000}
-FEATURES = ["lines", "json", "diff", "listing", "rerun", "expand", "board"]
+FEATURES = ["lines", "json", "diff", "listing", "page", "rerun", "expand", "board"]
 VARIETIES = ["repetitive", "distinct"]
 LARGE = 1_000_000
 _NOT_INHERITED = ("REFOLD_", "CLAUDECODE", "CODEX_THREAD_ID", "PYTHONDONTWRITEBYTECODE")
@@ -41,11 +42,7 @@ class Figures(NamedTuple):
     megabytes: int | None
 
 
-class NotFolded(Exception):
-    pass
-
-
-def applies(cell: Cell, *, everything: bool) -> bool:
+def applies(cell: Cell) -> bool:
     interface = INTERFACES[cell.interface]
     if cell.feature not in interface.features or cell.size > interface.largest:
         return False
@@ -55,16 +52,16 @@ def applies(cell: Cell, *, everything: bool) -> bool:
         return False
     # The engine's work is the same behind every interface, so one feature shows what an interface adds.
     is_sampled = cell.interface == "library" or (cell.feature, cell.variety) == ("lines", "distinct")
-    return everything or cell.size < SIZES["50MB"] or is_sampled
+    return cell.size < LARGE or is_sampled
 
 
-@cache
+@lru_cache(len(SIZES))
 def output_for(kind: str, size: int, variety: str) -> inputs.Output:
     return inputs.make(kind, size, distinct=variety == "distinct")
 
 
 def once(interface: Interface, cell: Cell, service: Service, *, watch: bool = False) -> Figures:
-    kind = cell.feature if cell.feature in ("json", "diff", "listing") else "log"
+    kind = cell.feature if cell.feature in ("json", "diff", "listing", "page") else "log"
     output = output_for(kind, cell.size, cell.variety).unseen()
     id = service.store.put(output.text.encode(), kind=kind) if cell.feature in ("rerun", "expand") else ""
     with Peak(lambda: interface.pid) if watch else nullcontext() as peak:
@@ -83,17 +80,14 @@ def once(interface: Interface, cell: Cell, service: Service, *, watch: bool = Fa
             seconds, answer = interface.fold(output)
             is_right = answer and answer.startswith(f"[refold {kind} ")
     if not is_right:
-        raise NotFolded(f"{cell}: {answer and answer[:200]!r}")
+        sys.exit(f"not folded: {cell}: {answer and answer[:200]!r}")
     return Figures(seconds, peak and peak.megabytes)
 
 
 def measure(interface: Interface, cell: Cell, service: Service) -> Figures:
-    """The median of as many calls as their cost allows. The 5 MB cells of the library stand under the ratios."""
-    if cell.size < LARGE:
-        times = 1 if interface.is_cold else 7
-    else:
-        times = 3 if cell.interface == "library" and cell.size < SIZES["50MB"] else 1
-    runs = [once(interface, cell, service, watch=cell.size > LARGE) for _ in range(times)]
+    """The median of as many calls as their cost allows."""
+    times = 1 if interface.is_cold or cell.size > LARGE else 7
+    runs = [once(interface, cell, service, watch=cell.size == SIZES["50MB"]) for _ in range(times)]
     return Figures(median(run.seconds for run in runs), runs[0].megabytes)
 
 
@@ -108,47 +102,32 @@ def opened(name: str) -> Iterator[tuple[Interface, Service]]:
         yield interface, service
 
 
-def run(cells: list[Cell]) -> Iterator[tuple[Cell, Figures | NotFolded]]:
-    """A process keeps memory that it has freed, so each of the largest cells gets a new one."""
-    shared = sorted((cell for cell in cells if cell.size < SIZES["50MB"]), key=lambda cell: cell.size)
-    for group in filter(None, [shared, *([cell] for cell in cells if cell not in shared)]):
-        with opened(group[0].interface) as (interface, service):
-            for cell in group:
-                try:
-                    yield cell, measure(interface, cell, service)
-                except NotFolded as failure:
-                    yield cell, failure
+def rows(name: str, args: argparse.Namespace) -> Iterator[list[object]]:
+    with opened(name) as shared:
+        for feature, variety in product(args.features, args.inputs):
+            found: dict[str, Figures] = {}
+            for size in args.sizes:
+                if applies(cell := Cell(name, feature, variety, SIZES[size])):
+                    # A process keeps memory that it has freed, so each of the largest cells gets a new one.
+                    with opened(name) if size == "50MB" else nullcontext(shared) as (interface, service):
+                        os.environ["REFOLD_HOME"] = str(service.settings.home)
+                        found[size] = measure(interface, cell, service)
+            if found:
+                times = [found[size].seconds * 1000 if size in found else "" for size in args.sizes]
+                yield [f"{feature}, {variety}", *times, found["50MB"].megabytes if "50MB" in found else ""]
 
 
-def report(name: str, results: dict[Cell, Figures | NotFolded]) -> None:
-    rows = []
-    for feature, variety in product(FEATURES, VARIETIES):
-        found = [results.get(Cell(name, feature, variety, size)) for size in SIZES.values()]
-        if any(found):
-            times = [each.seconds * 1000 if isinstance(each, Figures) else "FAILED" if each else "" for each in found]
-            peaks = [getattr(each, "megabytes", None) or "" for each in found[2:]]
-            ratio = times[3] / times[2] if all(isinstance(each, Figures) for each in found[2:]) else ""
-            rows.append([f"{feature}, {variety}", *times, ratio, *peaks])
-    print_table([name, *(f"{size} ms" for size in SIZES), "50MB/5MB", "5MB peak MB", "50MB peak MB"], rows)
-    print(flush=True)
-
-
-def configure(parser: argparse.ArgumentParser) -> None:
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
     for flag, names in {"interfaces": INTERFACES, "features": FEATURES, "sizes": SIZES, "inputs": VARIETIES}.items():
         parser.add_argument(f"--{flag}", nargs="+", choices=list(names), default=list(names))
-    parser.add_argument("--every-cell", action="store_true", help="50 MB of every feature through every interface")
-
-
-def main(args: argparse.Namespace) -> bool:
-    """Whether every cell's input was folded."""
+    args = parser.parse_args()
     for name in [name for name in os.environ if name.startswith(_NOT_INHERITED)]:
         del os.environ[name]
-    failures = []
     for name in args.interfaces:
-        cells = map(Cell._make, product([name], args.features, args.inputs, map(SIZES.get, args.sizes)))
-        if results := dict(run([cell for cell in cells if applies(cell, everything=args.every_cell)])):
-            report(name, results)
-        failures += [each for each in results.values() if isinstance(each, NotFolded)]
-    for failure in failures:
-        print(f"not folded: {failure}")
-    return not failures
+        print_table([name, *(f"{size} ms" for size in args.sizes), "50MB peak MB"], rows(name, args))
+        print()
+
+
+if __name__ == "__main__":
+    main()

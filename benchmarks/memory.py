@@ -1,11 +1,19 @@
-"""The peak resident memory of a process and its children, while some work is done. Linux only."""
+"""Peak memory of `refold compress` on tiny lines and tiny values, in every format. Linux only.
+
+python benchmarks/memory.py [MEGABYTES [SHAPE...]]
+"""
 
 import re
+import sys
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import Self
+
+import inputs
+from interfaces import Cli
+from timing import print_table, scratch_home
 
 _EVERY = 0.02  # seconds
 
@@ -50,3 +58,18 @@ class Peak:
                     sizes[pid] = int(mark), int(now)
                     pids += map(int, (folder / f"task/{pid}/children").read_text().split())
         return sizes
+
+
+def rows(cli: Cli, megabytes: float, shapes: list[str]) -> Iterator[list[object]]:
+    for shape in shapes:
+        output = inputs.awkward(shape, int(megabytes * 1e6))
+        with Peak(lambda: cli.pid) as peak:
+            seconds, answer = cli.fold(output)
+        times = ((peak.megabytes or 0) - 150) * 1e6 / len(output.text.encode())
+        yield [shape, peak.megabytes, times, seconds, "yes" if answer.startswith("[refold ") else "no"]
+
+
+if __name__ == "__main__":
+    with scratch_home() as home:
+        found = rows(Cli(home), float([*sys.argv, 14][1]), sys.argv[2:] or list(inputs.AWKWARD))
+        print_table(["shape", "peak MB", "times the input, over 150 MB", "seconds", "folded"], found)

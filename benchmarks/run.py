@@ -1,11 +1,5 @@
-"""Every figure: each feature through each interface, then the focused benchmarks. Run it on an idle machine.
+"""Runs the benchmarks that are named, or all, and times each. Use an idle machine. Each script also runs alone."""
 
-python benchmarks/run.py
-python benchmarks/run.py matrix --interfaces library cli --features json --sizes 2KB 5MB
-python benchmarks/run.py throughput size
-"""
-
-import argparse
 import subprocess
 import sys
 import time
@@ -13,22 +7,16 @@ from importlib.util import find_spec
 from pathlib import Path
 from shutil import which
 
-import matrix
-
-# Each is a script in this folder.
-FOCUSED = [
-    *("throughput", "json_tokens", "expand", "startup", "ways_in", "proxy"),
+PARTS = [
+    *("throughput", "matrix", "memory", "conversation", "json_tokens", "expand", "startup", "ways_in", "proxy"),
     *("board", "stats", "dashboard", "team", "size"),
 ]
 ARGUMENTS = {"team": ["--seconds", "20"]}
 MODULES = {"json_tokens": "toon_format", "dashboard": "playwright", "team": "psycopg", "size": "pip"}
 PROGRAMS = {"dashboard": "chromium", "team": "haproxy", "size": "git"}
-PARTS = ["matrix", *FOCUSED]
 
 
-def run(part: str, args: argparse.Namespace) -> bool:
-    if part == "matrix":
-        return matrix.main(args)
+def run(part: str) -> bool:
     for needs, find in ((MODULES, find_spec), (PROGRAMS, which)):
         if part in needs and not find(needs[part]):
             print(f"skipped: it needs {needs[part]}")
@@ -37,21 +25,18 @@ def run(part: str, args: argparse.Namespace) -> bool:
     return subprocess.run([sys.executable, script, *ARGUMENTS.get(part, [])]).returncode == 0
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("parts", nargs="*", metavar="PART", help=f"{', '.join(PARTS)} (default: all)")
-    matrix.configure(parser)
-    args, failed = parser.parse_args(), []
-    if unknown := set(args.parts) - set(PARTS):
-        parser.error(f"no such part: {', '.join(sorted(unknown))}")
-    for part in args.parts or PARTS:
+def main(parts: list[str]) -> None:
+    if not set(parts) <= set(PARTS):
+        sys.exit(f"{__doc__}\nThey are: {', '.join(PARTS)}")
+    failed = []
+    for part in parts:
         print(f"## {part}\n", flush=True)
         start = time.monotonic()
-        failed += [] if run(part, args) else [part]
+        failed += [] if run(part) else [part]
         print(f"({time.monotonic() - start:.0f} s)\n", flush=True)
     if failed:
         sys.exit(f"failed: {', '.join(failed)}")
 
 
 if __name__ == "__main__":
-    main()
+    main(sys.argv[1:] or PARTS)

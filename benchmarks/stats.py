@@ -67,11 +67,11 @@ def main(rows=1_000_000, days=365):
             "short text, recorded": (partial(service.fold, "ok", "hook", Options(command="ls")), 1000),
             "expand 100 lines, recorded": (partial(service.expand, id, Slice(lines="1-100")), 1000),
         }
-        times = {name: sample(work, repeats) for name, (work, repeats) in timed.items()}
-        service.flush()
         print(f"{rows:,} entries over {days} days, {(home / 'refold.db').stat().st_size / 1e6:.0f} MB")
-        figures = ([name, 1000 * percentile(t, 50), 1000 * percentile(t, 99)] for name, t in times.items())
+        times = ((name, sample(work, repeats)) for name, (work, repeats) in timed.items())
+        figures = ([name, 1000 * percentile(t, 50), 1000 * percentile(t, 99)] for name, t in times)
         print_table(["", "p50 ms", "p99 ms"], figures)
+        service.flush()
 
 
 if __name__ == "__main__":

@@ -38,7 +38,7 @@ def time_refold(corpus: list[cases.Case], store: Store) -> dict[str, float]:
 
     Service(Settings(store.home, store.home, ""), store).warm_up().join()
     for text in WARM_UP:
-        fold(text)
+        fold(text, command="warm")
     return {case.name: seconds(partial(fold, case.text, **case.hints)) for case in corpus}
 
 

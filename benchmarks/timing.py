@@ -5,6 +5,7 @@ import tempfile
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from itertools import chain
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
@@ -34,8 +35,8 @@ def percentile(values: Iterable[float], percent: float) -> float:
 
 
 def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
-    """The first column is set left and the rest right. Floats get two decimals."""
-    cells = [[f"{cell:.2f}" if isinstance(cell, float) else str(cell) for cell in row] for row in [header, *rows]]
-    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
-    for first, *rest in cells:
-        print(first.ljust(widths[0]), *map(str.rjust, rest, widths[1:]), sep="  ")
+    """Each row as soon as it is made. The first column is set left and the rest right. Floats get two decimals."""
+    for row in chain([header], rows):
+        first, *rest = (f"{cell:.2f}" if isinstance(cell, float) else str(cell) for cell in row)
+        widths = (max(len(name), 9) for name in header[1:])
+        print(first.ljust(44), *map(str.rjust, rest, widths), sep="  ", flush=True)

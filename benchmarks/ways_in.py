@@ -1,4 +1,4 @@
-"""What the hooks, the shell prefix, `refold run` and `refold wrap` add to a call, in milliseconds.
+"""What the clients' hooks, the shell prefix and `refold run` add to a call, in milliseconds.
 
     python benchmarks/ways_in.py
 
@@ -10,29 +10,20 @@ import json
 import os
 import shlex
 import subprocess
-import sys
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 from statistics import median
 
 from timing import ROOT, percentile, print_table, scratch_home, seconds
 
+from refold.server.bench.trial import ServerProcess
 from refold.server.install import adapters, catalog, prefix
-from refold.server.ways.hook import claude_code as tool
 
 REFOLD = catalog.launcher()
 # The client's own preamble is about this long, and the prefix has to read past it.
 PREAMBLE = "true && " * 200
-ECHO_SERVER = """
-import json, sys
-for line in sys.stdin:
-    asked = json.loads(line)
-    content = [{"type": "text", "text": asked["params"].get("arguments", {}).get("text", "")}]
-    print(json.dumps({"jsonrpc": "2.0", "id": asked["id"], "result": {"content": content, "tools": []}}), flush=True)
-"""
 fresh = itertools.count()
 Work = Callable[[], object]
 Row = tuple[str, float, float, float]
@@ -42,11 +33,6 @@ def test_run(size: int) -> str:
     """Real captures of pytest, failures first."""
     text = "".join((ROOT / f"fixtures/test/pytest-{name}.txt").read_text("utf-8") for name in ("failures", "passing"))
     return f"run {next(fresh)}\n" + (text * (size // len(text) + 1))[:size]
-
-
-def records(size: int) -> str:
-    rows = [{"id": next(fresh), "state": "open", "author": f"user{n % 7}"} for n in range(size // 68)]
-    return json.dumps(rows, indent=2)
 
 
 def compare(name: str, times: int, without: Work, with_refold: Work, pause: float = 0, prepare: Work = bool) -> Row:
@@ -63,32 +49,6 @@ def compare(name: str, times: int, without: Work, with_refold: Work, pause: floa
 def shown(command: list[str], *, folded: bool = False) -> None:
     output = subprocess.run(command, capture_output=True).stdout
     assert output.startswith(b"[refold ") == folded, output[:200]
-
-
-@contextmanager
-def connected(command: list[str]) -> Iterator[Callable[..., str]]:
-    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as server:
-
-        def send(method: str, **params: object) -> str:
-            request = {"jsonrpc": "2.0", "id": next(fresh), "method": method, "params": params}
-            print(json.dumps(request), file=server.stdin, flush=True)
-            return server.stdout.readline()
-
-        send("initialize", protocolVersion="2025-11-25", capabilities={}, clientInfo={"name": "bench", "version": "1"})
-        send("tools/list")
-        yield send
-
-
-def hook_rows() -> Iterator[Row]:
-    with connected([*REFOLD, "serve", "--hook"]) as send:
-        for name, size in [("hook, 30 KB test run", 29_900), ("hook, short output", 200)]:
-            outputs = [json.dumps({"stdout": test_run(size)}) for _ in range(51)]
-
-            def call(outputs: list[str] = outputs, size: int = size) -> None:
-                given = {"tool": "Bash", "input": '{"command": "pytest"}', "response": outputs.pop()}
-                assert ("[refold " in send("tools/call", name=tool.TOOL, arguments=given)) == (size > 200)
-
-            yield compare(name, 50, lambda: None, call)
 
 
 def fake_pytest(folder: Path, seconds_before: int) -> str:
@@ -184,16 +144,13 @@ def run_rows(folder: Path) -> Iterator[Row]:
     yield row("run, 200 KB at once", 5, [fake_pytest(folder, 0)], folded=True)
 
 
-def wrap_rows() -> Iterator[Row]:
-    server = [sys.executable, "-c", ECHO_SERVER]
-    with connected(server) as alone, connected([*REFOLD, "wrap", "--", *server]) as wrapped:
-        for name, size in [("wrap, 30 KB of JSON", 30_000), ("wrap, short result", 200)]:
-
-            def call(send: Callable[..., str], size: int = size) -> None:
-                answer = send("tools/call", name="issues", arguments={"text": records(size)})
-                assert ("[refold " in answer) == (send is wrapped and size > 200)
-
-            yield compare(name, 50, partial(call, alone), partial(call, wrapped))
+def rows(folder: Path) -> Iterator[Row]:
+    with ServerProcess() as server:
+        server.request("tools/list")
+        time.sleep(3)  # it loads the vocabulary while the model writes its first reply
+        yield from itertools.chain(prefix_rows(folder), client_rows(folder), run_rows(folder))
+    for name, *figures in itertools.chain(list(prefix_rows(folder))[-1:], run_rows(folder)):
+        yield f"{name}, no server", *figures
 
 
 def main() -> None:
@@ -201,13 +158,7 @@ def main() -> None:
         os.environ.pop(mark, None)
     with scratch_home() as folder:
         os.environ |= {"TMPDIR": str(folder), "XDG_DATA_HOME": str(folder)}
-        with connected([*REFOLD, "serve"]):
-            time.sleep(3)  # it loads the vocabulary while the model writes its first reply
-            rows = [*prefix_rows(folder), *client_rows(folder), *run_rows(folder)]
-        alone = [list(prefix_rows(folder))[-1], *run_rows(folder)]
-        rows += [(f"{name}, no server", *figures) for name, *figures in alone]
-        rows += [*hook_rows(), *wrap_rows()]
-    print_table(["case", "without", "added, median", "added, p90"], rows)
+        print_table(["case", "without", "added, median", "added, p90"], rows(folder))
 
 
 if __name__ == "__main__":
