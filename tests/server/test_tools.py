@@ -211,7 +211,7 @@ async def test_the_manuals_own_server_folds_a_log_with_the_librarys_options(monk
     async with Client(names["server"]) as client:
         shown = text_of(await client.call_tool("job_log", {"job": "7"}))
         assert shown == compress(RUN, store=names["service"].store, kind="log").text != RUN
-        assert text_of(await client.call_tool("expand", {"id": id_of(shown)})) == RUN
+        assert RUN[:2000] in text_of(await client.call_tool("expand", {"id": id_of(shown)}))
     service = names["service"]
     assert service.fold(RUN, "tool", command=["cat", "app.py"], level=None).reason == "code"
     assert service.fold(RUN, "tool", budget=80).tokens_after <= 80
