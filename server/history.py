@@ -40,6 +40,7 @@ class History:
             raise ValueError(f"api must be one of {', '.join(_SHAPES)}, not {api!r}")
         rewrite = self._rewriter.rewrite(_encoded(body), _SHAPES[api], now=now)
         self._rewriter.settle(rewrite, None, is_turn=True)
+        self._service.flush()  # no thread of ours writes to the store once the caller has it back
         folded: dict[str, Any] = json.loads(rewrite.body)
         return folded
 

@@ -9,7 +9,7 @@ from .. import view
 from ..budget import Written
 from ..document import Comparable, Document, Fold
 from ..options import Earlier, Kind, Level
-from . import blocks
+from . import blocks, hits
 
 _WORTH_REFERRING = 20  # tokens
 _SHARE, _SHARE_OF_A_FILE = 0.02, 0.1  # a file with less in common only resembles another
@@ -52,9 +52,14 @@ def without_repeats(
 ) -> tuple[Written, list[Earlier]]:
     """A view with gaps for the blocks that were shown, and the outputs that showed them."""
     fold = written.fold if written.tokens < before or written.fold.omitted else Fold(original, omitted=False)
-    fold = replace(fold, body=_ONLY_GAP.sub("", fold.body))
-    fold, sources = blocks.fold(fold, original, earlier, is_run=kind not in _NOT_RUNS)
-    if sources:
+    plain = replace(fold, body=_ONLY_GAP.sub("", fold.body).removesuffix("\n") + "\n")
+    fold, sources = blocks.fold(plain, original, earlier, is_run=kind not in _NOT_RUNS)
+    if kind == "json":
+        fold, inside = blocks.fold_strings(fold, earlier)
+        sources += inside
+    elif kind == "listing":
+        fold = hits.fold(fold, original)
+    if fold is not plain:
         shorter = Written(fold, *view.write(kind, fold.body, before=before, id=id, omitted=True))
         if is_worth_it(shorter, written, before, is_file=kind == _CODE):
             return shorter, sources

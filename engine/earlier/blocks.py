@@ -1,13 +1,13 @@
 """Replaces the blocks of a view that an earlier output showed with gaps that say where."""
 
-from bisect import bisect_left
+import json
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from itertools import pairwise
+from itertools import islice, pairwise
 from typing import NamedTuple
 
-from .. import alarms, terminal, view
+from .. import alarms, view
 from ..document import Fold, Omission
 from ..options import Earlier, Shown
 from . import shown
@@ -16,7 +16,8 @@ from .shown import Line
 _WORTH_A_GAP = 160  # characters; a gap costs about half of that
 _LISTED = 12  # characters' worth of tokens for a hit's number in a gap
 _FEWEST_LINES = 4  # a shorter gap only chops up what is new
-_MOST_SOURCES = 16  # the earlier outputs with most lines in common
+_MOST_SOURCES = 48  # the earlier outputs with most lines in common
+_MOST_STRINGS = 100
 _MOST_PLACES = 8  # tried for one pair of lines
 _ENDING, _ALARMS = 3, 6  # lines of a run that stay, so that its verdict and its trouble are in the view itself
 _NOUNS = {"+": "added line", "-": "removed line", " ": "unchanged line"}
@@ -40,7 +41,7 @@ def fold(plain: Fold, original: str, earlier: Sequence[Earlier], *, is_run: bool
     blocks = list(_blocks(lines, parts, ours, sources, _fixed(lines, parts, is_run))) if sources else []
     if not blocks:
         return plain, []
-    places, written, done = _places(lines, parts, original), [], 0
+    places, written, done = shown.places(lines, parts, original), [], 0
     omissions = None if plain.omissions is None else list(plain.omissions)
     for block in blocks:
         written += [*lines[done : block.start], _gap(block, parts, places)]
@@ -52,6 +53,18 @@ def fold(plain: Fold, original: str, earlier: Sequence[Earlier], *, is_run: bool
             omissions.append(Omission(written[-1], "lines", [(number - 1, number) for number in covered if number]))
     body = "\n".join([*written, *lines[done:], ""])
     return replace(plain, body=body, omitted=True, omissions=omissions), [block.source for block in blocks]
+
+
+def fold_strings(plain: Fold, earlier: Sequence[Earlier]) -> tuple[Fold, list[Earlier]]:
+    """As `fold`, for the texts that stand in JSON strings."""
+    pieces, sources, done = [], list[Earlier](), 0
+    for start, end, text in islice(shown.quoted(plain.body), _MOST_STRINGS):
+        inner, found = fold(Fold(f"{text}\n", omitted=False), "", earlier, is_run=False)
+        if found:
+            pieces += [plain.body[done:start], json.dumps(inner.body[:-1], ensure_ascii=False)]
+            sources, done = sources + found, end
+    body = "".join([*pieces, plain.body[done:]])
+    return replace(plain, body=body, omitted=True, omissions=None) if sources else plain, sources
 
 
 def _fixed(lines: list[str], parts: list[Line], is_run: bool) -> set[int]:
@@ -122,25 +135,6 @@ def _blocks(
 
 def _continues(line: Line, following: Line) -> bool:
     return line.mark == following.mark and following.number == (None if line.number is None else line.number + 1)
-
-
-def _places(lines: list[str], parts: list[Line], original: str) -> list[int | None]:
-    """Each line's number in the original. None for one that the view has written or rewritten."""
-    theirs, numbers = original.split("\n"), defaultdict(list)
-    if theirs[: len(lines)] == lines:
-        return list(range(1, len(lines) + 1))
-    plain = [line.removesuffix("\r") for line in terminal.strip_escapes(original).split("\n")]
-    for number, part in enumerate(shown.parted(plain), 1):
-        numbers[part.content, part.number].append(number)
-    places: list[int | None] = []
-    passed = 0
-    for line, part in zip(lines, parts, strict=True):
-        passed = max([passed, *(last for _, last in view.cited_lines(line))])
-        candidates = numbers.get((part.content, part.number), [])
-        at = bisect_left(candidates, passed + 1)
-        places.append(candidates[at] if at < len(candidates) else None)
-        passed = places[-1] or passed
-    return places
 
 
 def _gap(block: Block, parts: list[Line], places: list[int | None]) -> str:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 
-from .. import alarms, view
+from .. import alarms, terminal, view
 from . import shown
 
 _LONGEST_LINE = 160  # characters
@@ -19,7 +19,9 @@ _FILE = re.compile(r"(?:\+\+\+ b/| ?[MADR?]{0,2} )?([\w@./~-]*\w\.[A-Za-z]\w{0,5
 
 def of(text: str, room: int, *, is_run: bool) -> list[str]:
     """Lines of about `room` characters in all. `text` is the output as it was shown."""
-    lines = [line[:400] for line in text.split("\n") if line.strip() and not view.holds_view(line[:100])]
+    lines = [
+        line[:400] for line in terminal.resolve(text).split("\n") if line.strip() and not view.holds_view(line[:100])
+    ]
     if is_run:
         lines = [line for line in lines if not line.startswith(view.GAP)]
         chosen = _fitting(
@@ -29,7 +31,8 @@ def of(text: str, room: int, *, is_run: bool) -> list[str]:
     contents = [part.content for part in shown.parted(lines)]
     files = [found[1].rpartition("/")[2] for line in lines if (found := _FILE.match(line))]
     names = [found[found.lastindex or 0] for line in contents if (found := _DEFINITION.match(line))]
-    headings = [] if names else [found[1] for line in contents if (found := _HEADING.match(line))]
+    is_markdown = not names and any(line.startswith("## ") for line in contents)  # a lone `#` may start a comment
+    headings = [found[1] for line in contents if is_markdown and (found := _HEADING.match(line))]
     summary = []
     for title, entries in {"files": files, "defines": names, "headings": headings}.items():
         if listed := _fitting(entries, room):

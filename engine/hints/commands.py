@@ -69,6 +69,8 @@ def _of_pipeline(stages: Pipeline) -> Hint | None:
             continue  # a filter over source still prints source
         if hint and later.use is Use.DATA and (hint.use in (Use.ITEMS, Use.FILE) or hint.reads_log):
             continue
+        if hint and hint.use is Use.RUN and later.name in programs.SEARCHERS:
+            later = replace(later, name=hint.name)  # these lines are the run's, and no file's
         hint = Hint(Use.ITEMS, name=later.name) if later.name in programs.READERS else later
     return _with_cautions(hint, parts)
 

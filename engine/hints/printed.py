@@ -11,8 +11,8 @@ _LEVEL = r"(?:TRACE|DEBUG|INFO|NOTICE|WARN|WARNING|ERROR|SEVERE|FATAL|CRITICAL|L
 # Lines that a run prints, and that source, prose, config and data hold only when they quote one.
 _SURE = re.compile(
     rf"""(?: [\w.-]+\ +\|\ )? (?:
-      (?=[\[\w]) (?=[^"',\#]{{0,60}}?{_CLOCK}) .{{0,120}}? (?: (?<![,"'\w]){_LEVEL}\b(?![,"']) | \[(?i:{_LEVEL})\]
-    | \blevel=\w )
+      (?=[\[\w]) (?=[^"',\#]{{0,60}}?(?:/\d{{4}},\ )?{_CLOCK})
+      .{{0,120}}? (?: (?<![,"'\w]){_LEVEL}\b(?![,"']) | \[(?i:{_LEVEL})\] | \blevel=\w )
     | \[?\d[\d:./T-]{{5,}}[\d:.,/ \]\[-]*\ {_LEVEL}\ +[A-Za-z\[] | \ *\d+/\d+\ Test\ +\#\d
     | \[?{_LEVEL}(?: \]\ | :\S | :?\ +(?![\ =:]) ) | \[(?:info|warn|error|debug)\]\ | [IWEF]\d{{4}}\ {_CLOCK}
     | \{{(?=.*"(?:level|severity|lvl|levelname|log\.level)":) | time="?\d{{4}}- | ts=\d | level=\w+\ \w+=
@@ -44,7 +44,7 @@ _LIKELY = re.compile(
 )
 # A runner's own last words.
 _VERDICT = re.compile(
-    r"""(?mx)^(?: =*\ ?\d+\ (?:passed|failed|errors?)\b.*\ in\ [\d.]+s | Ran\ \d+\ tests?\ in\ \d
+    r"""(?mx)^(?: =*\ ?\d+\ (?:passed|failed|errors?)\b.*\ in\ [\d.]+s | Ran\ \d+\ tests?\ (?:in|across)\ \d
     | test\ result:\ \w+\.\ \d
     | \ *Tests?(?:\ Suites|\ Files)?:?\ +\d+\ (?:passed|failed) | \ +\d+\ (?:passing\ \(|failing$)
     | \d+\ (?:examples|runs),\ \d

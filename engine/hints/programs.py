@@ -65,7 +65,7 @@ _PROGRAMS: dict[tuple[Use, Kind | None], str] = {
 # These run whatever the project defines, so the task's name decides. The kind is for any other task.
 _TASK_RUNNERS: dict[Kind | None, str] = {
     "build": "make gmake mvn mvnw gradle gradlew sbt ant",
-    None: "npm:run,run-script pnpm yarn bun:run just task rake composer turbo nx hatch:run",
+    None: "npm:run,run-script pnpm yarn bun:run just task mise:run rake composer turbo nx hatch:run",
 }
 
 KNOWN: dict[str, tuple[Use, Kind | None]] = {
@@ -125,7 +125,7 @@ QUIET = ECHOES | _names("cd pushd popd export unset set source . true false exit
 READERS = _names("cat tac zcat head tail less more bat batcat bzcat xzcat zstdcat zless nl sed awk type get-content")
 PASSES_ON = _names("cat head tail tee less more")
 
-LOG_FILE = re.compile(r"(?i)(?:[._](?:log|out|err|tap)|(?:^|[/\\])syslog)(?:[.-]\d[\d-]*)?(?:\.gz)?$")
+LOG_FILE = re.compile(r"(?i)(?:[._](?:log|out|output|err|tap)|(?:^|[/\\])syslog)(?:[.-]\d[\d-]*)?(?:\.gz)?$")
 LOG_FOLDER = re.compile(r"(?i)(?:^|[/\\])logs?[/\\]")
 # Whatever else its path says, such a file is compared or processed line by line.
 DATA_FILE = re.compile(

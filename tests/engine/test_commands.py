@@ -19,7 +19,7 @@ from refold.engine.hints.commands import classify
         ("./gradlew assemble", Use.RUN, "gradlew"),
         ("tail -n 500 /var/log/nginx/error.log", Use.RUN, "tail"),
         ("kubectl -n shop logs api-0", Use.RUN, "kubectl logs"),
-        ("pytest | grep FAILED", Use.ITEMS, "grep"),
+        ("pytest | grep FAILED", Use.ITEMS, "pytest"),
         ("pytest --collect-only", Use.ITEMS, "pytest"),
         ("gh api repos/a/b/pulls | jq .", Use.ITEMS, "gh api"),
         ("aws ec2 describe-instances", Use.DATA, "aws"),

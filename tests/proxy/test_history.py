@@ -63,6 +63,62 @@ def test_hits_of_an_overlapping_search_keep_their_numbers(agent):
     assert "src/shop/cart.py" in shown and "tax = 0" in shown
 
 
+def test_identical_hits_are_written_once_and_keep_their_numbers(agent):
+    same, other = "    total = price_of(order.items, currency) + fee(order)", "    total = {} * tax_of(order.country)"
+    texts = {n: same if n in (10, 50, 70, 71, 90) else other.format(n) for n in (10, *range(20, 50, 3), 50, 70, 71, 90)}
+    hits = "".join(f"{copy}/cart.py:{n}:{text}\n" for copy in ("src", "dist") for n, text in texts.items())
+    agent.run("pytest", RUN)
+    shown = agent.run("rg -n total", hits)
+    assert f"src/cart.py\n10:{same}\n… repeated at 50, 90\n20:" in shown and f"70:{same}\n71:{same}\n" in shown
+    assert shown.endswith("\ndist/cart.py\n… 15 hits, the same as in src/cart.py\n")
+
+
+def test_hits_with_context_stay_beside_it(agent):
+    hit = "    total = price_of(order.items, currency) + fee(order)"
+    agent.run("pytest", RUN)
+    hits = "".join(
+        f"cart.py:{n}:{hit}\ncart.py:{n + 2}:{hit}\ncart.py-{n + 3}-    pay({n})\n--\n" for n in range(1, 200, 9)
+    )
+    assert agent.run("rg -n -A1 total", hits).count(hit) == hits.count(hit)
+
+
+def test_a_text_inside_json_is_not_shown_twice(agent, store):
+    agent.read("cart.py", numbered(source("cart")))
+    answer = json.dumps({"id": 7, "hunk": f"{source('cart')}refund(order)", "state": "open"})
+    header, body, end = agent.run("gh api repos/shop/pulls/comments/7", answer).split("\n")
+    shown = json.loads(body)
+    assert ", 1 line ·" in header and not end and store.get(*ids_in(header)).decode() == answer
+    assert (shown["id"], shown["state"]) == (7, "open") and shown["hunk"].endswith("\nrefund(order)")
+    assert "shown before by Read 1 call ago" in gaps_in(shown["hunk"])[0] and "cart_7" not in body
+
+
+@pytest.mark.parametrize("tool", ["BashOutput", "TaskOutput"])
+def test_a_polled_job_shows_only_what_is_new(agent, tool):
+    steps = [f"Part {n} of the release has been prepared for {n * 37} shops\n" for n in range(80)]
+    agent.call(tool, {"id": "job"}, "".join(steps[:60]))
+    shown = agent.call(tool, {"id": "job"}, "".join(steps))
+    assert f"shown before by {tool} 1 call ago" in shown and "".join(steps[60:]) in shown and steps[30] not in shown
+
+
+@pytest.mark.parametrize(
+    ("command", "echoed", "stays"),
+    [("ls 'my shop'", "ls 'my shop'", False), ("ls", "ls -l", True), ("cat a.py", "cat a.py", True)],
+)
+def test_an_echo_of_the_calls_own_command_goes(store, command, echoed, stays):
+    echo, rest = (
+        f'Command: zsh -lc "{echoed}"\n',
+        "Chunk ID: 1\nWall time: 0.1 seconds\nProcess exited with code 0\nOutput:\nshop\n",
+    )
+    agent = Agent(History(store).fold, "responses")
+    assert agent.call("exec_command", {"cmd": command}, echo + rest) == echo * stays + rest
+
+
+def test_a_background_jobs_log_folds_but_other_output_files_are_reads(agent):
+    log = "".join(f"[Shop] 41 - 02/13/2026, 3:08:{n:02} AM LOG [Orders] Order {n} was sent\n" for n in range(60))
+    assert agent.run("tail -60 tasks/b3.output", log).startswith("[refold log")
+    assert agent.run("cat parser.output", source("cart")) == source("cart")
+
+
 def test_reads_stay_exact(agent):
     for _ in range(2):
         assert agent.read("cart.py", numbered(source("cart"))) == numbered(source("cart"))
@@ -112,17 +168,23 @@ def test_a_history_that_is_dropped_lets_go_of_its_store(tmp_path):
     eventually(lambda: gc.collect() >= 0 and database() is None)
 
 
-def test_the_proxy_sends_the_same_through_a_kill(upstream, tmp_path):
+def on_the_wire(body):
+    """As the providers' SDKs send it."""
+    return json.dumps(body, ensure_ascii=False, separators=(",", ":")).encode()
+
+
+@pytest.mark.parametrize("signed", [True, False])
+def test_the_proxy_sends_the_same_bytes_through_a_kill(upstream, tmp_path, signed):
     library = History(Store(tmp_path / "library"), lean=True)
-    agent = Agent(None, signed=True)
+    agent = Agent(None, signed=signed)
     steps = [("pytest", RUN), ("git diff", diff("cart"))]
     steps += [(f"cat {name}.py", source(name, 200)) for name in "abcdef"] + [("true", "ok")] * 32
     steps += [("git diff", diff("cart")), ("git diff", diff("cart", "tax")), ("pytest", RUN), ("pytest", RUN)]
 
     def both(body, **options):
-        urlopen(f"{proxy.anthropic}/v1/messages", json.dumps(body).encode()).read()
+        urlopen(f"{proxy.anthropic}/v1/messages", on_the_wire(body)).read()
         sent = library.fold(body, **options)
-        assert json.loads(upstream.requests[-1].body) == sent
+        assert upstream.requests[-1].body == on_the_wire(sent)
         return sent
 
     agent.fold = both
@@ -131,6 +193,8 @@ def test_the_proxy_sends_the_same_through_a_kill(upstream, tmp_path):
             for step in part:
                 agent.run(*step)
             proxy.process.kill()
-    assert gaps_in(agent.results[-3]) and "context_management" in agent.sent
-    assert upstream.requests[-1].headers["anthropic-beta"] == BETA
+    assert gaps_in(agent.results[-3]) and (
+        "context_management" in agent.sent if signed else "cleared" in agent.results[2]
+    )
+    assert upstream.requests[-1].headers["anthropic-beta"] == (BETA if signed else None)
     assert "anthropic-beta" not in upstream.requests[0].headers

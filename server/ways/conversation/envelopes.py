@@ -2,7 +2,9 @@
 
 import json
 import re
+import shlex
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import NamedTuple
 
 from . import spans
@@ -14,7 +16,7 @@ _CODEX_FIELD = (
     rb"(?:Chunk ID|Wall time|Exit code|Process (?:exited|running)|Original token count|Total output lines|Script )"
 )
 _HEADER = re.compile(
-    rb"(?:(?:Command: (?s:.){1,20000}?\n)?(?:%s[^\n]*\n){1,8}Output:\n|Exit code -?\d+\n)?" % _CODEX_FIELD
+    rb"(?:(Command: (?s:.){1,20000}?\n)?(?:%s[^\n]*\n){1,8}Output:\n|Exit code -?\d+\n)?" % _CODEX_FIELD
     + rb"(?:(?:Warning: truncated output[^\n]*\n)?Total output lines: \d+\n\n)?"
 )
 _EXIT_CODE = re.compile(rb'(?:Exit code:? |exited with code |"(?:exit_code|exitCode|returncode)":\s*)(-?\d{1,10})')
@@ -60,6 +62,15 @@ def payloads(result: bytes, origin: Origin) -> list[Payload]:
             return wrapped
     reshaped = origin.narrowed or (origin.scripted and result.count(b"\\n") > result.count(b"\n"))
     return [Payload(start, len(result), result[start:].decode(), exit_code(result), reshaped=reshaped)]
+
+
+def echo_in(result: bytes, origin: Origin) -> int:
+    """The length of an opening line that only repeats the call's command, or 0."""
+    header = _HEADER.match(result)
+    with suppress(ValueError):
+        if header and header[1] and not origin.sessions and shlex.split(header[1].decode())[-1] == origin.call.command:
+            return header.end(1)
+    return 0
 
 
 def exit_code(result: bytes) -> int | None:

@@ -4,11 +4,11 @@ import re
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
-from refold.engine import Result, Use
+from refold.engine import Result
 from refold.engine.options import Earlier
 from refold.engine.view import plural
 from refold.server.service import Service
-from refold.store.memo import Edit
+from refold.store.memo import Edit, Edits
 from ..calls import Call, terms_of
 from . import envelopes, origins, spans, stubs
 from .apis import Conversation
@@ -17,6 +17,7 @@ from .sent import Sent, signature
 
 _FURTHEST = 4 << 20  # bytes of earlier results that are compared; more than a context window holds
 _WORTH_COMPARING = 400  # bytes
+_NOT_EXACT = (None, "short", "no-gain")  # any other reason says that the result must stay as it is
 _UNCHANGED = re.compile(rb"(?i)[^\n]{0,80}\bfile (?:is |has )?unchanged since (?:your |the )?last read")
 
 
@@ -36,15 +37,15 @@ class Folding:
             return origin if self._lean and origin.is_read else None
         return origin
 
-    def folds(self, index: int, output: bytes, origin: Origin) -> Iterator[tuple[Result, Edit | None]]:
+    def folds(self, index: int, output: bytes, origin: Origin) -> tuple[list[Result], Edits]:
+        """What became of each output in a result, and the edits that put the views in their places."""
         result = self._conversation.results[index]
         try:
             payloads = envelopes.payloads(output, origin)
         except UnicodeError:  # a client cut a character in two
-            return
-        earlier = (
-            list(self._earlier(index, is_diff=origin.use is Use.DIFF))[::-1] if len(output) >= _WORTH_COMPARING else []
-        )
+            return [], ()
+        folds, edits = [], []
+        earlier = list(self._earlier(index))[::-1] if len(output) >= _WORTH_COMPARING else []
         rereads = self._lean and not self._is_asked_again(index) and not stubs.must_stay(result, self._service)
         for payload in payloads:
             code = result.exit_code if payload.exit_code is None else payload.exit_code
@@ -55,14 +56,15 @@ class Folding:
             options = replace(options, earlier=[each for each, _ in earlier], rereads=rereads)
             if rereads and origin.is_read:
                 options = replace(options, protect=False)
-            fold = self._service.preview(payload.text, "proxy", options)
-            if fold.id is None:
-                yield fold, None
-            else:
+            folds.append(fold := self._service.preview(payload.text, "proxy", options))
+            if fold.id:
                 view = spans.escape(fold.text) if payload.escaped else fold.text
                 counts = fold.tokens_before, fold.tokens_after
                 reach = max((earlier[each][1] for each in fold.refers), default=0)
-                yield fold, Edit(payload.start, payload.end, view, fold.id, fold.kind, *counts, reach)
+                edits.append(Edit(payload.start, payload.end, view, fold.id, fold.kind, *counts, reach))
+        if all(fold.reason in _NOT_EXACT for fold in folds) and (echo := envelopes.echo_in(output, origin)):
+            edits.insert(0, Edit(0, echo, "", "", "text", 0, 0))
+        return folds, tuple(edits)
 
     def for_unchanged_file(self, index: int, output: bytes) -> Edit | None:
         """A client's "file unchanged" holds its read in context, or gives way to it if the agent lacks its text."""
@@ -83,23 +85,23 @@ class Folding:
             return None
         return Edit(0, len(output), envelopes.without_reminders(read.text.encoded()).decode(), "", "code", 0, 0)
 
-    def _earlier(self, index: int, *, is_diff: bool) -> Iterator[tuple[Earlier, int]]:
+    def _earlier(self, index: int) -> Iterator[tuple[Earlier, int]]:
         """What is in context, newest first. With each, how many results back must stay for a gap to refer to it.
 
-        What an edit wrote counts too. If it stands escaped in JSON text, then only for a diff: nobody copies from one.
+        What an edit wrote counts too, unless it stands escaped in JSON text, from which it cannot be copied.
         """
         results, room = self._conversation.results, _FURTHEST
         ours = signature(results[index])
         for at in reversed(range(index)):
             how = self._sent.get(at)
             seen = how.as_seen(results[at]) if how and room > 0 else None
-            if not (how and seen) or (seen.is_input and not is_diff and origins.is_escaped(results[at].call)):
+            if not (how and seen) or (seen.is_input and origins.is_escaped(results[at].call)):
                 continue
             if seen.is_input or results[at].place >= self._horizon:
                 room -= how.length
                 back = results[index].place - results[at].place
                 where = f"{seen.label} {plural(back, 'call')} ago" if back else "this call"
-                id, kind = (how.edits[0].id or None, how.edits[0].kind) if len(how.edits) == 1 else (None, "text")
+                id, kind = (how.view.id, how.view.kind) if how.view else (None, "text")
                 is_same = bool(back and ours and seen.signature == ours)
                 yield Earlier(seen.shown, where, id, kind, is_same), 0 if seen.is_input else back
 

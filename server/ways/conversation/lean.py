@@ -1,6 +1,5 @@
 """`lean`: when a conversation's old results are cleared, and the record that keeps them so."""
 
-import json
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import asdict, dataclass
@@ -21,7 +20,7 @@ _CACHED = 0.1  # the price of a cached token, against an uncached one
 # Most conversations are short, and one that has outlived that stage goes on for about half as long again. Counting
 # on more than a few dozen requests would make the batches frequent. A user who has just spoken has more work to do.
 _SHORT, _GOES_ON, _MOST_AHEAD, _ON_A_NEW_TASK = 20, 0.5, 25, 2
-_WORTH_A_BATCH = 20_000  # bytes
+_WORTH_A_BATCH = 6_000  # bytes
 _MOST_MISSES, _FORGIVEN = 3, 0.25  # misses of the cache that end clearing, and the share of one that a hit makes up for
 _MOST_KNOWN = 1_000  # conversations
 
@@ -202,8 +201,9 @@ def patches(past: Past, conversation: Conversation, stubbed: Mapping[int, str], 
             yield text.start, text.end, spans.escape(stub).encode()
     for clearing in past.clearings:
         if clearing.note and (ending := conversation.ending(clearing.turn)):
-            block = json.dumps({"type": "text", "text": stubs.note(conversation, clearing)}, ensure_ascii=False)
-            yield from spans.appended(*ending, block.encode(errors="backslashreplace"))
+            yield from spans.appended(
+                *ending, spans.spelled({"type": "text", "text": stubs.note(conversation, clearing)})
+            )
     if uses_edit(past, conversation):
         edit = {
             "type": "clear_tool_uses_20250919",
@@ -212,5 +212,5 @@ def patches(past: Past, conversation: Conversation, stubbed: Mapping[int, str], 
             "exclude_tools": sorted(name for name in conversation.names if not stubs.is_clearable(name)),
         }
         own = conversation.management
-        value = json.dumps(own | {"edits": [*objects(own.get("edits")), edit]}).encode()
+        value = spans.spelled(own | {"edits": [*objects(own.get("edits")), edit]})
         yield spans.member_set(body, "context_management", value)

@@ -19,11 +19,12 @@ _SHELLS = frozenset(
 _SEARCHES = frozenset({"grep", "glob", "ls", "grep_files", "grep_search", "list_dir", "list_directory", "list_files"})
 _READERS = frozenset({"read", "read_file", "view_file", "view", "open_file"})
 _WRITERS = frozenset({"edit", "write", "apply_patch", "write_file", "replace", "create_file"})
+_POLLS = frozenset({"bashoutput", "taskoutput", "wait_agent", "close_agent"})  # of a job, or of another agent
 _OTHERS = frozenset(
-    {"exec", "write_stdin", "expand", "webfetch", "websearch", "web_fetch", "web_search", "bashoutput"}
-    | {"task", "agent", "taskoutput", "wait_agent", "close_agent"}
+    {"exec", "write_stdin", "expand", "webfetch", "websearch", "web_fetch", "web_search", "task", "agent"}
 )
-_KNOWN = _SHELLS | _SEARCHES | _READERS | _WRITERS | _OTHERS
+_ASKED = _SEARCHES | _READERS | _POLLS  # their results are read as an MCP tool's are
+_KNOWN = _SHELLS | _ASKED | _WRITERS | _OTHERS
 _WRITTEN_KEYS = ("new_string", "newString", "content", "input", "patchText")
 _SUBJECT_KEYS = ("pattern", "query", "url", "file_path", "filePath", "absolute_path", "path", "description", "id")
 _COMMAND_KEYS = ("command", "cmd", "commands")
@@ -64,7 +65,7 @@ def origin_of(call: ToolUse | None) -> Origin | None:
     if call is None:
         return None
     name, arguments = call.name.lower(), _arguments(call.input)
-    if name.startswith("mcp_") or call.namespace.startswith("mcp_") or name in _SEARCHES or name in _READERS:
+    if name.startswith("mcp_") or call.namespace.startswith("mcp_") or name in _ASKED:
         return Origin(Call(tool=call.name, arguments=arguments), subject=_subject(arguments), is_read=name in _READERS)
     if name == "write_stdin":
         return None if arguments.get("chars") else Origin(Call(""), sessions=(str(arguments.get("session_id")),))

@@ -204,9 +204,9 @@ class Rewriter:
                         self.note("work-limit", agent)
                     else:
                         room -= len(output)
-                        made = list(folding.folds(index, output, origin))
-                        folds += [(key, result, origin.call.command) for result, _ in made]
-                        known[key] = decided[key] = tuple(edit for _, edit in made if edit)
+                        made, decided[key] = folding.folds(index, output, origin)
+                        folds += [(key, result, origin.call.command) for result in made]
+                        known[key] = decided[key]
                 except Exception as error:  # it must cost no earlier view
                     self._failed(type(error).__name__, agent)
             sent[index] = Sent.of(results[index], key, known[key])

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from refold.engine.earlier import shown
 from refold.engine.options import Shown
-from refold.store.memo import Edits
+from refold.store.memo import Edit, Edits
 from . import envelopes, origins, spans
 from .apis import ToolResult
 
@@ -30,6 +30,12 @@ class Sent:
     def size(self) -> int:
         """About what it takes in memory, once it has been read."""
         return 600 + (7 if self.edits else 3) * self.length
+
+    @property
+    def view(self) -> Edit | None:
+        """The edit that made it a view, if there is just one."""
+        views = [edit for edit in self.edits if edit.id]
+        return views[0] if len(views) == 1 else None
 
     @property
     def reach(self) -> int:

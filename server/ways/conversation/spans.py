@@ -119,6 +119,11 @@ def splice(document: bytes, patches: Iterable[Patch]) -> bytes:
     return b"".join([*pieces, document[position:]]) if pieces else document
 
 
+def spelled(value: Any) -> bytes:
+    """JSON as the providers' SDKs write it."""
+    return json.dumps(value, ensure_ascii=False, separators=(",", ":")).encode(errors="backslashreplace")
+
+
 def escape(text: str) -> str:
     """The inside of a JSON string."""
     return json.encoder.encode_basestring(text)[1:-1]

@@ -14,10 +14,11 @@ from . import envelopes, origins
 from .apis import Conversation, ToolResult, ToolUse
 from .sent import Sent
 
-_SMALL, _SMALL_IN_A_NOTE = 200, 400  # bytes; a stub would save too little, and in a note such results share an id
+_SMALL, _SMALL_IN_A_NOTE = 200, 700  # bytes; a stub would save too little, and in a note such results share an id
 _STUB = 80  # bytes of a stub without its gist
 _GIST_SHARE, _LONGEST_GIST = 0.2, 1500
 _LONGEST_CALL = 70  # characters
+_MOVE = re.compile(r"\Acd \S+ *(?:&&|;|\n)")  # it would take the room of what was run
 _OPENING = (
     "[refold: to save context, the results of the older tool calls above were cleared. This note is not from the user."
     " It lists them in order, quoting a little of each. `expand` returns any of them whole, by its id.]"
@@ -91,10 +92,10 @@ def clearing(
             continue
         how = sent.get(index)
         freed += saving(conversation, index, how, service) if how else 0
-        if how is None or (how.length < (_SMALL_IN_A_NOTE if is_noted else _SMALL) and not how.edits):
+        if how is None or (how.length < (_SMALL_IN_A_NOTE if is_noted else _SMALL) and not how.view):
             small.append(b"$ %s\n%s\n" % (_spelled(result.call, service).encode(errors="replace"), _output(result)))
             continue
-        ids.append(id := store.put(_original(result, how), kind=how.edits[0].kind if how.edits else "text"))
+        ids.append(id := store.put(_original(result, how), kind=how.view.kind if how.view else "text"))
         before += tokens.count(text := how.text(result))
         summary = gist.of(text, _room(how), is_run=origins.read(result.call).is_run)
         size = view.plural(_original(result, how).count(b"\n") + 1, "line") + (", failed" if _failed(result) else "")
@@ -145,8 +146,8 @@ def _output(result: ToolResult) -> bytes:
 def _original(result: ToolResult, how: Sent) -> bytes:
     """A view's own original where there is one, so that one output has one id."""
     output = _output(result)
-    if len(how.edits) == 1 and not origins.read(result.call).scripted and not output.startswith(b"{"):
-        return output[how.edits[0].start : how.edits[0].end]
+    if how.view and not origins.read(result.call).scripted and not output.startswith(b"{"):
+        return output[how.view.start : how.view.end]
     return output
 
 
@@ -156,7 +157,7 @@ def _failed(result: ToolResult) -> bool:
 
 def _spelled(call: ToolUse, service: Service) -> str:
     origin = origins.read(call)
-    words = " ".join(service.storable(origin.subject).split())
+    words = " ".join(_MOVE.sub("", service.storable(origin.subject)).split())
     if origin.call.command is None:
-        return f"{call.name} {'/'.join(words.split('/')[-2:])[-_LONGEST_CALL:]}"
+        return f"{origin.call.label} {'/'.join(words.split('/')[-2:])[-_LONGEST_CALL:]}".strip()
     return f"`{words[:_LONGEST_CALL]}{view.GAP * (len(words) > _LONGEST_CALL)}`"
