@@ -54,9 +54,9 @@ def _repeats(lines: list[str], parts: list[Line]) -> Iterator[Repeat]:
                 )
                 continue
         numbers, alike = {part.number for part in parts[start:end]}, defaultdict(list)
-        for at, (_, content, number) in enumerate(parts[start:end], start):
-            if number and numbers.isdisjoint((number - 1, number + 1)):  # neighbours are read together too
-                alike[content].append(at)
+        for at, hit in enumerate(parts[start:end], start):
+            if hit.number and numbers.isdisjoint((hit.number - 1, hit.number + 1)):  # neighbours are read together too
+                alike[hit.content].append(at)
         for content, (shows, *others) in alike.items():
             if len(content.strip()) * len(others) >= _WORTH_A_GAP:
                 yield Repeat(shows, f"repeated at {', '.join(str(parts[at].number) for at in others)}", others)

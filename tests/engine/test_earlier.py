@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from refold.engine import compress, view
 from refold.engine.document import Bid, Fold, Format
-from refold.engine.earlier import blocks, shown
+from refold.engine.earlier import blocks, hits, shown
 from refold.engine.formats import registry
 from refold.engine.options import Earlier
 
@@ -103,3 +103,14 @@ def test_json_that_a_client_has_cut_loses_only_its_layout(store):
     result = compress(text, store=store, command="gh api repos", asked=False)
     assert result.kind == "json" and result.tokens_after < 0.7 * result.tokens_before and '"a: 5"' in result.text
     assert "".join(result.text.partition("\n")[2].split()) == "".join(text.split())
+
+
+@given(st.dictionaries(st.integers(1, 300), st.integers(0, 40), min_size=1, max_size=80))
+def test_the_hits_that_are_called_repeats_are_the_ones_left_out_and_have_that_text(found):
+    texts = {number: f"total = price_of(order, {n}) + shipping(order)" for number, n in sorted(found.items())}
+    text, restored = "src/cart.py\n" + "".join(f"{number}:{line}\n" for number, line in texts.items()), {}
+    for line in hits.fold(Fold(text, omitted=False), text).body.splitlines()[1:]:
+        if not line.startswith(view.GAP):
+            numbers, last = line.split(":")
+        restored |= dict.fromkeys(map(int, re.findall(r"\d+", line if line.startswith(view.GAP) else numbers)), last)
+    assert restored == texts
