@@ -41,11 +41,11 @@ def build_log(count, seed=0):
 
 
 STAMP = r"(?:[^\t]+\t[^\t]+\t)?\ufeff?\d{4}-\d\d-\d\dT[\d:.]+Z ?"
-ONLY_A_LEAD = re.compile(r"\s*|[│├└─ ]*|==\d+==\s*|\s*\[[A-Za-z]+\]\s*|npm (?:error|warn)|\S+(?::| +\|) *")
+ONLY_A_LEAD = re.compile(r"\s*|(?:_ ){9,}_?|[│├└─ ]*|==\d+==\s*|\s*\[[A-Za-z]+\]\s*|npm (?:error|warn)|\S+(?::| +\|) *")
 
 
 def assert_accounts_for_every_line(text, shown):
-    """Each line of the original is shown in its place, is blank but for a prefix, or lies in a gap's range."""
+    """Each line of the original is shown in its place, is blank but for a prefix or a rule, or lies in a gap."""
     lines = terminal.resolve(text).split("\n")
     if f"{view.GAP} each line's timestamp" in shown:
         lines = [re.sub(f"^{STAMP}", "", line) for line in lines]

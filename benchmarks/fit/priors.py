@@ -44,6 +44,13 @@ PROMISES = {
     ("to an odd line, it is", "its paragraph"): 2.0,
     **{("odd by", by): 4.0 if by in ("size", "drift", "a break") else 2.0 for by in STRIKING},
     ("was under way at an error", 1): 4.0,
+    ("says something new", 1): 1.0,
+    ("ends a failed run", 1): 1.5,
+    ("is one of a few", "words"): 1.0,
+    ("is one of a few", "an alarm"): 2.0,
+    ("in a task with no error", 1): -1.5,
+    ("reason", "library note"): -2.5,
+    ("others before this library note", 1): -1.5,
     ("narrates", "the work"): -1.0,
     ("narrates", "a change"): 1.5,
     ("role", "figure"): 1.0,
@@ -73,7 +80,7 @@ PROMISES = {
     ("its message was said before", 1): -1.5,
     ("its place was named before", 1): -2.0,
     ("is named again later", 1): -3.0,
-    ("other families before this repeated test name", 8): -1.5,
+    ("other families before this repeated test name", 4): -1.5,
 }
 EARLY = {"alarm": 0.3, "message": 0.25, "label": 0.3, "failing source": 0.2, "raising frame": 0.35, "argument": 0.05}
 
@@ -88,7 +95,9 @@ def presumed(unit, kind, outcome):
     is_routine = features["role"] in ("chatter", "progress") or features["lines of its shape"] > 5
     if kind == "ci" and features["lines to the end"] <= 5 and not (features["copies before it"] or is_routine):
         return max(0.02, _of_a_failure(features, kind, outcome), _of_a_line(features, kind, outcome))
-    return _of_a_failure(features, kind, outcome) if unit.sort == "failure" else _of_a_line(features, kind, outcome)
+    if unit.sort == "failure":
+        return _of_a_failure(features, kind, outcome)
+    return max(_of_a_line(features, kind, outcome), _of_an_unknown_line(features, outcome))
 
 
 def _of_a_failure(features, kind, outcome):
@@ -111,6 +120,15 @@ def _of_a_part(features):
     if reason in ("frame", "note"):
         return 0.2 if before <= 2 or after <= 1 else 0
     return EARLY.get(reason, 0) if before <= 4 else 0
+
+
+def _of_an_unknown_line(features, outcome):
+    """In a tool that no rule knows, any line that is not routine may be the evidence."""
+    if features["units"] > 9:
+        return 0
+    new = features["says something new"] * (0.08 if outcome == "failed" else 0.03)
+    few = {"words": 0.02, "an alarm": 0.15}.get(features["is one of a few"], 0)
+    return max(new, few, 0.04 * features["ends a failed run"])
 
 
 def _of_a_line(features, kind, outcome):

@@ -338,3 +338,61 @@ def test_an_assertion_with_only_library_frames_keeps_its_place():
     passing = [f"test_{name} (shop.Cart.test_{name}) ... ok" for name in PAIRS]
     shown = fold([*passing, "", *report, "AssertionError: 1 != 2", "", "FAILED (failures=1)"], exit_code=1).text
     assert frame in shown
+
+
+def test_each_diff_in_a_run_keeps_its_own_changes():
+    def diff(name, old, new):
+        return [f"--- want/{name}", f"+++ got/{name}", "@@ -1,3 +1,3 @@", " header", f"-{old}", f"+{new}", " footer"]
+
+    passing = [f"checking {name} ... ok" for name in PAIRS]
+    diffs = [*diff("a.out", "total 10", "total 12"), *passing[:40], *diff("b.out", "total 31", "total 37")]
+    shown = fold([*passing, *diffs, *passing[40:80], "2 failed"], command="make check", exit_code=2).text
+    assert "-total 10\n+total 12" in shown and "-total 31\n+total 37" in shown and "b.out" in shown
+
+
+def test_an_error_that_introduces_a_list_keeps_it():
+    listed = [f"Missing: {word}@2.{n}.0 from lock file" for n, word in enumerate(WORDS[:6])]
+    error = ["error: the lock file is out of date:", "", *listed, ""]
+    shown = fold([*build_log(150), *error, *build_log(50, 1)], command="make", exit_code=2).text
+    assert all(line in shown for line in listed)
+
+
+def library_entry(name, source, *said):
+    quoted = ["_ " * 20, "", f"    def {name}(self):", *["        raise ValueError('error')"] * 9, f">       {source}"]
+    return [*quoted, *said, "", f"../venv/lib/site-packages/orm/{name}.py:40: {'KeyError' * bool(said)}"]
+
+
+def test_only_the_library_frame_that_raised_is_shown_and_its_source_is_no_error():
+    ours = ["____ test_sum ____", "", "    def test_sum():", ">       load()", "", "tests/test_cart.py:3: "]
+    theirs = [*library_entry("outer", "self.inner()"), *library_entry("inner", "rows[key]", "E       KeyError: 'id'")]
+    shown = fold([*passing_tests(90), *ours, *theirs, "== 1 failed in 1s =="], command="pytest", exit_code=1).text
+    assert "rows[key]" in shown and "orm/inner.py:40" in shown
+    assert "outer.py" not in shown and "error line" not in shown
+
+
+def test_errors_at_setup_are_not_told_again_from_the_summary():
+    def report(name):
+        return [f"___ ERROR at setup of test_{name} ___", ">   connect()", "E   OSError: closed", "conftest.py:7: "]
+
+    summary = [f"ERROR tests/test_db.py::test_{name} - OSErr{'or'[: n % 3]}..." for n, name in enumerate(PAIRS[:30])]
+    reports = [line for name in PAIRS[:30] for line in report(name)]
+    lines = [*reports, "=== short test summary info ===", *summary, "== 30 errors in 1s =="]
+    shown = fold(lines, command="pytest", exit_code=1).text
+    assert shown.count("same failure") == 1 and shown.count("ERROR tests/") < 10
+
+
+def test_notes_on_one_line_of_source_do_not_repeat_it():
+    source = ["   19 |     out << best;", "      |            ^~~~"]
+    notes = [line for name in PAIRS[:20] for line in (f"a.cpp:19:12: note: no conversion to {name}", *source)]
+    lines = [*build_log(80), "a.cpp:19:9: error: no match for operator<<", *source, *notes]
+    assert fold(lines, command="make", exit_code=2).text.count("out << best") <= 4
+
+
+def test_a_report_that_is_printed_twice_is_not_listed_as_another_failure():
+    def report(name, line):
+        return [f"✖ {name} (2ms)", "  AssertionError: 1 == 2", f"      at run (/app/cart.test.js:{line}:4)"]
+
+    reports = [*report("sums", 3), *report("rounds", 9)]
+    lines = [*(f"✔ {name} (1ms)" for name in PAIRS), *reports, "ℹ fail 2", "failing tests:", *reports]
+    shown = fold(lines, command="node --test", exit_code=1).text
+    assert shown.count("sums") == 1 and shown.count("rounds") == 1

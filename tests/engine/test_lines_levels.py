@@ -65,7 +65,7 @@ def test_a_budget_is_a_hard_cap_at_every_level(level, budget):
 def test_a_budget_counts_the_errors_that_it_cuts():
     lines = [f"error: {a} cannot follow {b}" for a in "pqrstuvwxyz" for b in ("one", "two or three")]
     shown = fold([f"{line} in step {'x' * n}" for n, line in enumerate(lines)] * 1, budget=120, min_tokens=0).text
-    assert "error lines, lines" in shown
+    assert any(line.startswith("… ") and " error lines, " in line for line in shown.split("\n"))
 
 
 def test_a_clients_character_limit_is_met():

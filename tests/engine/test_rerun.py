@@ -77,3 +77,17 @@ async def test_since_works_through_the_tool_and_the_command():
         second = text_of(await client.call_tool("compress_text", {"text": fixture("rerun/pytest-2"), "since": id}))
     assert "1 failure gone" in second
     assert refold("compress", "--since", id, input=fixture("rerun/pytest-2").encode()).stdout.decode() == second
+
+
+def test_failures_with_one_name_are_told_apart_by_their_places(store):
+    def run(failing):
+        def record(n):
+            report = ["  ---", f"    actual: {failing.get(n)}", f"    at: Test.run (test/cart.js:{n}:4)", "  ..."]
+            return [f"not ok {n} should be equal", *report] if n in failing else [f"ok {n} should be equal"]
+
+        return "\n".join([*(line for n in range(1, 200) for line in record(n)), f"# fail  {len(failing)}"])
+
+    again = rerun(store, run({10: 1, 20: 2, 30: 3}), run({20: 2, 30: 7, 40: 4})).text
+    for state, line in {"gone": 10, "unchanged": 20, "changed": 30, "new": 40}.items():
+        assert re.search(rf"… 1 failure {state}\b.*: should be equal \(test/cart.js:{line}\b", again), again
+    assert "1 as before" in again

@@ -7,10 +7,9 @@ from itertools import accumulate, compress, takewhile
 from refold.engine import view
 from . import roles
 from .render import Hidden, Selection
-from .units.findings import Finding
+from .units.findings import Finding, Key
 from .units.unit import Unit, Units
 
-_LONGEST = 2400  # characters of a list
 _EVERY_LINE_UP_TO, _A_FEW_LINES = 60, 16  # places of one message; past that, so many characters of each file's
 _SECTION = 8  # lines under a heading, within which even a line that is only rare is taken to be about it
 
@@ -18,7 +17,7 @@ _SECTION = 8  # lines under a heading, within which even a line that is only rar
 def complete(selection: Selection, units: Units, findings: list[Finding], rooms: dict[Unit, int], room: int) -> None:
     """`rooms` has the units that are shown. `room` is for the failing tests that nothing else names."""
     _keep_headings_true(selection, units, [unit for unit in rooms if not unit.parent])
-    shown = {unit.finding: min(4 * own, _LONGEST) for unit, own in rooms.items() if unit.finding}
+    shown = {unit.finding: own for unit, own in rooms.items() if unit.finding}
     for line in (line for each in shown for part in each.parts for line in part.lines[1:]):
         selection.hidden[line] = Hidden.ATTACHED  # a frame and its source count as one
     told = [each for family in units.families if len(family) > 1 for each in _tell_family(selection, family, shown)]
@@ -48,53 +47,48 @@ def _keep_headings_true(selection: Selection, units: Units, chosen: list[Unit]) 
 
 
 def _tell_family(selection: Selection, family: list[Finding], shown: dict[Finding, int]) -> list[Finding]:
-    """Lists each hidden finding under the shown one that is most like it. Returns those that are listed."""
+    """Lists each hidden finding under the shown one that is most like it. Returns those that the view so tells of."""
     firsts = {each.message: each for each in reversed(family) if each in shown}
-    others, listed = defaultdict[Finding, list[Finding]](list), []
+    others, told = defaultdict[Finding, list[Finding]](list), {each.key for each in family if each in shown}
     for each in (each for each in family if firsts and each not in shown):
         others[firsts.get(each.message) or next(reversed(firsts.values()))].append(each)
     for first, rest in others.items():
-        note, told = (_other_tests if first.name else _other_places)(first, rest, shown[first])
-        if note:
-            selection.notes[max(filter(selection.shown.__contains__, range(first.block.start, first.block.end)))] = note
-        elif told and not first.name:
-            selection.alike[first.block.head] = len(told)
-        for each in told:
-            selection.hide(each.block.start, each.block.end, Hidden.REPEAT)
-        listed += told
+        told.add((first.name, "", first.message))
+        if new := [*{each.key: each for each in rest if each.key not in told and (each.name or each.line)}.values()]:
+            last = max(filter(selection.shown.__contains__, range(first.block.start, first.block.end)))
+            selection.notes[last] = (_other_tests if first.name else _other_places)(first, new, told, shown[first])
+        elif not first.name:
+            selection.alike[first.block.head] = sum(each.key in told for each in rest)
+    for each in (listed := [each for each in family if each.key in told and each not in shown]):
+        selection.hide(each.block.start, each.block.end, Hidden.REPEAT)
     return listed
 
 
-def _other_tests(first: Finding, others: list[Finding], room: int) -> tuple[str, list[Finding]]:
-    if all((each.name, each.where, each.message) == (first.name, first.where, first.message) for each in others):
-        return "", others  # the same test, reported again
+def _other_tests(first: Finding, others: list[Finding], told: set[Key], room: int) -> str:
     places = (f" ({each.where})" * (each.where not in ("", first.where)) for each in others)
     tests = [each.name + place + _differing(first, each) for each, place in zip(others[:room], places, strict=False)]
     lead = "same failure" if all(each.message == first.message for each in others) else "similar failures"
-    tests += [""] * (len(others) - len(tests))
-    return f"{lead} in {len(tests)} more: {capped(tests, room)}", others[: _fitting(tests, room)]
+    told.update(each.key for each in others[: _fitting(tests, room)])
+    return f"{lead} in {len(others)} more: {capped(tests + [''] * (len(others) - len(tests)), room)}"
 
 
-def _other_places(first: Finding, others: list[Finding], room: int) -> tuple[str, list[Finding]]:
-    told = {(first.where, first.message), ("", first.message)}
-    distinct = {key: each for each in others if each.line and (key := (each.where, each.message)) not in told}
+def _other_places(first: Finding, others: list[Finding], told: set[Key], room: int) -> str:
     by_file: dict[str, list[Finding]] = defaultdict(list)
-    for each in distinct.values():
+    for each in others:
         by_file[each.file].append(each)
-    varies = any(message != first.message for _, message in distinct)
+    varies = any(each.message != first.message for each in others)
     levels = takewhile(lambda names: len(set(names)) == 1, zip(*(f.split("/")[:-1] for f in by_file), strict=False))
     folder = "".join(f"{names[0]}/" for names in levels) * (len(by_file) > 2)
     names = [file.removeprefix(folder) for file in by_file]
-    share = room // (len(names) or 1) if varies or len(distinct) <= _EVERY_LINE_UP_TO else _A_FEW_LINES
+    share = room // len(names) if varies or len(others) <= _EVERY_LINE_UP_TO else _A_FEW_LINES
     files = []
     for name, found in zip(names[: _fitting(names, room)], by_file.values(), strict=False):
         # Among values, a bare line would read as having its neighbour's.
         lines = [each.line + (_differing(first, each) or " (as above)") if varies else each.line for each in found]
         files.append(f"{name}:{capped(lines, share)}")
-        told.update((each.where, each.message) for each in found[: _fitting(lines, share)])
+        told.update(each.key for each in found[: _fitting(lines, share)])
     more = f" and {view.plural(len(names) - len(files), 'more file')}" * (len(files) < len(names))
-    note = f"{len(distinct)} more like this{f' in {folder}' * bool(folder)}: {'; '.join(files)}{more}"
-    return note * bool(distinct), [each for each in others if (each.where, each.message) in told]
+    return f"{len(others)} more like this{f' in {folder}' * bool(folder)}: {'; '.join(files)}{more}"
 
 
 def _differing(first: Finding, other: Finding) -> str:
@@ -123,12 +117,12 @@ def _tell_lines(selection: Selection, units: Units, rooms: dict[Unit, int]) -> N
     """Each hidden look-alike is listed by the words in which it differs, or counted by the line most like it."""
     shown, run, taken = selection.shown, selection.run, set[int]()
     for members in (members for members in units.lists if units.by_line[members[0]] in rooms):
-        rest, room = [line for line in members if line not in shown], 4 * rooms[units.by_line[members[0]]]
+        rest, room = [line for line in members if line not in shown], rooms[units.by_line[members[0]]] // 2
         rows = [run.lines[line].split() for line in (members[0], *rest)]
         varying = [n for n, column in enumerate(zip(*rows, strict=False)) if len(set(column)) > 1]
         values = [" ".join(row[n] for n in varying)[:200] for row in rows[1:]]
         if varying and not (len(values) > _EVERY_LINE_UP_TO and all(map(str.isdigit, values))):
-            distinct, room = list(dict.fromkeys(values)), min(room, _LONGEST // 2)
+            distinct = list(dict.fromkeys(values))
             selection.notes[members[0]] = f"{len(rest)} more like this: {capped(distinct, room)}"
             taken.update(members)
             listed = set(distinct[: _fitting(distinct, room)])

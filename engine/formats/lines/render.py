@@ -22,7 +22,7 @@ class Hidden:
 
 
 # A gap's words for one and for many, and the roles that are hidden so unless a selection says otherwise.
-# It always counts the first five, and another if that is most of the gap.
+# It always counts the first seven, and another if that is most of the gap.
 _COUNTED = {
     Hidden.ERROR: ("error line", "error lines", roles.ERRORS),
     Hidden.WARNING: ("warning line", "warning lines", roles.WARNINGS),
@@ -133,6 +133,6 @@ def _describe(hidden: bytearray) -> str:
     uncounted = {Hidden.ATTACHED, Hidden.SUITE} if Hidden.PASSED in hidden else {Hidden.ATTACHED}
     counts = {why: hidden.count(why) for why in sorted(set(hidden) - uncounted)}
     total = sum(counts.values())
-    named = {why: n for why, n in counts.items() if why != Hidden.OTHER and (why <= Hidden.SKIPPED or 2 * n > total)}
+    named = {why: n for why, n in counts.items() if why != Hidden.OTHER and (why <= Hidden.SAME or 2 * n > total)}
     named[Hidden.OTHER] = (total - sum(named.values())) * bool(named)
     return ", ".join(f"{n} {_COUNTED[why][:2][n > 1]}" for why, n in named.items() if n) or f"{len(hidden)} more"

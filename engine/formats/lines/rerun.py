@@ -1,7 +1,7 @@
 """What changed since an earlier run of the same command. The view does not rely on the earlier one."""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable
 from dataclasses import replace
 from operator import attrgetter
@@ -19,7 +19,7 @@ from .select import Selector
 from .units import parts
 from .units.findings import Finding
 
-_Named = dict[str, Finding]
+_Named = dict[Finding, str]
 _identity = attrgetter("name", "file", "message")  # of a finding; line numbers move with every edit
 _LEAST_LIKENESS = 0.3
 _NEEDED = frozenset(["heads trouble", "is the last line", "frames a failing step"])
@@ -56,33 +56,51 @@ def _changes(before: Output, now: Output, id: str) -> Callable[[int | None], Sel
     selector = Selector(now.run, units, [each for each in now.findings if each not in settled], now.kept)
     errors = [[each for each in output.findings if each.block.is_error] for output in (before, now)]
     noun, (old, new) = ("failure", errors) if any(errors) else ("diagnostic", [before.findings, now.findings])
-    states = _states(now, _named(old), _named(new), settled, id)
+    states = _states(now, _named(old), _named(new), id).items()
 
     def select(count: int | None) -> Selection:
         selection, room = selector.select(count), _ROOM if count is None else min(_GIST * count, _ROOM)
         for each in settled:
             selection.hide(each.block.start, each.block.end, Hidden.SAME)
-        told = [f"{view.plural(len(names), noun)} {state}: {capped(names, room)}" for state, names in states]
+        lists = ((state, len(names), capped(names, room // 6 if "gone" in state else room)) for state, names in states)
+        told = [f"{view.plural(number, noun)} {state}: {names}" for state, number, names in lists if number]
         selection.closing += told or [f"compared with {id}: only what changed is shown"]
         return selection
 
     return select
 
 
-def _states(now: Output, old: _Named, new: _Named, settled: set[Finding], id: str) -> list[tuple[str, list[str]]]:
+def _states(now: Output, old: _Named, new: _Named, id: str) -> dict[str, list[str]]:
     """An unchanged failure comes with enough to act on: its place, and its message unless another had the same."""
-    unchanged, said = [], set()
-    for each in filter(settled.__contains__, new.values()):
+    unchanged, said, times = [], set(), Counter(old.values()) | Counter(new.values())  # tests may share a name
+    same = _take_pairs(old, new, lambda each, _: (_identity(each), each.line), lambda each, _: _identity(each))
+    changed = _take_pairs(old, new, lambda each, name: (name, each.where * (times[name] > 1)))
+    for each in same:
         lines = [now.run.body(part.lines[0]).removeprefix("E ") for part in each.parts if part.kind in parts.SAYING]
-        message = " ".join([line for line in lines if not line.startswith(("expect(", " +"))][:2]) or each.message
+        message = " ".join([line for line in lines if not line.startswith(("expect(", " +"))][:4]) or each.message
         key = each.message if each.name else each.family
         told = f"{each.where} {shorten(message, _GIST, placeholder=' …').lstrip(': ') * (key not in said)}".strip()
         unchanged.append(f"{each.name} ({told})".removesuffix(" ()") if each.name else told)
         said.add(key)
-    changed = [name for name in new if name in old and new[name] not in settled]
-    fresh, gone = [name for name in new if name not in old], [name for name in old if name not in new]
-    states = {"new": fresh, "changed": changed, f"gone since {id}": gone, f"unchanged since {id}": unchanged}
-    return [(state, names) for state, names in states.items() if names]
+    states = {
+        state: [name + f" ({each.where})" * bool(times[name] > 1 and each.where) for each, name in named.items()]
+        for state, named in {"new": new, "changed": changed, f"gone since {id}": old}.items()
+    }
+    return states | {f"unchanged since {id}": unchanged}
+
+
+def _take_pairs(old: _Named, new: _Named, *keys: Callable[[Finding, str], object]) -> _Named:
+    """Takes out of both the findings that have a like in the other, by each key in turn. Returns the new ones."""
+    taken = {}
+    for key in keys:
+        waiting = defaultdict(list)
+        for each, name in reversed(old.items()):
+            waiting[key(each, name)].append(each)
+        for each, name in list(new.items()):
+            if likes := waiting[key(each, name)]:
+                del old[likes.pop()]
+                taken[each] = new.pop(each)
+    return taken
 
 
 def _likeness(before: Output, now: Output) -> float:
@@ -99,4 +117,5 @@ def _steady(line: str) -> str:
 def _named(found: list[Finding]) -> _Named:
     """Each failure once, though a runner may name it as it runs, in its report and in its summary."""
     reports = [each for each in found if each.is_whole] or [each for each in found if each.name]
-    return {each.name or f"{each.file} {each.message[:_GIST].strip(':- ')}".strip(): each for each in reports or found}
+    distinct = {each.key if each.is_whole or not each.name else each.name: each for each in reports or found}
+    return {each: each.name or f"{each.file} {each.message[:_GIST].strip(':- ')}".strip() for each in distinct.values()}

@@ -19,6 +19,7 @@ class Role:  # not an enum, whose members are slow to look up
     GUTTER, CARET = b"zA"  # quoted source, and the mark under it
     FIGURE = ord("B")  # a measurement, or a row of a table or tree
     RUNNER = ord("C")  # a CI system's own words
+    HUNK = ord("D")  # starts a part of a unified diff
 
 
 NAMES = {role: name.lower().replace("_", " ") for name, role in vars(Role).items() if name.isupper()}

@@ -14,7 +14,7 @@ from .units.unit import Unit, Units
 _TURN, _SEARCH = 2100, 1.6  # tokens: going back takes a turn, and a search that grows with the original
 _CI_JOB = 7.5  # times the price: nothing says where in a whole job to look
 _GAP, _MOST_TOKENS = 16, 9000  # a view any longer is read no better than the original
-_NARROW, _WIDEST = 400, 7000  # characters of one line
+_NARROW, _WIDEST, _LONGEST_LIST = 400, 7000, 2400  # characters of one line, and of a list of look-alikes
 
 
 class Selector:
@@ -48,7 +48,8 @@ class Selector:
             is_list = unit.features["role"] == "verdict" or "␍" in self.run.lines[unit.lines[0]]  # of packages or rows
             width = max(least, min(4 * room, _WIDEST) if is_list else min(room, int(self.price / 4)))
             selection.shown |= {line: max(width, selection.shown.get(line, 0)) for line in unit.lines}
-        accounts.complete(selection, self.units, self.findings, rooms, int(self.price / bar / 4))
+        lists = {unit: min(4 * room, _LONGEST_LIST) for unit, room in rooms.items()}
+        accounts.complete(selection, self.units, self.findings, lists, int(self.price / bar / 4))
         return selection
 
 

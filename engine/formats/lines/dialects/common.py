@@ -31,6 +31,7 @@ RULES = [
     starts(Role.TITLE, r"[✖✕✗✘×❌]\ufe0f? (?!\d+ (?:problem|test|error|of))", "  ✕ sums"),
     starts(Role.TITLE, rf"\[ *FAIL(?:ED)? *\](?! \d+ test)|{WORKER}FAIL(?:ED)?:?\s+(?![(\d\s])", "FAIL: sums"),
     starts(Role.BANNER, r"[=!-]{3,} .* [=!-]{3,}$", "=== FAILURES ==="),
+    starts(Role.HUNK, r"@@ -\d[\d,]* \+\d[\d,]* @@", "@@ -1,9 +1,5 @@"),
     starts(Role.TRACE, r"(?i:stack ?(?:back)?trace(?:back)?|backtrace|call stack):$", "stack backtrace:"),
     starts(Role.NOTE, rf"(?:{AT}:? +|= |\[\d+\] )?(?:{_NOTES})(?:\[\w+\])?:", "a.c:3:1: note: declared here"),
     starts(Role.FRAME, r"at \S.{0,500}(?:[:(]\d+\)?|\)|line \d+\.?|\])(?: \{)?$", "  at sum (src/cart.js:3:9)"),

@@ -5,6 +5,7 @@ from .rule import AT, WORKER, ends, library, starts
 
 RULES = [
     starts(Role.ANNOUNCE, r"[^\s:]++(?<=\.py)::[^\s\[]++(?:\[.*\](?<!%\])(?<!\d/\d\]))? ?$", "t.py::test_sum "),
+    starts(Role.BLANK, r"(?:_ ){9,}+_?$", "_ _ _ _ _ _ _ _ _ _ "),
     starts(Role.TITLE, r"_+ (?!_ )\S.* _+$", "____ test_sum ____"),
     starts(Role.TITLE, rf"{WORKER}ERROR:? (?:\w+ \([\w.]+\)|\S+\.py(?:::| |$))", "ERROR: test_sum (t.T)"),
     starts(Role.WARNING, r"[^\s:]++::\S+ RERUN", "t.py::test_sum RERUN"),

@@ -12,9 +12,9 @@ from . import patterns
 
 # Where the starts of several roles match, the first of these wins.
 _PRECEDENCE = (
-    *(Role.CARET, Role.GUTTER, Role.RULE, Role.ANNOUNCE, Role.SUITE_PASSED, Role.SKIP, Role.PASSED, Role.TITLE),
-    *(Role.BANNER, Role.TRACE, Role.CHAIN, Role.PRELUDE, Role.NOTE, Role.LIBRARY, Role.FRAME, Role.CALLER),
-    *(Role.DIAGNOSTIC, Role.WARNING, Role.PROGRESS, Role.FIGURE, Role.PATH, Role.CHATTER),
+    *(Role.BLANK, Role.HUNK, Role.CARET, Role.GUTTER, Role.RULE, Role.ANNOUNCE, Role.SUITE_PASSED, Role.SKIP),
+    *(Role.PASSED, Role.TITLE, Role.BANNER, Role.TRACE, Role.CHAIN, Role.PRELUDE, Role.NOTE, Role.LIBRARY, Role.FRAME),
+    *(Role.CALLER, Role.DIAGNOSTIC, Role.WARNING, Role.PROGRESS, Role.FIGURE, Role.PATH, Role.CHATTER),
 )
 _OPEN_TO_WORDS = bytes([Role.PLAIN, Role.DIAGNOSTIC, Role.BANNER, Role.PROGRESS, Role.FIGURE, Role.CHATTER])
 

@@ -8,11 +8,12 @@ from .. import roles
 from ..read.run import Run
 from ..roles import Role
 
-_OPENING = re.compile(b"[%b]" % bytes([Role.TITLE, Role.TRACE, Role.FRAME, Role.PRELUDE, *roles.ALARMS]))
+_OPENING = re.compile(b"[%b]" % bytes([Role.TITLE, Role.TRACE, Role.FRAME, Role.PRELUDE, Role.HUNK, *roles.ALARMS]))
 _QUOTING = re.compile(b"[%b](?:%c%c|%b)" % (roles.ALARMS, Role.FRAME, Role.GUTTER, roles.QUOTED))
 _NOTE_AHEAD = re.compile(b"%c{1,50}%c" % (Role.PRELUDE, Role.NOTE))
 _PRELUDES = re.compile(b"%c[%c%b]*" % (Role.PRELUDE, Role.PRELUDE, roles.QUOTED))
 _PAIR = re.compile(b"%c%c(?:%c|$)" % (Role.PLAIN, Role.FRAME, Role.BLANK))
+_IN_A_DIFF = re.compile(r"(?!--- \S)[-+ @\\]|$")
 _RESULT = re.compile(b"[%b]" % roles.RESULTS)
 _NEXT_TEST = roles.RESULTS + bytes([Role.ANNOUNCE, Role.SUITE, Role.RUNNER])
 _SECTION = re.compile(b"[%c%c%c]" % (Role.TITLE, Role.BANNER, Role.VERDICT))
@@ -39,7 +40,8 @@ def find(run: Run, kind: Kind) -> list[Block]:
     free = position = 0
     while opening := _OPENING.search(run.roles, position):
         index, position = opening.span()
-        if block := _report(run, index) or _late_result(run, index, free) or _diagnostic(run, index, free, kind):
+        own = _report if run.roles[index] == Role.TITLE else _diff if run.roles[index] == Role.HUNK else None
+        if block := own(run, index) if own else _late_result(run, index, free) or _diagnostic(run, index, free, kind):
             while blocks and blocks[-1].start >= block.start:
                 blocks.pop()
             blocks.append(block)
@@ -47,9 +49,14 @@ def find(run: Run, kind: Kind) -> list[Block]:
     return blocks
 
 
-def _report(run: Run, title: int) -> Block | None:
-    if run.roles[title] != Role.TITLE:
-        return None
+def _diff(run: Run, hunk: int) -> Block:
+    """One file's diff, which a check prints to say what it expected."""
+    start = hunk - 2 if hunk > 1 and run.body(hunk - 2).startswith("--- ") else hunk
+    end = next((n for n in range(hunk, len(run)) if not _IN_A_DIFF.match(run.carried(n), run.indent(hunk))), len(run))
+    return Block(start, start, max(end, hunk + 1), True)
+
+
+def _report(run: Run, title: int) -> Block:
     # Some runners print a test's output between its announcement and its result.
     announced = run.roles.rfind(Role.ANNOUNCE, max(title - _LONGEST_FLAT_REPORT, 0), title)
     is_awaited = 0 <= announced < title - 1 and run.body(announced).rpartition(" ")[2] in run.lines[title]
@@ -134,12 +141,13 @@ def _payload_end(run: Run, head: int, with_paragraph: bool) -> int:
     """`with_paragraph` also takes in the lines that follow without indentation, up to a blank one."""
     depth = run.indent(head)
     awaits_message = run.roles[head] in (Role.TRACE, Role.FRAME)  # these come before their message
-    flat = _LONGEST_PARAGRAPH if with_paragraph else 0
+    introduces = run.roles[head] == Role.ERROR and run.lines[head].endswith(":")  # a list, perhaps after a blank line
+    flat = _LONGEST_PARAGRAPH if with_paragraph or introduces else 0
     end = head + 1
     while (index := run.next_filled(end)) < min(len(run), end + 3):
         role, deeper = run.roles[index], run.indent(index) - depth
         belongs = _belongs(run, head, end - 1, index, deeper > 0)
-        if belongs is None and index == end:
+        if belongs is None and (index == end or (introduces and end == head + 1)):
             if awaits_message and role in _LAST_WORDS:
                 belongs, awaits_message = True, False
             elif flat and role in (Role.PLAIN, Role.WARNING) and not (deeper or _is_routine(run, head, index)):

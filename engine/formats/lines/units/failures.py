@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 
 from .. import roles
+from ..read import patterns
 from ..read.run import Run
 from . import parts, templates
 from .findings import Finding
@@ -11,7 +12,7 @@ from .unit import Features, Unit, Units
 
 # These only bound the work: nothing beyond them would score high enough.
 _MOST_FAMILIES, _MOST_VARIANTS, _MOST_PLACES, _FIRST_PARTS, _LAST_PARTS = 300, 24, 4, 32, 10
-_ASIDES = (parts.SOURCE, parts.DETAIL, parts.LIBRARY, parts.ARGUMENT)
+_ASIDES = (parts.SOURCE, parts.DETAIL, parts.LIBRARY, parts.LIBRARY_NOTE, parts.ARGUMENT)
 _ECHO = "repeated test name"
 _FLOOD = 20  # look-alikes under an alarm; so many are the tool going on with its work, not the message
 _CROWD = 40  # distinct failing tests; past so many, one cause is likely behind them
@@ -81,15 +82,14 @@ def _offer_parts(units: Units, run: Run, heart: Unit, own: list[parts.Part], ran
     totals, numbers, here = Counter(part.kind for part in own), Counter[str](), set[str]()
     for kind, lines in ((part.kind, part.lines) for part in own):
         line, before, after = lines[0], numbers[kind], totals[kind] - numbers[kind] - 1
+        place = kind in (parts.NOTE, parts.FRAME) and patterns.PLACE.search(run.lines[line], 0, 600)
+        body = place[0] if place else run.body(line)  # a second note or frame at one place says much the same
         numbers[kind] += 1
-        if (
-            kind == parts.OUTPUT
-            or line in flood
-            or not (before < _FIRST_PARTS or after < _LAST_PARTS or line in notable)
-        ):
+        is_buried = before >= _FIRST_PARTS and after >= _LAST_PARTS and line not in notable
+        if kind == parts.OUTPUT or line in flood or is_buried:
             units.owners |= {line: heart} if kind == parts.OUTPUT or kind in parts.SAYING else {}
         elif line not in heart.lines and (kind not in _ASIDES or rank < 5):
-            body, distance = run.body(line), min(abs(line - each) for each in heart.lines).bit_length()
+            distance = min(abs(line - each) for each in heart.lines).bit_length()
             features: Features = {
                 "reason": kind,
                 f"others before this {kind}": before.bit_length(),
@@ -101,7 +101,7 @@ def _offer_parts(units: Units, run: Run, heart: Unit, own: list[parts.Part], ran
                 "in a diff": notable.get(line, "no"),
             }
             units.all.append(Unit(lines, "part", features, heart))
-        here.add(run.body(line))
+        here.add(body)
     said |= here
 
 

@@ -13,6 +13,7 @@ from ..roles import Role
 from . import blocks, parts
 from .parts import Part
 
+Key = tuple[str, str, str]
 _MARKS = re.compile(
     r"^(?:[-_]{1,200} |[●✖✕✗✘×❌]\ufe0f? |\d+\) +|not ok \d*(?: -)? ?|\[gw\d+\] |\[ *\d+%\] |\[ *FAIL(?:ED)? *\] "
     r"|(?:FAIL(?:ED)?|ERROR|Failed)(?::|\s)\s*(?!at |coll)|test (?=\S+ \.\.\. ))+"
@@ -23,7 +24,7 @@ _VALUE = re.compile(
     r"|(?<![\w.-])(?:[\w.-]*+/[\w./-]+|[\w-]++\.\w[\w.]*|[^\W_]++_\w+)|\d+"
 )
 _SOURCE = re.compile(r"[;{]$| [-+=!]?= |\w\(|^[-+] |^(?:assert|return|import|from|def|class|with|for|if|@)\b")
-_OWNER = re.compile(r"^.*(?:::| [›>] |\.(?=test)|ERROR collecting )")
+_OWNER = re.compile(r"^.*(?:::| [›>] |\.(?=test)|ERROR (?:collecting|at \w+ of) )")
 _BARE_PLACE = re.compile(r"(?:[Ll]ine )?(?P<line>\d+)(?::\d+)?(?=:? )")  # its file is named on a line above
 _SPLIT_PLACE = re.compile(rf"(?P<file>{FILE}): (?=.*? line (?P<line>\d+))")  # its line comes after the message
 _FILE_HEADING = re.compile(rf"(?:FILE: |Line +)?(?P<file>{FILE}):?$")
@@ -43,6 +44,7 @@ class Finding:
     test: str = ""  # the end of its name, which is the same as it runs, in the report and in the summary
     where: str = ""  # its file and line
     is_whole: bool = False  # it reports on a failing test, rather than only naming one
+    key: Key = ("", "", "")  # equal for a report that is only printed again
 
 
 def find(run: Run) -> list[Finding]:
@@ -66,6 +68,7 @@ def find(run: Run) -> list[Finding]:
         is_told_by_head = run.roles[block.head] in roles.PLACED and len(head) > 30
         finding.family = without_values(" ".join(head.split()) if is_told_by_head else finding.message)
         finding.where = f"{finding.file}:{finding.line}" * bool(finding.line)
+        finding.key = finding.name, finding.where, finding.message
         finding.is_whole = all((finding.name, finding.parts, finding.message))
     return findings
 

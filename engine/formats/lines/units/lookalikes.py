@@ -37,6 +37,7 @@ def _offer_group(units: Units, run: Run, members: list[int]) -> None:
     is_alarm, is_a_count = role in roles.ALARMS, role in (Role.FIGURE, Role.VERDICT) and not logged
     is_routine = is_list or (len(members) > (8 if is_alarm else 3) and not is_a_count and run.kind != "ci")
     most = (8 if is_alarm else 3) if logged else _MOST_OFFERED.get(role, 30 if run.kind == "ci" else 8)
+    most *= not is_list or is_alarm or run.kind == "ci"  # the list under the first has the others
     _offer_some(units, run, members, most, {"reason": "sample"}, is_routine=is_routine)
 
 
@@ -77,7 +78,12 @@ def _is_list(run: Run, members: list[int]) -> bool:
     if run.kind == "install" and role not in roles.ALARMS:
         return ": " not in run.body(members[0]) and patterns.INSTALLED.match(run.body(members[0])) is not None
     is_a_file = role in (Role.PLAIN, Role.PATH) and 0 < len(words) <= 4 and patterns.FILE_NAME.search(words[-1])
-    are_files = is_a_file and run.kind != "test" and 1 < len({run.shape_of[index] for index in members}) < 250
+    are_files = (
+        is_a_file
+        and run.kind != "test"
+        and not words[0].endswith("ing")
+        and 1 < len({run.shape_of[index] for index in members}) < 250
+    )
     return role in roles.ALARMS or bool(are_files)
 
 

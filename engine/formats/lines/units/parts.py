@@ -12,13 +12,14 @@ from .blocks import Block
 ALARM, MESSAGE, LABEL = "alarm", "message", "label"  # what it says; a label is written under quoted source
 FRAME, RAISER, LIBRARY = "frame", "raising frame", "library frame"
 FAILING, SOURCE, ARGUMENT = "failing source", "source", "argument"
-NOTE, LEAD_UP, DETAIL, OUTPUT = "note", "lead-up", "detail", "output"
+NOTE, LIBRARY_NOTE, LEAD_UP, DETAIL, OUTPUT = "note", "library note", "lead-up", "detail", "output"
 SAYING = (ALARM, MESSAGE, LABEL)
 ESSENTIAL = (*SAYING, FAILING, RAISER)
 
 CHANGE = re.compile(r"(?:E +)?[-+<>!] ?")
 _QUOTES_SOURCE = re.compile(r"File \"|.*:\d+: in \S")
-_DETAIL = re.compile(r"(?:duration_ms|type|failureType|stack|operator): |(?:---|\.\.\.|E)$")
+_REPORTS = re.compile(r"(?i)assert|expect[(e]|should|panicked at")
+_DETAIL = re.compile(r"(?:duration_ms|type|failureType|stack|operator|generatedMessage): |(?:---|\.\.\.|E)$")
 
 
 @dataclass(slots=True)
@@ -47,34 +48,34 @@ def is_innermost_last(run: Run, block: Block, frame: int) -> bool:
 
 def _entries(run: Run, filled: list[int]) -> list[Part]:
     """A traceback that quotes whole functions, with `>` at the failing line and `E` before the message."""
-    parts, quoted = list[Part](), list[int]()
+    parts, said, quoted = list[Part](), list[Part](), list[int]()  # a message goes after the frame that raised it
     for index in filled:
         role, line = run.roles[index], run.carried(index)
         if line.startswith("E ") or line == "E":
-            parts.append(Part(MESSAGE if line[1:].strip() else DETAIL, [index]))
-        elif role in roles.FRAMES and not line.startswith(" "):
-            parts += _function(run, [n for n in quoted if role == Role.FRAME or run.carried(n).startswith(">")])
-            marked = parts.pop().lines if role == Role.LIBRARY and parts and parts[-1].lines[0] in quoted else []
-            parts.append(Part(FRAME if role == Role.FRAME else LIBRARY, [index, *marked]))
-            quoted = []
-        elif role == Role.CHAIN:
-            parts.append(Part(NOTE, [index]))
+            said.append(Part(MESSAGE if line[1:].strip() else DETAIL, [index]))
+        elif role in (Role.FRAME, Role.LIBRARY, Role.CHAIN) and not line.startswith(" "):
+            parts += [*said, Part(NOTE, [index])] if role == Role.CHAIN else _entry(run, quoted, index) + said
+            said, quoted = [], []
         elif parts and line.startswith(" ") and _is_quoted_by(run, parts[-1], index):
             parts[-1].lines.append(index)
-        elif not line.startswith("_ _ _"):
-            quoted.append(index)
-    return parts + [Part(OUTPUT, [index]) for index in quoted]
-
-
-def _function(run: Run, quoted: list[int]) -> list[Part]:
-    parts: list[Part] = []
-    for index, line in zip(quoted, map(run.carried, quoted), strict=True):
-        kind = FAILING if line.startswith(">") else SOURCE if line.startswith((" ", "self = ", "[gw")) else ARGUMENT
-        if run.roles[index] == Role.CARET and parts:
-            parts[-1].lines.append(index)
         else:
-            parts.append(Part(kind, [index]))
-    return parts
+            quoted.append(index)
+    return parts + said + [Part(OUTPUT, [index]) for index in quoted]
+
+
+def _entry(run: Run, quoted: list[int], frame: int) -> list[Part]:
+    """A frame, and the function that is quoted above it. Of a library's, only the failing line counts."""
+    parts, is_ours = list[Part](), run.roles[frame] == Role.FRAME
+    for index, line in zip(quoted, map(run.carried, quoted), strict=True):
+        if line.startswith(" ") and run.roles[index] in roles.ALARMS:
+            run.roles[index] = Role.PLAIN  # source that speaks of errors is none
+        if is_ours and run.roles[index] == Role.CARET and parts:
+            parts[-1].lines.append(index)
+        elif line.startswith(">") and not line.endswith("???"):
+            parts.append(Part(FAILING, [index]))
+        elif is_ours:
+            parts.append(Part(SOURCE if line.startswith((" ", ">", "self = ", "[gw")) else ARGUMENT, [index]))
+    return [*parts, Part(FRAME, [frame])] if is_ours else [Part(LIBRARY, [frame, *(p.lines[0] for p in parts[-1:])])]
 
 
 def _is_quoted_by(run: Run, part: Part, index: int) -> bool:
@@ -97,7 +98,7 @@ def _payload(run: Run, filled: list[int], *, has_mark: bool) -> list[Part]:
             parts.append(Part(FRAME if role == Role.FRAME else LIBRARY, [index, *caller, *state]))
         elif role == Role.TRACE and "goroutine" in run.lines[index]:
             state = [index]
-        elif role == Role.GUTTER and parts and parts[-1].kind in (LIBRARY, NOTE):
+        elif role == Role.GUTTER and parts and parts[-1].kind in (LIBRARY, NOTE, LIBRARY_NOTE):
             parts[-1].lines.append(index)
         else:
             parts.append(Part(_kind(run, index, has_mark), [index]))
@@ -110,7 +111,7 @@ def _kind(run: Run, index: int, has_mark: bool) -> str:
     if role in (Role.NOTE, Role.PRELUDE):
         place = patterns.PLACE.match(body)
         is_library = patterns.LIBRARY.search(place["file"] if place else body if role == Role.PRELUDE else "")
-        return LIBRARY if is_library else NOTE if role == Role.NOTE else LEAD_UP
+        return (LIBRARY_NOTE if is_library else NOTE) if role == Role.NOTE else DETAIL if is_library else LEAD_UP
     if role in roles.QUOTED:
         is_failing = is_underlined or body.startswith((">", "❯", "→")) or not has_mark
         return LABEL if re.match(r"[|│┃].*[^\W\d_]", body) else FAILING if is_failing else SOURCE
@@ -122,7 +123,7 @@ def _kind(run: Run, index: int, has_mark: bool) -> str:
 
 
 def _mark_raisers(run: Run, block: Block, parts: list[Part]) -> None:
-    """The innermost frame of each stack raised the error, unless a library only asserted for the project's code."""
+    """The innermost frame of each stack raised the error, unless a library only reported it for the project's code."""
     frame = next((part.lines[0] for part in parts if run.roles[part.lines[0]] in roles.FRAMES), None)
     is_last = frame is not None and is_innermost_last(run, block, frame)
     said, is_next, has_ours = run.lines[block.head], True, Role.FRAME in run.roles[block.start : block.end]
@@ -130,6 +131,6 @@ def _mark_raisers(run: Run, block: Block, parts: list[Part]) -> None:
         if part.kind in SAYING:
             said, is_next = said[-2000:] * is_next + run.lines[part.lines[0]][:200], True
         elif run.roles[part.lines[0]] in roles.FRAMES:
-            if is_next and part.kind == LIBRARY and not (has_ours and re.search("(?i)assert|expect[(e]|should", said)):
+            if is_next and part.kind == LIBRARY and not (has_ours and _REPORTS.search(said)):
                 part.kind = RAISER
             is_next = False

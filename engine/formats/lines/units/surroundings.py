@@ -8,8 +8,9 @@ from ..read.run import Run
 from ..roles import NAMES, WORDS, Role
 from .unit import Features, Units
 
-_FAR = 1 << 12  # lines
+_FAR, _TAIL = 1 << 12, 8  # lines
 _SHORT = 4000  # characters; in less, what a view could save of a failure is not worth a turn
+_WORDED = {"plain": "words", "path": "words", **dict.fromkeys(("error", "warning", "failing verdict"), "an alarm")}
 _ENDINGS = {":": "a colon", ".": "a stop", "!": "a stop", "?": "a stop", ";": "code", "{": "code", ",": "code"}
 
 
@@ -21,7 +22,9 @@ def describe(units: Units, run: Run, errors: list[int]) -> None:
     shared = {"units": len(units.by_line).bit_length(), "whole failures": whole.bit_length()}
     # How far above an error a log's last step may stand, in doublings of lines: further, if the error ended the run.
     has_crashed = 0 < len(errors) <= 8 and errors[-1] >= len(run) - 4
-    reach = {"last sample": 3 + 2 * has_crashed, "nearby": 2 * has_crashed} if run.kind == "log" else {}
+    reach = (
+        {"last sample": 3 + 2 * has_crashed, "nearby": has_crashed + (len(errors) <= 16)} if run.kind == "log" else {}
+    )
     for unit in units.all:
         line, features = unit.lines[0], unit.features
         body, role = run.body(line), run.roles[line]
@@ -35,6 +38,11 @@ def describe(units: Units, run: Run, errors: list[int]) -> None:
             features["copies before it"] = copies[body].bit_length()
             features["is logged"], features["lines of its shape"] = run.is_logged(line), alike.bit_length()
             features["warnings that compete with it"] = warnings * (role == Role.WARNING)
+            if run.kind != "ci" and not copies[body] and (worded := _WORDED.get(str(features["role"]))):
+                is_few = features.get("look-alikes") == 2 and (worded == "an alarm" or not features["is logged"])
+                features["is one of a few"] = worded if is_few else "no"
+                features["says something new"] = int(features.get("new words", 0)) > 1
+                features["ends a failed run"] = bool(errors) and len(run) - line <= _TAIL
             features["is routine, and only nearby"] = alike > 15 and features["reason"] == "nearby"
             is_step = role in WORDS or (role == Role.PROGRESS and features["role below"] != name)
             if is_step and 0 < int(features["lines before an error"]) <= reach.get(str(features["reason"]), 0):
@@ -61,6 +69,7 @@ class _Place:
         above, below = errors[before - 1] if before else -_FAR, errors[after] if after < len(errors) else last + _FAR
         return {
             "stage": self._stage(first) if self.run.steps.failing else "no known step",
+            "in a task with no error": bool(errors) and self._is_in_a_clean_task(first),
             "role above": NAMES[played[first - 1]] if first else "none",
             "role below": NAMES[played[last + 1]] if last + 1 < len(played) else "none",
             "lines from the start": min(first - start, _FAR).bit_length(),
@@ -72,6 +81,10 @@ class _Place:
             "errors after it": (bisect_right(errors, end) - after).bit_length(),
             "in an error's paragraph": first - above < 30 and played.find(Role.BLANK, above, first) < 0,
         }
+
+    def _is_in_a_clean_task(self, line: int) -> bool:
+        at = bisect_left(ends := self.run.ends, line)
+        return 0 < at < len(ends) - 1 and bisect_right(self.errors, ends[at - 1]) == bisect_right(self.errors, ends[at])
 
     def _stage(self, line: int) -> str:
         steps = self.run.steps

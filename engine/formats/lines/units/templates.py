@@ -11,7 +11,7 @@ from ..read.run import Run
 Template = tuple[str, ...]
 _Bucket = dict[Template, list[int]]
 VALUE, WORD = "\0", "\1"  # stand for any value, and for any of several words
-_IS_VALUE = re.compile(rf"[/\\]|::|\w_\w.*_|{CALENDAR_WORD}")
+_IS_VALUE = re.compile(rf"[/\\]|::|\w_\w.*_|^\.\.\.\.|{CALENDAR_WORD}")
 _VARIANTS, _MOST_WORDS = 5, 60  # different words in one position, before it counts as a value; words in a line
 
 
