@@ -17,8 +17,9 @@ def warm() -> None:
     from . import alarms, tokens
     from .hints import commands
 
-    for module in ("pipeline", "formats.registry", "formats.lines.rerun"):
-        import_module(f"{__package__}.{module}")
+    import_module(f"{__package__}.pipeline")
+    for module in ("registry", "lines.rerun", "json.document", "page.document", "page.html"):
+        import_module(f"{__package__}.formats.{module}")
     commands.classify("true")
     alarms.pattern()
     tokens.load()

@@ -34,12 +34,11 @@ _QUICK_PATTERN = "(?>" + PATTERN.replace(r"|\s+(?!\S)", r")|\s+(?!\S)")
 _ZEROED = bytes.maketrans(b"123456789", b"0" * 9)
 _ASCII = bytes(range(128))
 _ALPHANUMERIC = bytes(byte if chr(byte).isalnum() else 32 for byte in range(256))
-# The sizes below which finding repeats costs more than it saves: of lines, between numbers, of words.
-_SMALL, _NUMEROUS, _WORDY = 600, 4000, 20_000
+# The sizes below which finding repeats costs more than it saves: of lines, and between numbers.
+_SMALL, _NUMEROUS = 600, 4000
 _LINE_START = rb"[ \t]*+[!-.0-~]"  # before any other, a token may go on past the line feed
 _LINE_END, _OPEN_LINE_END = re.compile(rb"\n(?=%b)" % _LINE_START), re.compile(rb"\n(?!%b)" % _LINE_START)
 _FEW_REPEATS = 0.7  # with such a share of distinct lines, the rest of a long text is not searched for repeats
-_UP_TO_A_WORDS_END = re.compile(rb"[^a-zA-Z]*+[a-zA-Z]*+(?:['\x80-\xff][^a-zA-Z]*+[a-zA-Z]*+)*+")
 _BATCH, _MOST_DISTINCT, _LARGEST_PART = 1 << 18, 100_000, 1 << 20
 _WAKING = 0.0002  # seconds
 _WINDOW = 32_768  # tiktoken overflows its stack on one enormous word or run of spaces
@@ -163,7 +162,7 @@ class Count:
     def __int__(self) -> int:
         """Counts what repeats once. That is less work than the other thread's way, but needs the interpreter."""
         started: list[tuple[int, Future[int]]] = []
-        for times, run in _by_word(self._unstarted(started)):
+        for times, run in self._unstarted(started):
             self._total += times * sum(map(_count_plainly, _windows(_text(run))))
         self._total += sum(times * future.result() for times, future in started)
         return self._total
@@ -268,21 +267,6 @@ def _by_number(zeroed: bytes) -> Iterator[Run]:
     if bare := counts.pop(b"", 0):  # two ones in a row would be one token
         yield bare, b"1"
     yield from _by_frequency(counts, b"1")
-
-
-def _by_word(runs: Iterable[Run]) -> Iterator[Run]:
-    """No token crosses from a letter to a sign, a digit or a space."""
-    words = Counter[bytes]()
-    for times, run in runs:
-        if times == 1 and len(run) >= _WORDY:
-            first, *others = _UP_TO_A_WORDS_END.findall(run)
-            words.update(others[:-2])  # the last is empty, and the one before may not end a word
-            run = b"".join([first, *others[-2:]])
-        yield times, run
-        if len(words) > _MOST_DISTINCT:
-            yield from _by_frequency(words, b"")
-            words.clear()
-    yield from _by_frequency(words, b"")
 
 
 def _by_frequency(pieces: Counter[bytes], ending: bytes) -> Iterator[Run]:

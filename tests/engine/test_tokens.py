@@ -49,7 +49,7 @@ def test_counting_by_pieces_is_exact(pieces, size):
     st.lists(st.lists(st.sampled_from(PIECES), max_size=6).map("".join), min_size=2, max_size=12),
     st.randoms(use_true_random=True),
 )
-def test_counting_distinct_lines_numbers_and_words_is_exact(parts, random):
+def test_counting_distinct_lines_and_numbers_is_exact(parts, random):
     text = "".join(random.choices([*parts, "\n", " x", "7"], k=random.choice([300, 300, 300, 9000])))
     count = tokens.Count(text)
     assert int(tokens.Count(text, aside=False)) == plain(text)
