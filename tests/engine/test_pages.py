@@ -247,3 +247,22 @@ def test_html_in_a_fetched_file_stays_exact(before):
 def test_markup_that_a_script_picked_out_stays_exact():
     part = f"### Result\n{json.dumps(FORM[FORM.index('<form') :])}\n"
     assert compress(part, store=Memory()).text == part
+
+
+@pytest.mark.parametrize("name", PAGES)
+def test_a_page_that_windows_saved_has_the_same_view(name):
+    text = PAGES[name]
+    assert body("\ufeff" + re.sub("\r?\n", "\r\n", text)) == body(text)
+
+
+@pytest.mark.parametrize("name", ["playwright-react", "devtools-datatables", "devtools-verbose"])
+def test_a_bare_snapshot_may_have_a_mark_and_padded_lines(name):
+    start, end = page.find_snapshot(PAGES[name]).span
+    bare = PAGES[name][start:end]
+    assert body("\ufeff" + bare.replace("\n", "  \n")) == body(bare)
+
+
+def test_a_marked_document_is_found_after_its_headers():
+    headers = "HTTP/1.1 200 OK\r\nServer: Kestrel\r\n\r\n"
+    plain, marked = (check_fold(headers + mark + FORM, Memory(), command=CURL) for mark in ("", "\ufeff"))
+    assert marked.kind == "page" and marked.text.split("\n")[1:] == plain.text.split("\n")[1:]

@@ -69,3 +69,9 @@ def test_pointers_and_grep_work_in_it():
 @pytest.mark.parametrize("text", [f"ROWS = {rows()!r}\n", repr(rows()).replace("'user9'", "name"), repr(rows())[:-9]])
 def test_source_and_a_literal_cut_short_are_left_alone(text):
     assert compress(text, store=Memory(), use=Use.ITEMS).text == text
+
+
+@pytest.mark.parametrize("write", [pprint.pformat, lambda value: "\n".join(map(repr, value))])
+def test_literals_that_windows_saved_have_the_same_view(write):
+    text = write(rows(paid=bool)) + "\n"
+    assert view("\ufeff" + text.replace("\n", "\r\n")) == view(text)

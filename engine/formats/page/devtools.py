@@ -7,8 +7,11 @@ from .tree import Indented, Node, Span, Tree, names, quoted
 
 _ROOT = re.compile(r"uid=\d+_\d+ RootWebArea\b")
 # A name or a value may run over several lines. In a verbose snapshot, a few nodes have no uid.
-_START = re.compile(r'(?m)^((?:  )*+)(?:uid=(\d+_\d+) ?|(?<= )(?=ignored$|InlineTextBox "|"(?:[•◦▪■]|\d+\.) "$))')
-_SECTION = re.compile(r"\n\n?## [A-Z]|\n\n")
+_START = re.compile(
+    r"(?m)(?:^|(?<=\A\ufeff))((?:  )*+)"
+    r'(?:uid=(\d+_\d+) ?|(?<= )(?=InlineTextBox "|(?:ignored|"(?:[•◦▪■]|\d+\.) ") *\r?$))'
+)
+_SECTION = re.compile(r"\n(?:## [A-Z]|\r?\n)")
 _STATES = """
     atomic autocomplete busy checked description details disableable disabled errormessage expandable expanded
     focusable focused haspopup invalid keyshortcuts level live modal multiline multiselectable orientation pressed
@@ -28,7 +31,7 @@ _CONTINUES = re.compile(r"\s|[.,;:!?)]+(?:\s|$)")
 def find(text: str, within: int) -> Span | None:
     """Where the snapshot is, if one starts within that many characters."""
     root = _ROOT.search(text, 0, within)
-    if not root or text[root.start() - 1 : root.start()] not in ("", "\n"):
+    if not root or text[: root.start()].removeprefix("\ufeff")[-1:] not in ("", "\n"):
         return None
     following = _SECTION.search(text, text.rfind("uid="))
     return root.start(), following.start() + 1 if following else len(text)
@@ -39,7 +42,7 @@ def read(text: str, span: Span) -> Tree:
     for start, following in pairwise([*_START.finditer(text, *span), None]):
         assert start
         place = (start.start(), following.start() if following else span[1])
-        node = _node(text[start.end() : place[1]].rstrip("\r\n"), place, start[2] or "")
+        node = _node(text[start.end() : place[1]].replace("\r\n", "\n").rstrip(" \n"), place, start[2] or "")
         if page:
             node.url = _relative(node.url, page)
         page = page or node.url

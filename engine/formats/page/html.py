@@ -107,7 +107,7 @@ class _Reader(HTMLParser):
         self._follows_element = False
 
     def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
-        given = {name: value or "" for name, value in attrs}
+        given = {name: _as_read(value or "") for name, value in attrs}
         self._end_implied(tag)
         parent = self._open[-1][1]
         node = _element(tag, given, self._span(len(self.get_starttag_text() or "")))
@@ -135,7 +135,7 @@ class _Reader(HTMLParser):
 
     def handle_data(self, data: str) -> None:
         parent = self._open[-1][1]
-        parent.children.append(Node("text", self._span(len(data)), data))
+        parent.children.append(Node("text", self._span(len(data)), _as_read(data)))
         self.characters += 0 if parent.role in ("script", "style") else len(data.strip())
         self._follows_element = False
 
@@ -185,6 +185,11 @@ class _Reader(HTMLParser):
         elif tag == "li" and self._open[-1][0] == "ol" and depth in self._numbers:
             node.children.append(Node("text", node.span, f"{self._numbers[depth]}. "))
             self._numbers[depth] += 1
+
+
+def _as_read(text: str) -> str:
+    """As a browser reads it: without carriage returns at its lines' ends, or a byte order mark."""
+    return text.replace("\r\n", "\n").removeprefix("\ufeff")
 
 
 def _element(tag: str, given: dict[str, str], span: Span) -> Node | None:

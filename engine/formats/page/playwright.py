@@ -6,8 +6,8 @@ import re
 from .tree import Indented, Node, Span, Tree, quoted
 
 _STRING = r'"(?:[^"\\\n]++|\\.)*+"'
-_OPENING = re.compile(r"[Ss]napshot[^\n]{0,20}\n```yaml\r?\n(?=- )")
-_BARE = re.compile(rf"- '?[a-z]+(?: {_STRING})?(?: \[[\w=]+\])* \[ref=\w+\]")
+_OPENING = re.compile(r"[Ss]napshot[^\n]{0,20}\n```yaml *\r?\n(?=- )")
+_BARE = re.compile(rf"\ufeff?- '?[a-z]+(?: {_STRING})?(?: \[[\w=]+\])* \[ref=\w+\]")
 _END = re.compile(r"\n(?![- \r\n])")
 _LINE = re.compile(r"(?m)^( *+)(.+)")
 _ENTRY = re.compile(
@@ -22,7 +22,7 @@ _FIRST_REF = 4096  # characters into the snapshot
 def find(text: str, within: int) -> Span | None:
     """Where the snapshot is, if one starts within that many characters."""
     if _BARE.match(text, 0, within):
-        start = 0
+        start = int(text[0] != "-")
     elif text.find("```yaml", 0, within) >= 0 and (opening := _OPENING.search(text, 0, within)):
         start = opening.end()
     else:
@@ -36,7 +36,7 @@ def find(text: str, within: int) -> Span | None:
 def read(text: str, span: Span) -> Tree:
     tree = Indented(span)
     for line in _LINE.finditer(text, *span):
-        indent, place, written = len(line[1]), line.span(), line[2].rstrip("\r")
+        indent, place, written = len(line[1]), line.span(), line[2].rstrip(" \r")
         if not (entry := _ENTRY.fullmatch(written)):
             tree.add(Node("paragraph", place, children=[Node("text", place, written)]), indent)
             continue
