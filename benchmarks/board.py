@@ -180,37 +180,36 @@ async def over_stdio(home: str, cursor: str) -> list[list[object]]:
     return rows
 
 
+def calls(service: Service, quiet: Service, home: str) -> Iterator[list[object]]:
+    yield row("first page of the compact view", sample(partial(views.read, service, AGENTS[0]), 50))
+    yield from timings(service, "200 notes")
+    chance = random.Random(2)
+    for _ in range(10_000 - 300):
+        actions.post(service, AGENTS[2], remark(chance, "tax"))
+    yield from timings(service, "10,000 notes")
+    yield row("first read, 10,000 notes", sample(partial(views.read, service, AGENTS[3]), 20))
+    yield row("search, 10,000 notes", sample(partial(lookups.read, service, AGENTS[3], None, "absent"), 10))
+    yield row("a hook with no mail", sample(partial(mail_for, service, "id", "Bash", {"command": "ls"}), 500))
+    yield row("post a pasted log", [seconds(partial(actions.post, quiet, AGENTS[0], log)) for log in pastes()])
+    yield from anyio.run(over_stdio, home, read_all(service, AGENTS[0])[1])
+
+
 def main() -> None:
     with scratch_home() as home:
         base = settings.defaults()
         service, quiet = Service(base), Service(replace(base, board="no-logs"))
         # The compact view's saving depends on which logs are pasted, so one draw says little.
         boards = [service, *(Service(replace(base, board=f"draw-{draw}")) for draw in range(1, DRAWS))]
-        runs = [[f"10 pasted logs, draw {draw}", *replay(board, draw)] for draw, board in enumerate(boards)]
+        runs = [(f"10 pasted logs, draw {draw}", board, draw) for draw, board in enumerate(boards)]
         print_table(
             ["run", "re-reads", "mean saving", "total saving", "full at end", "compact at end", "saving"],
-            [*runs, ["no logs", *replay(quiet, None)]],
+            ([name, *replay(board, draw)] for name, board, draw in [*runs, ("no logs", quiet, None)]),
         )
         print()
         boards.append(Service(replace(base, board="long-job")))
-        print_table(["notes", "first read", "has more", "full"], list(first_reads(boards[-1])))
-        rows = [row("first page of the compact view", sample(partial(views.read, service, AGENTS[0]), 50))]
-        rows += timings(service, "200 notes")
-        chance = random.Random(2)
-        for _ in range(10_000 - 300):
-            actions.post(service, AGENTS[2], remark(chance, "tax"))
-        rows += timings(service, "10,000 notes")
-        rows.append(row("first read, 10,000 notes", sample(partial(views.read, service, AGENTS[3]), 20)))
-        rows.append(row("search, 10,000 notes", sample(partial(lookups.read, service, AGENTS[3], None, "absent"), 10)))
-        rows.append(
-            row("a hook with no mail", sample(partial(mail_for, service, "id", "Bash", {"command": "ls"}), 500))
-        )
-        rows.append(
-            row("post a pasted log", [seconds(partial(actions.post, quiet, AGENTS[0], log)) for log in pastes()])
-        )
-        rows += anyio.run(over_stdio, str(home), read_all(service, AGENTS[0])[1])
+        print_table(["notes", "first read", "has more", "full"], first_reads(boards[-1]))
         print()
-        print_table(["call", "p50 ms", "p95 ms"], rows)
+        print_table(["call", "p50 ms", "p95 ms"], calls(service, quiet, str(home)))
         for board in (*boards, quiet):
             board.flush()
 

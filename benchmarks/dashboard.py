@@ -34,18 +34,17 @@ def visit(browser, address):
     return times
 
 
-def main():
+def rows():
     with scratch_home(), sync_playwright() as playwright:
         dashboard = Dashboard(service := Service(settings.load()))
         Thread(target=dashboard.server.run, daemon=True).start()
-        browser, rows = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=_QUIET), []
+        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=_QUIET)
         for seq, (name, text) in enumerate(originals(), 1):
             assert service.fold(text, "tool").compressed
             visits = [visit(browser, f"{dashboard.url}#/fold/{seq}") for _ in range(5)]
-            rows.append([name, len(text) / 1e6, *(1000 * percentile(times, 50) for times in zip(*visits, strict=True))])
+            yield [name, len(text) / 1e6, *(1000 * percentile(times, 50) for times in zip(*visits, strict=True))]
         dashboard.server.stop()
-    print_table(["original", "MB", "open, ms", "search for one line, ms", "search for every line, ms"], rows)
 
 
 if __name__ == "__main__":
-    main()
+    print_table(["original", "MB", "open, ms", "search for one line, ms", "search for every line, ms"], rows())

@@ -6,6 +6,8 @@ The other two are given the JSON alone, a stream as one array, and each string a
 
 import argparse
 import json
+from collections.abc import Iterator
+from operator import add
 from pathlib import Path
 
 import toon_format
@@ -17,22 +19,27 @@ from refold.engine.formats.table.cells import compact
 from refold.store import Store
 
 
+def rows(folder: Path, store: Store) -> Iterator[list[object]]:
+    totals = [0] * 4
+    for path in sorted(folder.glob("*.txt")):
+        text = path.read_bytes().decode(errors="surrogateescape")
+        if parsed := parse_any(text):
+            minified = compact(parsed.root)
+            view = compress(text, store=store, level="lossless", kind="json")
+            others = tokens.count(minified), tokens.count(toon_format.encode(json.loads(minified)))
+            counts = [view.tokens_before, *others, view.tokens_after]
+            totals = list(map(add, totals, counts))
+            yield [path.stem, *counts]
+    yield ["all", *totals]
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", nargs="?", type=Path, default=ROOT / "fixtures" / "json", help="of NAME.txt files")
-    rows = []
     with scratch_home() as home:
-        store = Store(home)
-        for path in sorted(parser.parse_args().folder.glob("*.txt")):
-            text = path.read_bytes().decode(errors="surrogateescape")
-            if parsed := parse_any(text):
-                minified = compact(parsed.root)
-                view = compress(text, store=store, level="lossless", kind="json")
-                others = tokens.count(minified), tokens.count(toon_format.encode(json.loads(minified)))
-                rows.append((path.stem, view.tokens_before, *others, view.tokens_after))
+        found = rows(parser.parse_args().folder, store := Store(home))
+        print_table(("file", "original", "compact JSON", "TOON", "refold"), found)
         store.db.close()
-    totals = [sum(row[column] for row in rows) for column in range(1, 5)]
-    print_table(("file", "original", "compact JSON", "TOON", "refold"), [*rows, ("all", *totals)])
 
 
 if __name__ == "__main__":

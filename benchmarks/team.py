@@ -235,11 +235,11 @@ def main() -> int | str:
     args = parser.parse_args()
     if missing := (not haproxy() and "HAProxy is not installed") or (args.store != "sqlite" and why_unavailable()):
         return missing
-    results = [
-        measure(kind, args.seconds, args.clients) for kind in ([args.store] if args.store else ["postgres", "sqlite"])
-    ]
-    print_table(["answered calls", "a second", "p50 ms", "p99 ms"], [row for rows, _ in results for row in rows])
-    broken = [fault for _, faults in results for fault in faults]
+    broken = []
+    for kind in [args.store] if args.store else ["postgres", "sqlite"]:
+        rows, faults = measure(kind, args.seconds, args.clients)
+        print_table(["answered calls", "a second", "p50 ms", "p99 ms"], rows)
+        broken += faults
     return "\n".join(broken[:20]) or 0
 
 
