@@ -146,7 +146,24 @@ def test_a_result_that_a_recent_one_refers_to_stays(history, again):
     assert agent.results[1] == FILES["tax.py"]
     agent.idle(10)
     pause(agent)
-    assert "cleared" in agent.results[1]
+    assert "cleared" in agent.results[1] and "cleared" in agent.results[18]
+
+
+def test_a_result_that_is_never_cleared_refers_to_none_that_will_be(history):
+    agent = Agent(history.fold)
+    agent.run("git diff", diff("cart"))
+    assert not gaps_in(agent.call("mcp__shop__review_plan", {}, diff("cart", "tax")))
+    assert gaps_in(agent.call("mcp__shop__review", {}, diff("cart", "tax")))
+
+
+def test_a_short_result_gets_a_stub_only_if_that_is_shorter(history):
+    agent, verdict = Agent(history.fold), f"error: {'the shop is closed, ' * 7}"
+    agent.run("make", verdict)
+    agent.run("ls", "".join(f"folder{n}\n" for n in range(20)))
+    agent.read("cart.py", FILES["cart.py"])
+    agent.idle(11)
+    pause(agent)
+    assert agent.results[0] == verdict and agent.results[1].startswith('… cleared: 20 lines, expand("c_')
 
 
 @pytest.mark.parametrize("signed", [False, True])

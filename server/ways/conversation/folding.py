@@ -45,8 +45,10 @@ class Folding:
         except UnicodeError:  # a client cut a character in two
             return [], ()
         folds, edits = [], []
-        earlier = list(self._earlier(index))[::-1] if len(output) >= _WORTH_COMPARING else []
-        rereads = self._lean and not self._is_asked_again(index) and not stubs.must_stay(result, self._service)
+        # A result that is never cleared would outlive what its gaps refer to.
+        may_refer = len(output) >= _WORTH_COMPARING and (not self._lean or stubs.may_go(result, self._service))
+        earlier = list(self._earlier(index))[::-1] if may_refer else []
+        rereads = self._lean and may_refer and not self._is_asked_again(index)
         for payload in payloads:
             code = result.exit_code if payload.exit_code is None else payload.exit_code
             code = 1 if code is None and result.failed else code

@@ -19,7 +19,7 @@ RECENT = 10  # requests for which a result stays as it was sent
 _CACHED = 0.1  # the price of a cached token, against an uncached one
 # Most conversations are short, and one that has outlived that stage goes on for about half as long again. Counting
 # on more than a few dozen requests would make the batches frequent. A user who has just spoken has more work to do.
-_SHORT, _GOES_ON, _MOST_AHEAD, _ON_A_NEW_TASK = 20, 0.5, 25, 2
+_SHORT, _GOES_ON, _MOST_AHEAD, _ON_A_NEW_TASK = 20, 0.6, 30, 2
 _WORTH_A_BATCH = 6_000  # bytes
 _MOST_MISSES, _FORGIVEN = 3, 0.25  # misses of the cache that end clearing, and the share of one that a hit makes up for
 _MOST_KNOWN = 1_000  # conversations

@@ -14,9 +14,10 @@ from . import envelopes, origins
 from .apis import Conversation, ToolResult, ToolUse
 from .sent import Sent
 
-_SMALL, _SMALL_IN_A_NOTE = 200, 700  # bytes; a stub would save too little, and in a note such results share an id
-_STUB = 80  # bytes of a stub without its gist
-_GIST_SHARE, _LONGEST_GIST = 0.2, 1500
+_SMALL, _SMALL_IN_A_NOTE = 120, 1500  # bytes; a stub would save too little, and in a note such results share an id
+_STUB, _PLACEHOLDER = 80, 50  # bytes of a stub without its gist, and of what the provider puts in a result's place
+_GIST_SHARE, _LONGEST_GIST = 0.2, 1500  # the most room that it gets
+_USUAL_GIST_SHARE = 0.05
 _LONGEST_CALL = 70  # characters
 _MOVE = re.compile(r"\Acd \S+ *(?:&&|;|\n)")  # it would take the room of what was run
 _OPENING = (
@@ -55,16 +56,19 @@ def is_clearable(name: str) -> bool:
     return origins.is_known(name) and not _KEPT_TOOL.search(name)
 
 
+def may_go(result: ToolResult, service: Service) -> bool:
+    return result.call is not None and is_clearable(result.call.name) and not must_stay(result, service)
+
+
 def saving(conversation: Conversation, index: int, how: Sent, service: Service) -> int:
     """About how many bytes clearing a result saves."""
-    result = conversation.results[index]
     if how.may_go is None:
-        how.may_go = bool(result.call and is_clearable(result.call.name)) and not must_stay(result, service)
+        how.may_go = may_go(conversation.results[index], service)
     if not how.may_go:
         return 0
     if how.length < (_SMALL_IN_A_NOTE if conversation.signed else _SMALL):
-        return how.length - 50 if conversation.signed else 0
-    return how.length - _STUB - _room(how)
+        return how.length - _PLACEHOLDER if conversation.signed else 0
+    return how.length - _STUB - int(_USUAL_GIST_SHARE * how.length)
 
 
 def clearing(
@@ -92,17 +96,22 @@ def clearing(
             continue
         how = sent.get(index)
         freed += saving(conversation, index, how, service) if how else 0
-        if how is None or (how.length < (_SMALL_IN_A_NOTE if is_noted else _SMALL) and not how.view):
+        if how is None or (how.length < (_SMALL_IN_A_NOTE if is_noted else _SMALL) and not (how.view or how.reach)):
             small.append(b"$ %s\n%s\n" % (_spelled(result.call, service).encode(errors="replace"), _output(result)))
             continue
-        ids.append(id := store.put(_original(result, how), kind=how.view.kind if how.view else "text"))
-        before += tokens.count(text := how.text(result))
-        summary = gist.of(text, _room(how), is_run=origins.read(result.call).is_run)
-        size = view.plural(_original(result, how).count(b"\n") + 1, "line") + (", failed" if _failed(result) else "")
+        original, text = _original(result, how), how.text(result)
+        room, id = min(int(_GIST_SHARE * how.length), _LONGEST_GIST), store.identify(original)
+        summary = gist.of(text, room, is_run=origins.read(result.call).is_run)
+        size = view.plural(len(original.splitlines()), "line") + (", failed" if _failed(result) else "")
+        stub = "\n".join([view.gap(f"cleared: {size}", f'expand("{id}")'), *summary])
         if is_noted:
             lines.append(f"{_spelled(result.call, service)}: {size}, {id}" + "".join(f"\n  {line}" for line in summary))
+        elif how.reach or len(stub) + _PLACEHOLDER < how.length:
+            stubs[how.key] = stub
         else:
-            stubs[how.key] = "\n".join([view.gap(f"old result cleared: {size}", f'expand("{id}")'), *summary])
+            continue
+        ids.append(store.put(original, kind=how.view.kind if how.view else "text"))
+        before += tokens.count(text)
     if is_noted and small:
         ids.append(store.put(b"".join(small), kind="text"))
         lines.append(f"{view.plural(len(small), 'short result')}, together: {ids[-1]}")
@@ -133,10 +142,6 @@ def must_stay(result: ToolResult, service: Service) -> bool:
     is_instruction = is_read and not origins.written(result.call) and bool(_KEPT_FILE.search(origin.subject))
     is_plan = origin.call.command is None and origins.is_planner(result.call)
     return is_secret or is_instruction or is_plan or bool(_USERS_ANSWER.match(text))
-
-
-def _room(how: Sent) -> int:
-    return min(int(_GIST_SHARE * how.length), _LONGEST_GIST)
 
 
 def _output(result: ToolResult) -> bytes:
