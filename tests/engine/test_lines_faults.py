@@ -396,3 +396,35 @@ def test_a_report_that_is_printed_twice_is_not_listed_as_another_failure():
     lines = [*(f"✔ {name} (1ms)" for name in PAIRS), *reports, "ℹ fail 2", "failing tests:", *reports]
     shown = fold(lines, command="node --test", exit_code=1).text
     assert shown.count("sums") == 1 and shown.count("rounds") == 1
+
+
+def test_a_listed_problem_keeps_the_words_between_its_values():
+    problems = [f"error: locked {word}@1.{n}.0 does not satisfy {word}@2.0.0" for n, word in enumerate(PAIRS[:14])]
+    shown = fold([*build_log(150), *problems], command="make", exit_code=2).text
+    assert all(problem.removeprefix("error: locked ") in shown for problem in problems)
+
+
+def test_a_prefix_is_found_among_many_tasks():
+    steps = ["cache miss", "", "> tsc --noEmit", "", "checked 4 files", "done"]
+    lines = [f"@shop/{name}:check: {step}".strip() for name in PAIRS for step in steps]
+    lines[303:303] = ["@shop/cart_cart:check: src/a.ts(3,24): error TS2353: no such property"]
+    shown = fold(lines, command="turbo run check", exit_code=2).text
+    assert "cart_cart:check: src/a.ts(3,24)" in shown and not re.search(r"(?m):check:(?: \[\+.*)?$", shown)
+
+
+def test_a_diff_in_a_run_is_not_shown_without_its_change():
+    def diff(name):
+        return [
+            "--- before",
+            "+++ after",
+            "@@ -1,4 +1,4 @@",
+            " {",
+            f'  "path": "{name}",',
+            "-  absent",
+            "+  made",
+            " }",
+        ]
+
+    lines = [line for name in PAIRS[:30] for line in (*diff(name), f"changed: [{name}]")]
+    shown = fold(lines, command="ansible-playbook site.yml --diff", exit_code=0).text
+    assert shown.count("--- before") == shown.count("+  made") == 1

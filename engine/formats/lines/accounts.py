@@ -120,7 +120,8 @@ def _tell_lines(selection: Selection, units: Units, rooms: dict[Unit, int]) -> N
         rest, room = [line for line in members if line not in shown], rooms[units.by_line[members[0]]] // 2
         rows = [run.lines[line].split() for line in (members[0], *rest)]
         varying = [n for n, column in enumerate(zip(*rows, strict=False)) if len(set(column)) > 1]
-        values = [" ".join(row[n] for n in varying)[:200] for row in rows[1:]]
+        kept = range(varying[0], varying[-1] + 1) if varying and varying[-1] - varying[0] < 6 else varying  # a phrase
+        values = [" ".join(row[n] for n in kept)[:200] for row in rows[1:]]
         if varying and not (len(values) > _EVERY_LINE_UP_TO and all(map(str.isdigit, values))):
             distinct = list(dict.fromkeys(values))
             selection.notes[members[0]] = f"{len(rest)} more like this: {capped(distinct, room)}"

@@ -12,7 +12,6 @@ from . import lossless, safe, score, units
 from .read import patterns
 from .read.run import Run
 from .render import Layout, Selection, Span, render
-from .roles import Role
 from .select import Selector
 from .units import findings
 from .units.findings import Finding
@@ -33,7 +32,7 @@ class Output:
     def setting(self) -> tuple[str, str]:
         """The columns of weights that apply. A pipe or a viewer of logs hides the exit code, so the text has a say."""
         run, code = self.run, self.source.exit_code
-        verdicts = (patterns.BAD_VERDICT.search(run.lines[index]) for index in run.having(Role.VERDICT)[-5:])
+        verdicts = map(patterns.BAD_VERDICT.search, run.verdicts())
         failed = code or run.steps.failing or any(each.block.is_error for each in self.findings) or any(verdicts)
         is_a_program = self.kind == "log" and code and not run.is_logged(len(run) // 2)  # rather than a service
         return "build" if is_a_program else self.kind, "failed" if failed else "passed"

@@ -5,13 +5,14 @@ from statistics import median
 
 from .. import roles
 from ..roles import Role
+from . import patterns
 from .text import Text
 
 RUNNING = re.compile(r"=== RUN|\[ RUN|Start |\S+::|.*(?:STARTED|\.\.\.)$")
 _DURATION = re.compile(r"(\d+(?:\.\d+)?) ?(ms|s|sec)\W{0,2}$")
 _TEST_COUNT = re.compile(r"(\d{1,9}) (?:test|example|spec)")
 _NAME = re.compile(r"(?:  )+(?:\* )?[\w#.][\w ,.'#/?!-]{0,200}+(?:\([\d.]+ ?m?s\)(?: \[\S+\])?)?")
-_TICKED_OFF = re.compile(r"(?i)\s*[✓✔✅](?!.*test)")  # with no names and no verdict, these are steps of a job
+_TICKED_OFF = re.compile(r"(?i)\s*[✓✔✅](?!.*test)")  # with no names and no count of tests, these are steps of a job
 _NOT_FAILED = bytes([Role.PASSED, Role.SKIP])
 _MAY_BE_A_NAME = bytes([Role.PLAIN, Role.CHATTER, Role.WARNING, Role.ERROR])
 
@@ -19,8 +20,8 @@ _MAY_BE_A_NAME = bytes([Role.PLAIN, Role.CHATTER, Role.WARNING, Role.ERROR])
 def absorb(text: Text) -> None:
     """Give a passing test's record, its suite's title and its own log lines the roles that they deserve."""
     forms = {text.shapes[text.shape_of[index]] for index in text.having(Role.PASSED)[:200]}
-    is_a_job = len(forms) < 3 and Role.VERDICT not in text.roles and all(map(_TICKED_OFF.match, forms))
-    if text.roles.count(Role.PASSED) < 3 or is_a_job:
+    is_a_job = len(forms) < 3 and all(map(_TICKED_OFF.match, forms))
+    if text.roles.count(Role.PASSED) < 3 or (is_a_job and not any(map(patterns.TESTS.search, text.verdicts()))):
         text.roles[:] = text.roles.replace(bytes([Role.PASSED]), bytes([Role.PLAIN]))
         return
     for start, _ in text.spans(b"[%b]%c" % (_NOT_FAILED, Role.RULE)):
@@ -43,8 +44,7 @@ def absorb(text: Text) -> None:
 
 def absorb_unmarked(text: Text) -> None:
     """Some runners start with an outline of test names, and mark only those that fail."""
-    verdicts = " ".join(text.lines[index] for index in text.having(Role.VERDICT)[-5:])
-    total = max(map(int, _TEST_COUNT.findall(verdicts)), default=0)
+    total = max(map(int, _TEST_COUNT.findall(" ".join(text.verdicts()))), default=0)
     if total < 20 or Role.PASSED in text.roles:
         return
     names: list[int] = []

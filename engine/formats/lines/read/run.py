@@ -11,7 +11,6 @@ from .text import Text
 
 _INSTALLS = re.compile(r"(?i)\b(?:download|install|fetch|resolv|unpack|collecting|packages?\b)")
 _INSTALLED = re.compile(r"Successfully installed|(?:added|Installed) \d+ packages")
-_TESTS = re.compile(r"(?i)\d (?:(?:pass|fail)(?:ed|ing)|(?:failure|assertion|spec|test|example)s?)\b|^\W*tests?\W")
 
 
 class Run(Text):
@@ -35,9 +34,8 @@ def _kind(text: Text, hint: Kind | None) -> Kind:
         return hint
     sample = [i for i in range(0, len(text), len(text) // 100 + 1) if text.roles[i] != Role.BLANK]
     logged = sum(map(text.is_logged, sample)) > 0.3 * len(sample)
-    verdicts = [text.lines[index] for index in text.having(Role.VERDICT)[-8:]]
-    passed = text.roles.count(Role.PASSED) + text.roles.count(Role.SUITE_PASSED)
-    if (any(map(_TESTS.search, verdicts)) and not (logged and hint)) or (passed >= 5 and not logged):
+    verdicts, passed = text.verdicts(), text.roles.count(Role.PASSED) + text.roles.count(Role.SUITE_PASSED)
+    if (any(map(patterns.TESTS.search, verdicts)) and not (logged and hint)) or (passed >= 5 and not logged):
         return "test"
     if hint is None and any(map(_INSTALLED.match, verdicts[-3:])):
         return "install"

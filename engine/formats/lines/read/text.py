@@ -60,6 +60,10 @@ class Text:
     def having(self, *wanted: int) -> list[int]:
         return [index for span in self.spans(b"[%b]+" % bytes(wanted)) for index in range(*span)]
 
+    def verdicts(self) -> list[str]:
+        """The last few."""
+        return [self.lines[index] for index in self.having(Role.VERDICT)[-8:]]
+
     def recast(self, start: int, end: int, role: int) -> None:
         self.roles[start:end] = bytes([role]) * (end - start)
 

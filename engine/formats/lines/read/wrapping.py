@@ -52,12 +52,12 @@ def unstamped(text: str) -> str:
 def prefix_of(lines: list[str]) -> re.Pattern[str] | None:
     """The prefix that many of the lines have, if a few tasks share it."""
     sample = [line[:120] for line in lines[:: len(lines) // 100 + 1] if line]
-    for pattern, least_share, _ in PREFIXES.values():
-        tasks = Counter(found["task"] for found in map(re.compile(pattern).match, sample) if found)
-        if tasks.total() >= max(least_share * len(sample), 4 * len(tasks), 8):
+    for prefix, least_share in ((re.compile(pattern), share) for pattern, share, _ in PREFIXES.values()):
+        if sum(map(bool, map(prefix.match, sample))) >= max(least_share * len(sample), 8):
+            tasks = Counter(found["task"] for found in map(prefix.match, lines[:: len(lines) // 3000 + 1]) if found)
             named = sum(n for task, n in tasks.items() if not (_NOT_A_TASK.match(task) or alarms.is_raised(task)))
-            if named >= 0.9 * tasks.total():
-                return re.compile(pattern)
+            if named >= max(0.9 * tasks.total(), 4 * len(tasks), 1):
+                return prefix
     return None
 
 
