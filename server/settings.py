@@ -1,6 +1,5 @@
 """Settings, read once: flags, then REFOLD_* variables, then the project's file, then the user's."""
 
-import math
 import os
 import re
 import sys
@@ -9,6 +8,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal, get_args
 
+from refold.engine.hints import keep
 from refold.engine.options import LEVELS, MIN_TOKENS, Level
 from refold.store import address
 from refold.store.location import default_home
@@ -80,22 +80,6 @@ def _ways(value: object) -> frozenset[Way]:
     return frozenset(way for way in WAYS if way in names)
 
 
-def _patterns(value: object) -> tuple[str, ...]:
-    """A variable holds one. The engine bounds the time that they take to match; this, the time to compile."""
-    listed = [value] if isinstance(value, str) else value
-    if not isinstance(listed, list | tuple) or len(listed) > 20 or not all(isinstance(p, str) and p for p in listed):
-        raise ValueError("a list of up to 20 regular expressions")
-    for pattern in listed:
-        repeats = math.prod(int(count) or 1 for count in re.findall(r"\{\s*(\d+)", pattern[:500]))
-        if len(pattern) > 500 or repeats > 10_000 or re.search(r"\(\?\w*x", pattern):
-            raise ValueError("patterns of up to 500 characters, without the x flag or very large counted repeats")
-        try:
-            re.compile(pattern)
-        except (re.error, RecursionError, OverflowError) as error:
-            raise ValueError(f"valid regular expressions ({error})") from None
-    return tuple(listed)
-
-
 _SECONDS = {"": 1, "s": 1, "m": 60, "h": 3600, "d": 86_400}
 _BYTES = {"": 1, "b": 1, "kb": 10**3, "mb": 10**6, "gb": 10**9, "kib": 1 << 10, "mib": 1 << 20, "gib": 1 << 30}
 _name = _matching(r"[^\x00-\x1f\x7f\ud800-\udfff]{0,500}", "one line of text, up to 500 characters")
@@ -108,7 +92,7 @@ PARSERS: dict[str, Callable[[object], Any]] = {
     "project": _name,
     "level": _matching("|".join(LEVELS), f"one of {', '.join(LEVELS)}"),
     "min_tokens": _amount({"": 1}, 0, "a whole number"),
-    "keep": _patterns,
+    "keep": keep.checked,
     "ttl": _duration,
     "max_store_bytes": _amount(_BYTES, 1, "bytes, or a size such as 500MB or 2GiB"),
     "group": _name,

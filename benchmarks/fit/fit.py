@@ -121,9 +121,9 @@ class Design:
         return CREDIT + "\n".join(lines) + "\n"
 
     def apply(self, weights, cases):
-        table = self.write(weights)
+        table = score.Weights(self.write(weights))
         for case in cases:
-            score.score(case.units, case.output.setting, table)
+            table.score(case.units, case.output.setting)
 
     def train(self, cases):
         weights = self.prior

@@ -48,7 +48,6 @@ PROMISES = {
     ("ends a failed run", 1): 1.5,
     ("is one of a few", "words"): 1.0,
     ("is one of a few", "an alarm"): 2.0,
-    ("in a task with no error", 1): -1.5,
     ("reason", "library note"): -2.5,
     ("others before this library note", 1): -1.5,
     ("narrates", "the work"): -1.0,

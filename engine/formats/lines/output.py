@@ -1,12 +1,12 @@
 """One piece of line output, analysed no further than its level needs."""
 
-import time
 from collections.abc import Callable, Collection
 from functools import cached_property
 
 from refold.engine import terminal, view
 from refold.engine.budget import cost, most_that_fit
 from refold.engine.document import Fold, Omission, Source
+from refold.engine.hints import keep
 from refold.engine.options import Level
 from . import lossless, safe, score, units
 from .read import patterns
@@ -15,8 +15,6 @@ from .render import Layout, Selection, Span, render
 from .select import Selector
 from .units import findings
 from .units.findings import Finding
-
-_SECONDS, _SECONDS_PER_LINE = 0.5, 2e-5  # for a user's patterns
 
 
 class Output:
@@ -39,20 +37,12 @@ class Output:
 
     @cached_property
     def kept(self) -> list[int]:
-        """The lines that a `keep` pattern finds. Raises TimeoutError, which lets the whole text through."""
-        if not self.source.keep:
-            return []
-        import regex
-
-        lines, wanted = [self.run.printed[at] for at in self.run.origin], list(map(regex.compile, self.source.keep))
-        end = time.thread_time() + _SECONDS + _SECONDS_PER_LINE * len(lines) * len(wanted)
-        found = ((each.search(line, timeout=max(end - time.thread_time(), 0)) for each in wanted) for line in lines)
-        return [index for index, matches in enumerate(found) if any(matches)]
+        return keep.found(self.source.keep, map(self.run.printed.__getitem__, self.run.origin), len(self.run))
 
     def scored(self, settled: Collection[Finding] = ()) -> units.Units:
         """The units, each with its chance. `settled` findings give none."""
         offered = units.find(self.run, self.findings, settled)
-        score.score(offered.all, self.setting, score.FITTED)
+        score.FITTED.score(offered.all, self.setting)
         return offered
 
     @cached_property

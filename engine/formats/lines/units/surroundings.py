@@ -69,7 +69,6 @@ class _Place:
         above, below = errors[before - 1] if before else -_FAR, errors[after] if after < len(errors) else last + _FAR
         return {
             "stage": self._stage(first) if self.run.steps.failing else "no known step",
-            "in a task with no error": bool(errors) and self._is_in_a_clean_task(first),
             "role above": NAMES[played[first - 1]] if first else "none",
             "role below": NAMES[played[last + 1]] if last + 1 < len(played) else "none",
             "lines from the start": min(first - start, _FAR).bit_length(),
@@ -81,10 +80,6 @@ class _Place:
             "errors after it": (bisect_right(errors, end) - after).bit_length(),
             "in an error's paragraph": first - above < 30 and played.find(Role.BLANK, above, first) < 0,
         }
-
-    def _is_in_a_clean_task(self, line: int) -> bool:
-        at = bisect_left(ends := self.run.ends, line)
-        return 0 < at < len(ends) - 1 and bisect_right(self.errors, ends[at - 1]) == bisect_right(self.errors, ends[at])
 
     def _stage(self, line: int) -> str:
         steps = self.run.steps
