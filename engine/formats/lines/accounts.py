@@ -1,5 +1,6 @@
 """Accounts for what a selection hides: by listing it, or by counting it with a shown line. Rooms are in characters."""
 
+from array import array
 from bisect import bisect_right
 from collections import Counter, defaultdict
 from itertools import accumulate, compress, takewhile
@@ -115,7 +116,7 @@ def _tell_tests(selection: Selection, reports: list[Finding], named: set[str], r
 
 def _tell_lines(selection: Selection, units: Units, rooms: dict[Unit, int]) -> None:
     """Each hidden look-alike is listed by the words in which it differs, or counted by the line most like it."""
-    shown, run, taken = selection.shown, selection.run, set[int]()
+    shown, run, taken = selection.shown, selection.run, set(selection.shown)
     for members in (members for members in units.lists if units.by_line[members[0]] in rooms):
         rest, room = [line for line in members if line not in shown], rooms[units.by_line[members[0]]] // 2
         rows = [run.lines[line].split() for line in (members[0], *rest)]
@@ -129,8 +130,7 @@ def _tell_lines(selection: Selection, units: Units, rooms: dict[Unit, int]) -> N
             listed = set(distinct[: _fitting(distinct, room)])
             selection.hide_each(compress(rest, map(listed.__contains__, values)), Hidden.REPEAT)
     for unit in sorted((unit for unit in rooms if len(unit.alike) > 1), key=lambda unit: len(unit.alike)):
-        alike = set(unit.alike).difference(shown, taken)
-        if alike and unit.features["role"] not in ("chatter", "skip"):  # gaps count these by what they are
+        if unit.features["role"] not in ("chatter", "skip"):  # gaps count these by what they are
+            alike = array("i", (n for n in unit.alike if selection.hidden[n] != Hidden.SIMILAR and n not in taken))
             selection.alike[unit.lines[0]] = len(alike)
             selection.hide_each(alike, Hidden.SIMILAR)
-            taken |= alike

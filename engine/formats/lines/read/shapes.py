@@ -8,18 +8,18 @@ from . import classify
 
 _ZEROED = bytes.maketrans(b"123456789", b"0" * 9)
 _LOWER_CASE = (string.ascii_lowercase + string.digits).encode()
-_BATCH = r"(?s:.{0,262144})[^\n]*\n"
+_BATCH = r"((?s:.{0,262144})[^\n]{0,999999}+)[^\n]*+\n?"  # of an endless line, only the start
 # Past so many shapes, one more of a much-repeated outline takes the shape of the outline's last.
 _MANY_SHAPES, _PER_OUTLINE = 20_000, 200
 
 
-def of(text: str) -> tuple[list[str], list[int]]:
-    """The distinct shapes, and which of them each line has."""
+def of(text: str, count: int) -> tuple[list[str], list[int]]:
+    """The distinct shapes, and which of them each of the `count` lines has."""
     numbering: dict[bytes, int] = {}
     sizes, full = Counter[bytes](), dict[bytes, int]()  # of each outline: how many shapes it has, and its last
     shape_of: list[int] = []
-    for batch in re.finditer(_BATCH, f"{text}\n"):
-        data = batch[0][:-1].replace("\xa0", " ").encode(errors="replace")
+    for batch in re.finditer(_BATCH, text):
+        data = batch[1].replace("\xa0", " ").encode(errors="replace")
         zeroed = data.translate(_ZEROED).replace(b"0000", b"0").replace(b"000", b"0").replace(b"00", b"0").split(b"\n")
         if len(numbering) <= _MANY_SHAPES:
             for shape in dict.fromkeys(zeroed):
@@ -31,6 +31,7 @@ def of(text: str) -> tuple[list[str], list[int]]:
                 numbering[shape], sizes[outline] = len(numbering), sizes[outline] + 1
                 full.update({outline: numbering[shape]} if sizes[outline] >= _PER_OUTLINE else {})
             shape_of.append(full[outline] if outline in full else numbering[shape])
+    del shape_of[count:]  # the last batch is empty
     return [shape.decode() for shape in numbering], shape_of
 
 

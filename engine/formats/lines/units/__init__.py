@@ -1,6 +1,7 @@
 """Finds the units that a view may show, and describes each by its features."""
 
-from collections.abc import Collection
+from array import array
+from collections.abc import Collection, Sequence
 from itertools import compress, filterfalse
 
 from .. import roles
@@ -16,6 +17,7 @@ _BY_AN_ERROR, _BY_THE_END, _BY_A_STEPS_END, _MOST_ERRORS = 3, 16, 60, 12
 _CROWDED = 1200  # distinct lines of a run; past so many, being rare means nothing
 _NEVER_NEARBY = bytes([Role.BLANK, Role.RULE, Role.RUNNER, Role.SUITE, *roles.RESULTS])
 _FILLED, _TELLING = (bytes(role not in each for role in range(256)) for each in ([Role.BLANK], roles.QUIET))
+_ERROR = bytes(role == Role.ERROR for role in range(256))
 _ALARMING = bytes(role in (Role.ERROR, Role.PLACED_ERROR, Role.VERDICT) for role in range(256))
 
 
@@ -44,34 +46,34 @@ def find(run: Run, findings: list[Finding], settled: Collection[Finding]) -> Uni
     return units
 
 
-def _survey(run: Run, findings: list[Finding], units: Units) -> tuple[bytearray, list[int]]:
+def _survey(run: Run, findings: list[Finding], units: Units) -> tuple[bytearray, Sequence[int]]:
     """A mark for each line that is no part of a finding, and the first and last lines of every error."""
-    free, errors = run.roles.translate(_FILLED), set(run.having(Role.ERROR))
-    errors.update(index for index in run.having(Role.VERDICT) if patterns.BAD_VERDICT.search(run.lines[index]))
-    for each in findings:
-        free[each.block.start : each.block.end] = bytes(each.block.end - each.block.start)
-        free[each.heading or each.block.head] = 0
+    free, errors = run.roles.translate(_FILLED), run.roles.translate(_ERROR)
+    for index in run.having(Role.VERDICT):
+        errors[index] = patterns.BAD_VERDICT.search(run.lines[index]) is not None
+    for block, heading in ((each.block, each.heading) for each in findings):
+        free[block.start : block.end] = errors[block.start : block.end] = bytes(block.end - block.start)
+        free[heading or block.head], errors[block.start], errors[block.end - 1] = 0, block.is_error, block.is_error
     for index in units.owners:
-        free[index] = 1
-    edges = (edge for each in findings if each.block.is_error for edge in (each.block.start, each.block.end - 1))
-    return free, sorted({*filter(free.__getitem__, errors), *edges}.difference(run.steps.exits))
+        free[index], errors[index] = 1, errors[index] or run.roles[index] == Role.ERROR
+    return free, array("i", filterfalse(set(run.steps.exits).__contains__, compress(range(len(run)), errors)))
 
 
-def _near(run: Run, errors: list[int], free: bytearray) -> list[int]:
+def _near(run: Run, errors: Sequence[int], free: bytearray) -> list[int]:
     """The lines by an end or by one of the first or last errors."""
     ends, reach = [step.stop for step in run.steps.failing[:9]], _BY_A_STEPS_END if run.kind == "ci" else _BY_THE_END
     spans = [(end - reach, end) for end in ends or [len(run)]] + [(end - 2, end + 1) for end in run.ends[:99]]
-    spans += [(at - _BY_AN_ERROR, at + 2 * _BY_AN_ERROR) for at in errors[:_MOST_ERRORS] + errors[-_MOST_ERRORS:]]
+    spans += [(at - _BY_AN_ERROR, at + 2 * _BY_AN_ERROR) for at in (*errors[:_MOST_ERRORS], *errors[-_MOST_ERRORS:])]
     near = {index for start, end in spans for index in range(max(start, 0), min(end, len(run)))}
     return sorted(index for index in near if free[index] and run.roles[index] not in _NEVER_NEARBY)
 
 
-def _candidates(run: Run, free: bytearray, near: list[int]) -> list[int]:
+def _candidates(run: Run, free: bytearray, near: list[int]) -> Sequence[int]:
     """The lines to be compared with each other."""
-    lines = list(filter(free.__getitem__, compress(range(len(run)), run.roles.translate(_TELLING))))
+    lines = array("i", filter(free.__getitem__, compress(range(len(run)), run.roles.translate(_TELLING))))
     if not run.steps.failing and (run.kind == "log" or len(set(map(run.shape_of.__getitem__, lines))) <= _CROWDED):
         return lines
     wanted = run.roles.translate(_ALARMING)
     for index in near + [index for step in run.steps.failing for index in step[-_CROWDED // 4 :]]:
         wanted[index] = 1
-    return list(filter(wanted.__getitem__, lines))
+    return array("i", filter(wanted.__getitem__, lines))

@@ -1,5 +1,7 @@
 """Makes units of the lines outside failures: rare ones, odd ones, and samples of each routine kind."""
 
+from collections.abc import Sequence
+
 from .. import roles
 from ..read import patterns
 from ..read.run import Run
@@ -11,7 +13,7 @@ _MAY_HEAD = bytes([Role.BANNER, Role.SUITE, Role.PRELUDE, *roles.WORDS])
 _MOST_OFFERED = {Role.FIGURE: 300, Role.CHATTER: 2, Role.ERROR: 30, Role.VERDICT: 30}  # of a group, to bound the work
 
 
-def offer(units: Units, run: Run, lines: list[int]) -> None:
+def offer(units: Units, run: Run, lines: Sequence[int]) -> None:
     known: set[str] = set()
     stale = 0  # groups that bring no word of their own
     for template, members in templates.groups(run, lines):
@@ -28,11 +30,11 @@ def offer(units: Units, run: Run, lines: list[int]) -> None:
             features["stale ones before it"] = stale.bit_length() * (len(known) == seen)
 
 
-def _offer_group(units: Units, run: Run, members: list[int]) -> None:
+def _offer_group(units: Units, run: Run, members: Sequence[int]) -> None:
     role, logged = run.roles[members[0]], run.is_logged(members[0])
     if role != Role.CHATTER or logged or len(members) >= 20 or run.kind == "log":
         _offer_odd(units, run, members, nested=False)
-    is_list = not logged and _is_list(run, members)
+    is_list = not logged and len(members) < 10_000 and _is_list(run, members)
     units.lists += [members] * is_list
     is_alarm, is_a_count = role in roles.ALARMS, role in (Role.FIGURE, Role.VERDICT) and not logged
     is_routine = is_list or (len(members) > (8 if is_alarm else 3) and not is_a_count and run.kind != "ci")
@@ -41,7 +43,9 @@ def _offer_group(units: Units, run: Run, members: list[int]) -> None:
     _offer_some(units, run, members, most, {"reason": "sample"}, is_routine=is_routine)
 
 
-def _offer_some(units: Units, run: Run, members: list[int], most: int, shared: Features, *, is_routine: bool) -> None:
+def _offer_some(
+    units: Units, run: Run, members: Sequence[int], most: int, shared: Features, *, is_routine: bool
+) -> None:
     """The first `most` that differ and the last, or with 0 only the first. The first stands for the others."""
     distinct: dict[str, int] = {}
     for index in members[: 3 * most]:
@@ -57,7 +61,7 @@ def _offer_some(units: Units, run: Run, members: list[int], most: int, shared: F
     units.by_line[members[0]].alike = units.by_line[members[0]].alike or members
 
 
-def _offer_odd(units: Units, run: Run, members: list[int], *, nested: bool) -> None:
+def _offer_odd(units: Units, run: Run, members: Sequence[int], *, nested: bool) -> None:
     odd: set[int] = set()
     for number, (by, lines) in enumerate(oddities.find(run, members)[:60]):
         if len(odd.intersection(lines)) * 2 <= len(lines):
@@ -72,7 +76,7 @@ def _offer_odd(units: Units, run: Run, members: list[int], *, nested: bool) -> N
         _offer_some(units, run, usual, 1, {"reason": "sample"}, is_routine=True)
 
 
-def _is_list(run: Run, members: list[int]) -> bool:
+def _is_list(run: Run, members: Sequence[int]) -> bool:
     """Problems, what was installed, or the files that a check objects to."""
     words, role = run.body(members[0]).split(), run.roles[members[0]]
     if run.kind == "install" and role not in roles.ALARMS:
@@ -87,7 +91,7 @@ def _is_list(run: Run, members: list[int]) -> bool:
     return role in roles.ALARMS or bool(are_files)
 
 
-def _may_be_headings(run: Run, members: list[int]) -> bool:
+def _may_be_headings(run: Run, members: Sequence[int]) -> bool:
     """Whether look-alikes differ, and have other lines between them."""
     first, line = members[0], run.lines[members[0]]
     if members[-1] - first < 3 * (len(members) - 1) or len(line) > 200 or run.indent(first) > 5 or run.is_logged(first):

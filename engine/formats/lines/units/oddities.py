@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import compress, pairwise
 
 from ..dialects.rule import CALENDAR_WORD
@@ -20,7 +20,7 @@ _NO_DIGITS = str.maketrans("", "", "0123456789-")
 _FEW, _BATCH = 10, 16_384  # values, up to which a field is a state; lines compared at a time, to bound the memory
 
 
-def find(run: Run, members: list[int]) -> list[tuple[str, list[int]]]:
+def find(run: Run, members: Sequence[int]) -> list[tuple[str, list[int]]]:
     """What makes some lines odd, and those lines. The oddest come first."""
     printed, origin = run.printed, run.origin  # a task's prefix is a field too
     first = _words(printed[origin[members[0]]]) if len(members) >= 4 else []

@@ -2,6 +2,7 @@
 
 from bisect import bisect_left, bisect_right
 from collections import Counter
+from collections.abc import Sequence
 
 from ..read import patterns
 from ..read.run import Run
@@ -14,7 +15,7 @@ _WORDED = {"plain": "words", "path": "words", **dict.fromkeys(("error", "warning
 _ENDINGS = {":": "a colon", ".": "a stop", "!": "a stop", "?": "a stop", ";": "code", "{": "code", ",": "code"}
 
 
-def describe(units: Units, run: Run, errors: list[int]) -> None:
+def describe(units: Units, run: Run, errors: Sequence[int]) -> None:
     """`errors` are the first and last lines of each error, in order."""
     place, shapes, copies = _Place(run, errors), Counter(run.shape_of), Counter[str]()
     whole = sum(unit.features["reason"] in ("error", "failing test") for unit in units.all)
@@ -58,7 +59,7 @@ def describe(units: Units, run: Run, errors: list[int]) -> None:
 
 
 class _Place:
-    def __init__(self, run: Run, errors: list[int]) -> None:
+    def __init__(self, run: Run, errors: Sequence[int]) -> None:
         self.run, self.errors, self.starts = run, errors, sorted({0, *run.steps.starts})
         self.ends = sorted({*run.ends, *(step.stop - 1 for step in run.steps.failing), len(run) - 1})
 

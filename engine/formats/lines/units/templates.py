@@ -1,34 +1,36 @@
 """Groups lines that say the same thing about different values."""
 
 import re
+from array import array
 from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Sequence
 from functools import cache
 
 from ..dialects.rule import CALENDAR_WORD
 from ..read.run import Run
 
 Template = tuple[str, ...]
-_Bucket = dict[Template, list[int]]
+_Bucket = dict[Template, list[int]]  # the shapes of each
 VALUE, WORD = "\0", "\1"  # stand for any value, and for any of several words
 _IS_VALUE = re.compile(rf"[/\\]|::|\w_\w.*_|^\.\.\.\.|{CALENDAR_WORD}")
 _VARIANTS, _MOST_WORDS = 5, 60  # different words in one position, before it counts as a value; words in a line
 
 
-def groups(run: Run, lines: Iterable[int]) -> list[tuple[Template, list[int]]]:
+def groups(run: Run, lines: Sequence[int]) -> list[tuple[Template, Sequence[int]]]:
     """Lines of a group have the same role and the same number of words. Both lists are in order."""
-    by_shape: dict[int, list[int]] = defaultdict(list)
     shape_of, mask = run.shape_of, cache(lambda word: VALUE if "0" in word or _IS_VALUE.search(word, 0, 200) else word)
-    for index in lines:
-        by_shape[shape_of[index]].append(index)
     buckets: dict[tuple[int, int], _Bucket] = defaultdict(dict)
-    for shape, members in by_shape.items():
-        template = tuple(map(mask, run.shapes[shape].split()))
-        if len(template) == 1 and (first := members[0]) and run.lines[first - 1].endswith(":"):
+    for first in sorted(dict(zip(map(shape_of.__getitem__, reversed(lines)), reversed(lines), strict=True)).values()):
+        template = tuple(map(mask, run.shapes[shape_of[first]].split(maxsplit=1000)))
+        if len(template) == 1 and first and run.lines[first - 1].endswith(":"):
             template = (run.shapes[shape_of[first - 1]], *template)  # a lone word is the value of the line above
-        buckets[run.roles[members[0]], len(template)].setdefault(template, []).extend(members)
+        buckets[run.roles[first], len(template)].setdefault(template, []).append(shape_of[first])
     merged = (_merged(bucket) if 1 < length <= _MOST_WORDS else bucket for (_, length), bucket in buckets.items())
-    return sorted(((key, sorted(members)) for each in merged for key, members in each.items()), key=lambda g: g[1][0])
+    found = [(template, shapes, array("i")) for each in merged for template, shapes in each.items()]
+    add = {shape: members.append for _, shapes, members in found for shape in shapes}
+    for index in lines:
+        add[shape_of[index]](index)
+    return sorted(((template, members) for template, _, members in found), key=lambda group: group[1][0])
 
 
 def _merged(bucket: _Bucket) -> _Bucket:
@@ -49,6 +51,6 @@ def _joined(bucket: _Bucket, keys: dict[Template, Template]) -> _Bucket:
     frequent = (key for key, size in Counter(keys.values()).items() if size >= _VARIANTS)
     accepted = {key for key in frequent if re.search(r"[^\W\d]", "".join(key))}
     joined: _Bucket = {}
-    for template, members in bucket.items() if accepted else ():
-        joined.setdefault(keys[template] if keys.get(template) in accepted else template, []).extend(members)
+    for template, shapes in bucket.items() if accepted else ():
+        joined.setdefault(keys[template] if keys.get(template) in accepted else template, []).extend(shapes)
     return joined or bucket

@@ -26,8 +26,8 @@ class Units:
     all: list[Unit] = field(default_factory=list)  # a parent comes before its children
     by_line: dict[int, Unit] = field(default_factory=dict)  # those that are a line outside any failure
     families: list[list[Finding]] = field(default_factory=list)
-    lists: list[list[int]] = field(default_factory=list)  # look-alikes whose differing words are worth listing
-    headings: list[list[int]] = field(default_factory=list)  # look-alikes that may each open a section
+    lists: list[Sequence[int]] = field(default_factory=list)  # look-alikes whose differing words are worth listing
+    headings: list[Sequence[int]] = field(default_factory=list)  # look-alikes that may each open a section
     owners: dict[int, Unit] = field(default_factory=dict)  # of the lines that a failure leaves to be judged alone
 
     def offer(self, line: int, reason: str, parent: Unit | None = None) -> Unit:
