@@ -6,6 +6,7 @@ from .rule import AT, TOOK, lead, library, starts
 RULES = [
     lead(r"npm (?:error|ERR!|warn|WARN|verbose stack)(?: |$)", "npm error "),
     starts(Role.ANNOUNCE, r"▶ |● Console$|std(?:out|err) \| \S+ > ", "stdout | a.test.ts > sums"),
+    starts(Role.RULE, r"⎯++\[\d+/\d+\]⎯$", "⎯⎯⎯⎯[1/9]⎯"),
     starts(Role.SUITE_PASSED, rf"PASS +\S+[./]\S+{TOOK}$", "PASS test/cart.test.js"),
     starts(Role.SKIP, r"[○↓﹣] ", "  ○ skipped sums"),
     starts(Role.PASSED, r"\(pass\)", "(pass) sums"),

@@ -2,7 +2,9 @@
 
 import re
 import string
+from array import array
 from collections import Counter
+from collections.abc import Sequence
 
 from . import classify
 
@@ -13,18 +15,18 @@ _BATCH = r"((?s:.{0,262144})[^\n]{0,999999}+)[^\n]*+\n?"  # of an endless line, 
 _MANY_SHAPES, _PER_OUTLINE = 20_000, 200
 
 
-def of(text: str, count: int) -> tuple[list[str], list[int]]:
+def of(text: str, count: int) -> tuple[list[str], Sequence[int]]:
     """The distinct shapes, and which of them each of the `count` lines has."""
     numbering: dict[bytes, int] = {}
     sizes, full = Counter[bytes](), dict[bytes, int]()  # of each outline: how many shapes it has, and its last
-    shape_of: list[int] = []
+    shape_of = array("i")
     for batch in re.finditer(_BATCH, text):
         data = batch[1].replace("\xa0", " ").encode(errors="replace")
         zeroed = data.translate(_ZEROED).replace(b"0000", b"0").replace(b"000", b"0").replace(b"00", b"0").split(b"\n")
         if len(numbering) <= _MANY_SHAPES:
             for shape in dict.fromkeys(zeroed):
                 numbering.setdefault(shape, len(numbering))
-            shape_of += map(numbering.__getitem__, zeroed)
+            shape_of.extend(map(numbering.__getitem__, zeroed))
             continue
         for shape, outline in zip(zeroed, _outlines(data), strict=True):
             if outline not in full and shape not in numbering:
