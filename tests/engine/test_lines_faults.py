@@ -428,3 +428,18 @@ def test_a_diff_in_a_run_is_not_shown_without_its_change():
     lines = [line for name in PAIRS[:30] for line in (*diff(name), f"changed: [{name}]")]
     shown = fold(lines, command="ansible-playbook site.yml --diff", exit_code=0).text
     assert shown.count("--- before") == shown.count("+  made") == 1
+
+
+def test_the_ends_of_a_jobs_passing_tasks_are_not_shown_for_being_ends():
+    steps = [
+        (f"#{n} [{name} 1/1] RUN make", f"#{n} 0.4 wrote {name}", f"#{n} DONE 0.5s") for n, name in enumerate(PAIRS)
+    ]
+    failing = ["#200 [last 1/1] RUN make", "#200 0.2 error: no rule to make all", "##[error]bake failed"]
+    lines = ["##[group]Run docker bake", "##[endgroup]", *(line for step in steps for line in step), *failing]
+    shown = fold(lines, exit_code=1).text
+    assert "no rule to make all" in shown and shown.count("DONE") < 25
+
+
+def test_a_builds_ticks_are_no_passing_tests():
+    steps = [line for name in PAIRS for line in (f"building {name}", "✓ 12 modules transformed.", "✓ built in 31ms")]
+    assert "passing test" not in fold([*steps, "Found 2 errors."], command="make", exit_code=2).text

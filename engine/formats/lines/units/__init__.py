@@ -1,8 +1,9 @@
 """Finds the units that a view may show, and describes each by its features."""
 
 from array import array
+from bisect import bisect
 from collections.abc import Collection, Sequence
-from itertools import compress, filterfalse
+from itertools import compress, filterfalse, pairwise
 
 from .. import roles
 from ..read import passing, patterns
@@ -30,7 +31,9 @@ def find(run: Run, findings: list[Finding], settled: Collection[Finding]) -> Uni
     for reason, tests in (("unfinished test", passing.unfinished(run)), ("slow test", passing.slow(run))):
         for index in tests[-_MOST_ERRORS:]:
             units.offer(index, reason)
-    near = _near(run, [index for index in errors if steps.has_failing(index)] or errors, free)
+    # Where some tasks have errors, the ends of the others tell nothing.
+    ends = [end for last, end in pairwise([-1, *run.ends]) if bisect(errors, last) < bisect(errors, end)] or run.ends
+    near = _near(run, [index for index in errors if steps.has_failing(index)] or errors, ends, free)
     lookalikes.offer(units, run, _candidates(run, free, near))
     context.offer(units, run, free)
     listed = {index for members in units.lists * (run.kind != "ci") for index in members}
@@ -38,11 +41,11 @@ def find(run: Run, findings: list[Finding], settled: Collection[Finding]) -> Uni
         units.offer(index, "nearby")
     for index in steps.exits + [step.start for step in steps.failing]:
         units.offer(index, "nearby").features["frames a failing step"] = True
-    for end in () if steps.failing else {*run.ends[: 8 * (len(run.ends) <= 8)], len(run) - 1}:  # each task has one
+    for end in () if steps.failing else {*ends[: 8 * (len(ends) <= 8)], len(run) - 1}:  # each task has one
         last = max((n for n in range(end + 1)[-50:] if run.roles[n] not in _NEVER_NEARBY[:3]), default=0)
         if free[last]:
             units.offer(last, "nearby").features["is the last line"] = True
-    surroundings.describe(units, run, errors)
+    surroundings.describe(units, run, errors, ends)
     return units
 
 
@@ -59,10 +62,10 @@ def _survey(run: Run, findings: list[Finding], units: Units) -> tuple[bytearray,
     return free, array("i", filterfalse(set(run.steps.exits).__contains__, compress(range(len(run)), errors)))
 
 
-def _near(run: Run, errors: Sequence[int], free: bytearray) -> list[int]:
+def _near(run: Run, errors: Sequence[int], ends: list[int], free: bytearray) -> list[int]:
     """The lines by an end or by one of the first or last errors."""
-    ends, reach = [step.stop for step in run.steps.failing[:9]], _BY_A_STEPS_END if run.kind == "ci" else _BY_THE_END
-    spans = [(end - reach, end) for end in ends or [len(run)]] + [(end - 2, end + 1) for end in run.ends[:99]]
+    stops, reach = [step.stop for step in run.steps.failing[:9]], _BY_A_STEPS_END if run.kind == "ci" else _BY_THE_END
+    spans = [(end - reach, end) for end in stops or [len(run)]] + [(end - 2, end + 1) for end in ends[:99]]
     spans += [(at - _BY_AN_ERROR, at + 2 * _BY_AN_ERROR) for at in (*errors[:_MOST_ERRORS], *errors[-_MOST_ERRORS:])]
     near = {index for start, end in spans for index in range(max(start, 0), min(end, len(run)))}
     return sorted(index for index in near if free[index] and run.roles[index] not in _NEVER_NEARBY)

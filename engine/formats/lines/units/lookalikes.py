@@ -38,6 +38,7 @@ def _offer_group(units: Units, run: Run, members: Sequence[int]) -> None:
     units.lists += [members] * is_list
     is_alarm, is_a_count = role in roles.ALARMS, role in (Role.FIGURE, Role.VERDICT) and not logged
     is_routine = is_list or (len(members) > (8 if is_alarm else 3) and not is_a_count and run.kind != "ci")
+    is_routine |= role == Role.VERDICT and len(members) > 8 and not patterns.BAD_VERDICT.search(run.lines[members[0]])
     most = (8 if is_alarm else 3) if logged else _MOST_OFFERED.get(role, 30 if run.kind == "ci" else 8)
     most *= not is_list or is_alarm or run.kind == "ci"  # the list under the first has the others
     _offer_some(units, run, members, most, {"reason": "sample"}, is_routine=is_routine)

@@ -15,9 +15,9 @@ _WORDED = {"plain": "words", "path": "words", **dict.fromkeys(("error", "warning
 _ENDINGS = {":": "a colon", ".": "a stop", "!": "a stop", "?": "a stop", ";": "code", "{": "code", ",": "code"}
 
 
-def describe(units: Units, run: Run, errors: Sequence[int]) -> None:
-    """`errors` are the first and last lines of each error, in order."""
-    place, shapes, copies = _Place(run, errors), Counter(run.shape_of), Counter[str]()
+def describe(units: Units, run: Run, errors: Sequence[int], ends: list[int]) -> None:
+    """`errors` are the first and last lines of each error, in order, and `ends` the last lines of tasks."""
+    place, shapes, copies = _Place(run, errors, ends), Counter(run.shape_of), Counter[str]()
     whole = sum(unit.features["reason"] in ("error", "failing test") for unit in units.all)
     warnings = sum(run.roles[line] == Role.WARNING for line in units.by_line).bit_length()
     shared = {"units": len(units.by_line).bit_length(), "whole failures": whole.bit_length()}
@@ -59,9 +59,9 @@ def describe(units: Units, run: Run, errors: Sequence[int]) -> None:
 
 
 class _Place:
-    def __init__(self, run: Run, errors: Sequence[int]) -> None:
+    def __init__(self, run: Run, errors: Sequence[int], ends: list[int]) -> None:
         self.run, self.errors, self.starts = run, errors, sorted({0, *run.steps.starts})
-        self.ends = sorted({*run.ends, *(step.stop - 1 for step in run.steps.failing), len(run) - 1})
+        self.ends = sorted({*ends, *(step.stop - 1 for step in run.steps.failing), len(run) - 1})
 
     def __call__(self, first: int, last: int) -> Features:
         played, errors = self.run.roles, self.errors
