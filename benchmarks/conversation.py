@@ -17,7 +17,7 @@ from refold.engine import warm
 from refold.server.history import History
 from refold.store import Store
 
-ROUNDS, AUDITED = 25, 10  # of five calls each; conversations
+ROUNDS, AUDITED = 25, 3  # of five calls each; conversations
 Message = dict[str, Any]
 
 

@@ -12,7 +12,7 @@ from timing import ROOT, print_table
 def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         subprocess.run([sys.executable, "-m", "venv", "--without-pip", folder], check=True)
-        pip = [sys.executable, "-m", "pip", "--quiet", "--disable-pip-version-check", "--python", folder]
+        pip = [sys.executable, "-m", "pip", "-qq", "--disable-pip-version-check", "--python", folder]
         subprocess.run([*pip, "install", f"git+{ROOT.as_uri()}"], check=True)
         packages, sizes, compiled = next(Path(folder).rglob("site-packages")), Counter[str](), 0
         for file in packages.rglob("*"):

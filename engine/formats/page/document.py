@@ -1,7 +1,7 @@
 """A page's view, at a level and within a budget."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from refold.engine.budget import cost
@@ -25,6 +25,7 @@ class Page:
     read_other: Callable[[Source], "Page | None"]
     since: tuple[str, "Page | None"] | None = None  # the id of an earlier original, and the page in it
     kind: Kind = "page"
+    _layouts: dict[Level, list[Line]] = field(default_factory=dict)  # shared with the copy that `against` makes
 
     def follows(self, earlier: Earlier) -> bool:
         """Any of a browser's tools may answer with the next snapshot."""
@@ -82,10 +83,6 @@ class Page:
         if level not in self._layouts:
             self._layouts[level] = Layout(self.tree(), keeps_urls=level != "aggressive").lines
         return self._layouts[level]
-
-    @cached_property
-    def _layouts(self) -> dict[Level, list[Line]]:
-        return {}
 
     @cached_property
     def _original(self) -> Original:

@@ -1,7 +1,6 @@
 """Lays a tree out as lines: wrappers go, running text is joined, and a small structure becomes one row."""
 
 import re
-from collections import Counter
 from itertools import groupby, islice
 
 from refold.engine import view
@@ -62,7 +61,7 @@ class Layout:
 
     def _content(self, parent: Node, children: list[Node]) -> list[Line]:
         parts = [(child, self._lay(child)) for child in _without_labels(children)]
-        groups = Counter(child.role for child, lines in parts if len(lines) > 1)
+        groups = [child.role for child, lines in parts if len(lines) > 1].count("generic")
         result: list[Line] = []
 
         def is_in_text(part: tuple[Node, list[Line]]) -> bool:
@@ -77,7 +76,7 @@ class Layout:
                 result += [Line([text])] if text.text else []
                 continue
             for child, lines in run:
-                is_item = child.role in _ITEMS or (child.role == "generic" and groups["generic"] > 1)
+                is_item = child.role in _ITEMS or (child.role == "generic" and groups > 1)
                 if len(lines) > 1 and is_item and len(parts) > 1:
                     result.append(Line([], lines))
                 elif child.role != "text":
@@ -238,6 +237,8 @@ def _is_part(words: str, name: str) -> bool:
 
 def _without_labels(nodes: list[Node]) -> list[Node]:
     """Without a label that the field beside it has as its name."""
+    if len(nodes) < 2:
+        return nodes
 
     def is_label(node: Node, field: Node) -> bool:
         if field.role not in FIELDS and field.role not in ("checkbox", "radio", "switch"):

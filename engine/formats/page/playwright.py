@@ -6,6 +6,7 @@ import re
 from .tree import Indented, Node, Span, Tree, quoted
 
 _STRING = r'"(?:[^"\\\n]++|\\.)*+"'
+_PLAIN_STRING = re.compile(r'"[^"\\\0-\x1f\ud800-\udfff]*+"')
 _OPENING = re.compile(r"[Ss]napshot[^\n]{0,20}\n```yaml *\r?\n(?=- )")
 _BARE = re.compile(rf"\ufeff?- '?[a-z]+(?: {_STRING})?(?: \[[\w=]+\])* \[ref=\w+\]")
 _END = re.compile(r"\n(?![- \r\n])")
@@ -94,6 +95,8 @@ def _clickable_once(node: Node, *, is_inside: bool) -> None:
 def _scalar(written: str) -> str:
     if not written.startswith('"'):
         return written
+    if _PLAIN_STRING.fullmatch(written):
+        return written[1:-1]
     try:
         words: str = json.loads(_YAML_ESCAPE.sub(lambda found: rf"\u00{found[1]}" if found[1] else found[0], written))
         words.encode()
