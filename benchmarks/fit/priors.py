@@ -45,6 +45,7 @@ PROMISES = {
     **{("odd by", by): 4.0 if by in ("size", "drift", "a break") else 2.0 for by in STRIKING},
     ("was under way at an error", 1): 4.0,
     ("says something new", 1): 1.0,
+    **{("names a subject of", by): 4.0 for by in ("the command", "an error")},
     ("ends a failed run", 1): 1.5,
     ("is one of a few", "words"): 1.0,
     ("is one of a few", "an alarm"): 2.0,
@@ -127,7 +128,7 @@ def _of_an_unknown_line(features, outcome):
         return 0
     new = features["says something new"] * (0.08 if outcome == "failed" else 0.03)
     few = {"words": 0.02, "an alarm": 0.15}.get(features["is one of a few"], 0)
-    return max(new, few, 0.04 * features["ends a failed run"])
+    return max(new, few, 0.04 * features["ends a failed run"], 0.04 * bool(features["names a subject of"]))
 
 
 def _of_a_line(features, kind, outcome):

@@ -28,7 +28,7 @@ STAMPS = {"GitHub Actions": "2026-03-01T10:00:00.1234567Z ", "Azure Pipelines": 
 
 @pytest.mark.parametrize("rule", dialects.RULES, ids=lambda rule: rule.example.strip())
 def test_a_rule_gives_its_example_its_role(rule):
-    (shape,), _ = shapes.of(rule.example)
+    shape = shapes.of(rule.example)[0][0]
     ((role, _, _),) = classify([shape])
     assert role == rule.role
     assert (re.match if rule.where == "start" else re.search)(

@@ -437,9 +437,22 @@ def test_the_ends_of_a_jobs_passing_tasks_are_not_shown_for_being_ends():
     failing = ["#200 [last 1/1] RUN make", "#200 0.2 error: no rule to make all", "##[error]bake failed"]
     lines = ["##[group]Run docker bake", "##[endgroup]", *(line for step in steps for line in step), *failing]
     shown = fold(lines, exit_code=1).text
-    assert "no rule to make all" in shown and shown.count("DONE") < 25
+    assert "no rule to make all" in shown and shown.count("DONE") < len(steps) / 2
 
 
 def test_a_builds_ticks_are_no_passing_tests():
     steps = [line for name in PAIRS for line in (f"building {name}", "✓ 12 modules transformed.", "✓ built in 31ms")]
     assert "passing test" not in fold([*steps, "Found 2 errors."], command="make", exit_code=2).text
+
+
+def test_routine_lines_that_name_what_an_error_quotes_are_shown():
+    lookups = [f"looked for lib/{name}.{ending} and moved on" for name in PAIRS for ending in ("ts", "js")]
+    error = f"main.ts(1,19): error TS2307: Cannot find module './lib/{PAIRS[57]}.js'"
+    shown = fold([*lookups, error], command="tsc", exit_code=2).text
+    assert f"looked for lib/{PAIRS[57]}.ts" in shown and PAIRS[58] not in shown
+
+
+def test_the_routine_line_about_what_the_command_named_is_shown():
+    lines = [f"Conf {name} (1.{n}.0 stable)" for n, name in enumerate(PAIRS)]
+    shown = fold(lines, command=f"apt-get install -s {PAIRS[57]}", exit_code=0).text
+    assert lines[57] in shown and lines[58] not in shown

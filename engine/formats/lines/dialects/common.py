@@ -20,7 +20,7 @@ RULES = [
     lead(r"[ │]*+[├└]─ |│(?: |$)", "│ "),
     starts(Role.CARET, r"(?:[|│·:] *)?(?:[~-]*\^[~^|-]*|`--|~{2,}|[╰└┬─]{2,}+(?<=[─┬])(?= \w))(?: |$)", "  |  ^~~"),
     starts(Role.CARET, r"[|│] +(?:[|│]|-{2,}|\+{2,})(?: |$)", "  |  --- moved here"),
-    starts(Role.GUTTER, r"(?:[>❯→] *)?(?:L?\d+ *)?[|│┃](?! *(?:ERROR|WARNING))|\d+ [+~-] |\d+:   (?! *\dx)", "4 | f()"),
+    starts(Role.GUTTER, r"(?:[>❯→] *)?(?:L?\d+ *)?[|│┃](?! *(?:ERROR|WARNING))|\d+ +[+~-] |\d+:   (?! *\dx)", "4| f()"),
     starts(Role.RULE, r"[-=_*~#+─━═┈⎯ ]{3,}+$|[╷╵]$|`-+$|\.\.\.$", "-----"),
     starts(Role.ANNOUNCE, r"test\S* \S+ \.\.\. ?$|\S++ \.{2,} ?$", "test_sum (t.T.test_sum) ... "),
     starts(Role.SKIP, rf"(?:--- |\[ *)?{WORKER}(?:SKIP(?:PED)?|XFAIL)\b(?! +\] \d)", "--- SKIP: TestSum"),

@@ -13,7 +13,7 @@ RULES = [
     starts(Role.PRELUDE, rf"In file included from |from {FILE}:\d+(?::\d+)?[,:]$", "In file included from a.c:1:"),
     starts(Role.PRELUDE, rf"{FILE}: (?:In|At|Dans|En) \w.*:$", "a.c: In function 'sum':"),
     starts(Role.PRELUDE, rf"{AT}: +(?:recursively )?required (?:from|by) ", "a.cpp:2:3:   required from here"),
-    starts(Role.FRAME, r"(?:at|by) \dx\w+: |#\d+ +(?:\dx\w+ |\S+ \(.*\) at )", "#0 0x4f2 in sum a.c:3"),
+    starts(Role.FRAME, r"(?:at|by) \dx\w+: |#\d+ +(?:\dx\w+ |\S+ \(.*\) at |.*\+\dx\w+\)$)", "#0 0x4f2 in sum a.c:3"),
     starts(Role.CALLER, r"\d+: +(?:\dx\w+ - )?(?:\S+|<.*)::\S", "   3: cart::total"),
     starts(Role.FIGURE, r"test \S+ +\.\.\. bench:|(?:\S++ ++)?time: +\[\d", "sum   time:   [1.2 ns 1.3 ns 1.4 ns]"),
     starts(Role.FIGURE, r"\S++ ++\d[\d.]* [num]?s +\d[\d.]* [num]?s +\d", "BM_Sum/8   21.3 ns   21.2 ns   3200"),
@@ -21,5 +21,7 @@ RULES = [
     starts(Role.CHATTER, r"g?make(?:\[\d+\])?: (?:Entering|Leaving)", "make[1]: Leaving directory '/a'"),
     ends(Role.SKIP, r"\*Skipped +\d.*", "Test #2: sums ...***Skipped   0.01 sec"),
     library(r"/rustc/|\.cargo/|\.rustup/|/include/c\+\+", "at /rustc/abc/library/core/src/ops.rs:3:9"),
-    library(r"\blibc[.-]|__libc_|\b_start\b|sysdeps/|libsanitizer|vg_replace", "#4 0x7f1 in __libc_start_main"),
+    library(
+        r"\blib(?:c|stdc\+\+)[.-]|__libc_|\b_start\b|sysdeps/|libsanitizer|vg_replace", "#4 0x7f1 in __libc_start_main"
+    ),
 ]

@@ -15,8 +15,8 @@ _BATCH = r"((?s:.{0,262144})[^\n]{0,999999}+)[^\n]*+\n?"  # of an endless line, 
 _MANY_SHAPES, _PER_OUTLINE = 20_000, 200
 
 
-def of(text: str, count: int) -> tuple[list[str], Sequence[int]]:
-    """The distinct shapes, and which of them each of the `count` lines has."""
+def of(text: str) -> tuple[list[str], Sequence[int]]:
+    """The distinct shapes, and which of them each line has."""
     numbering: dict[bytes, int] = {}
     sizes, full = Counter[bytes](), dict[bytes, int]()  # of each outline: how many shapes it has, and its last
     shape_of = array("i")
@@ -33,7 +33,7 @@ def of(text: str, count: int) -> tuple[list[str], Sequence[int]]:
                 numbering[shape], sizes[outline] = len(numbering), sizes[outline] + 1
                 full.update({outline: numbering[shape]} if sizes[outline] >= _PER_OUTLINE else {})
             shape_of.append(full[outline] if outline in full else numbering[shape])
-    del shape_of[count:]  # the last batch is empty
+    del shape_of[text.count("\n") + 1 :]  # the last batch is empty
     return [shape.decode() for shape in numbering], shape_of
 
 

@@ -28,7 +28,7 @@ class Text:
         if prefix := wrapping.prefix_of(self.lines):
             self.lines, self.origin, self.ends = wrapping.by_task(self.lines, prefix)
             text = "\n".join(self.lines)
-        self.size, (self.shapes, self.shape_of) = len(text), shapes.of(text, len(self.lines))
+        self.size, (self.shapes, self.shape_of) = len(text), shapes.of(text)
         self._classes = list(classify.classify(self.shapes))
         self.roles = bytearray(map(bytes([role for role, _, _ in self._classes]).__getitem__, self.shape_of))
         self._logged: dict[int, bool] = {}

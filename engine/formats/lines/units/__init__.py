@@ -39,6 +39,7 @@ def find(run: Run, findings: list[Finding], settled: Collection[Finding]) -> Uni
     listed = {index for members in units.lists * (run.kind != "ci") for index in members}
     for index in filterfalse(listed.__contains__, near):
         units.offer(index, "nearby")
+    context.offer_mentions(units, run, free, errors)
     for index in steps.exits + [step.start for step in steps.failing]:
         units.offer(index, "nearby").features["frames a failing step"] = True
     for end in () if steps.failing else {*ends[: 8 * (len(ends) <= 8)], len(run) - 1}:  # each task has one

@@ -1,14 +1,21 @@
 """Makes units of lines that say nothing by themselves, but that an error or an odd line cannot be read without."""
 
+import re
 from bisect import bisect_left
+from collections.abc import Sequence
+from itertools import islice
 
 from .. import roles
 from ..read import patterns
 from ..read.run import Run
+from ..read.text import line_numbers
 from ..roles import Role
 from .unit import Unit, Units
 
 _MOST, _RECORD = 30, 8  # errors, odd lines and groups of headings, to bound the work; lines in a short paragraph
+_MENTIONS = 12  # lines; what more of them name is no one thing's subject
+_ARGUMENT = re.compile(r"(?<!\S)\w[\w.-]{3,80}(?!\S)")
+_QUOTED = re.compile(r"""['"`‘][./]*+(\w[\w@/.-]{4,80}?)(?:\.[a-z]{1,4})?['"`’]""")
 
 
 def offer(units: Units, run: Run, free: bytearray) -> None:
@@ -20,6 +27,18 @@ def offer(units: Units, run: Run, free: bytearray) -> None:
             heading = run.lines[members[at - 1]]
             form = "marked" if patterns.HEADING.match(heading) else "a file" * bool(patterns.FILE_NAME.search(heading))
             units.offer(members[at - 1], "heading").features["heads trouble"] = form or "plain"
+
+
+def offer_mentions(units: Units, run: Run, free: bytearray, errors: Sequence[int]) -> None:
+    """The few lines that name what an error quotes, and the last that names what the command was run on."""
+    asked = _ARGUMENT.findall(" ".join((run.source.command or "").split()[2:]))
+    quoted = _QUOTED.findall(" ".join(run.lines[index][:300] for index in (*errors[:2], *errors[-2:])))
+    for term, by in (dict.fromkeys(asked[-2:], "the command") | dict.fromkeys(quoted[:3], "an error")).items():
+        word = re.compile(rf"{re.escape(term)}(?<![\w-].{{{len(term)}}})(?![\w-]).*")
+        found = list(islice(line_numbers(word, run.source.text), _MENTIONS + 1))
+        for index in map(run.origin.index, found[-(by == "the command") :] * (len(found) <= _MENTIONS)):
+            if free[index] and run.roles[index] not in roles.QUIET:
+                units.offer(index, "nearby").features["names a subject of"] = by
 
 
 def _is_striking(run: Run, unit: Unit) -> bool:

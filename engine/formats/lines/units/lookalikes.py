@@ -26,6 +26,7 @@ def offer(units: Units, run: Run, lines: Sequence[int]) -> None:
             if len(members) > 1:
                 _offer_group(units, run, members)
             features = units.offer(first, "rare").features
+            features["reason"] = "sample" if features["reason"] == "odd line" else features["reason"]
             features["new words"] = (len(known) - seen).bit_length()
             features["stale ones before it"] = stale.bit_length() * (len(known) == seen)
 

@@ -51,7 +51,7 @@ def describe(units: Units, run: Run, errors: Sequence[int], ends: list[int]) -> 
             if run.kind == "install" and role == Role.CHATTER and not errors:
                 features["narrates"] = "a change" if patterns.INSTALLED.match(body) else "the work"
             is_asked = run.asks_for_figures or (run.kind == "test" and not errors and len(units.by_line) < 100)
-            features["was asked for"] = is_asked and role == Role.FIGURE
+            features["was asked for"] = is_asked and "figure" in (name, features["role below"])
             copies[body] += not run.steps.failing or features["stage"] == "a failing step"
         else:
             features |= place(unit.finding.block.start, unit.finding.block.end - 1) if unit.finding else {}
