@@ -430,14 +430,13 @@ def test_a_diff_in_a_run_is_not_shown_without_its_change():
     assert shown.count("--- before") == shown.count("+  made") == 1
 
 
-def test_the_ends_of_a_jobs_passing_tasks_are_not_shown_for_being_ends():
-    steps = [
-        (f"#{n} [{name} 1/1] RUN make", f"#{n} 0.4 wrote {name}", f"#{n} DONE 0.5s") for n, name in enumerate(PAIRS)
-    ]
-    failing = ["#200 [last 1/1] RUN make", "#200 0.2 error: no rule to make all", "##[error]bake failed"]
-    lines = ["##[group]Run docker bake", "##[endgroup]", *(line for step in steps for line in step), *failing]
-    shown = fold(lines, exit_code=1).text
-    assert "no rule to make all" in shown and shown.count("DONE") < len(steps) / 2
+def test_the_ends_of_tasks_that_passed_are_not_shown_for_being_ends():
+    def task(name, last):
+        return [f"@shop/{name}:build: {line}" for line in (*(f"step {n} of 9" for n in range(9)), last)]
+
+    passing = [line for name in WORDS[:6] for line in task(name, "all done here")]
+    shown = fold([*passing, *task("api", "error: no rule to make all")], command="turbo build", exit_code=1).text
+    assert "no rule to make all" in shown and shown.count("all done here") <= 2
 
 
 def test_a_builds_ticks_are_no_passing_tests():
