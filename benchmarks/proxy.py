@@ -1,4 +1,4 @@
-"""What the proxy adds to a request and to a stream, against a mock model API on loopback.
+"""What the proxy adds to a request and to a stream, and its memory, against a mock model API on loopback.
 
 python benchmarks/proxy.py
 """
@@ -24,6 +24,7 @@ from support import FIXTURES
 
 MEGABYTE = 1 << 20
 STREAMS, CHUNKS = 50, 200
+REQUESTS, TURNS, SAMPLED = 3000, 30, 500
 
 
 def mock(address):
@@ -50,9 +51,9 @@ class Client:
         parts = urlsplit(base)
         self.connection, self.path = HTTPConnection(parts.netloc, timeout=120), f"{parts.path}/v1/messages"
 
-    def post(self, body):
+    def post(self, body, pause=0.02):
         """Milliseconds, and the size that arrived upstream."""
-        time.sleep(0.02)  # a model's turn; the proxy does its bookkeeping then
+        time.sleep(pause)  # a model's turn; the proxy does its bookkeeping then
         start = time.perf_counter()
         self.connection.request("POST", self.path, body)
         size = int(self.connection.getresponse().read())
@@ -106,35 +107,57 @@ def concurrent(base):
 
 
 def resident(pid):
+    """In MB."""
     status = Path(f"/proc/{pid}/status")
     if status.exists():
-        return f"{int(status.read_text().partition('VmHWM:')[2].split()[0]) * 1024 / 1e6:.0f} MB at its peak"
-    return f"{int(subprocess.check_output(['ps', '-o', 'rss=', '-p', str(pid)])) * 1024 / 1e6:.0f} MB"
+        return int(status.read_text().partition("VmRSS:")[2].split()[0]) * 1024 / 1e6
+    return int(subprocess.check_output(["ps", "-o", "rss=", "-p", str(pid)])) * 1024 / 1e6
+
+
+def memory(upstream, *flags):
+    """The proxy's size as it serves one conversation after another. Every request brings a result that is new to it."""
+    outputs = captures()
+    with tempfile.TemporaryDirectory() as home, proxy_process(home, upstream, *flags) as proxy:
+        client = Client(proxy.anthropic)
+        for number in range(REQUESTS):
+            if number % TURNS == 0:
+                results = []
+            results.append(f"{number}\n{next(outputs)}")
+            body = messages(*results)
+            body["messages"][0]["content"] = f"Task {number // TURNS}"
+            client.post(json.dumps(body).encode(), pause=0)
+            if (number + 1) % SAMPLED == 0:
+                yield resident(proxy.process.pid)
+
+
+def captures():
+    files = [file for kind in ("test", "build", "lint", "ci", "log") for file in sorted(FIXTURES.glob(f"{kind}/*.txt"))]
+    return cycle(file.read_text("utf-8", "replace") for file in files)
 
 
 def measure(upstream, home):
-    files = [file for kind in ("test", "build", "lint", "ci", "log") for file in sorted(FIXTURES.glob(f"{kind}/*.txt"))]
-    captures = cycle(file.read_text("utf-8", "replace") for file in files)
     with proxy_process(home, upstream, "--lean") as proxy:
-        outputs = (f"{n}\n{text}" for n, text in enumerate(captures))
+        outputs = (f"{n}\n{text}" for n, text in enumerate(captures()))
         yield from replay("captured outputs, lean", outputs, Client(proxy.anthropic), Client(upstream))
     with proxy_process(home, upstream) as proxy:
         proxied, direct = Client(proxy.anthropic), Client(upstream)
         proxied.post(json.dumps(messages(test_run("warm"))).encode())
-        yield from replay("captured outputs", captures, proxied, direct)
+        yield from replay("captured outputs", captures(), proxied, direct)
         yield from replay("small outputs", (test_run(f"n{n}", 90) for n in range(999)), proxied, direct)
         yield "each streamed chunk", added(proxied.stream(b"{}", 0.005), direct.stream(b"{}", 0.005))
         (errors, through), (_, plain) = concurrent(proxy.anthropic), concurrent(upstream)
         yield f"each chunk of {STREAMS} concurrent streams, {errors} of which failed", added(through, plain)
-        yield f"resident memory: {resident(proxy.process.pid)}", ["", ""]
 
 
 def main():
     ours, theirs = multiprocessing.Pipe()
     multiprocessing.Process(target=mock, args=(theirs,), daemon=True).start()
+    upstream = ours.recv()
     with tempfile.TemporaryDirectory() as home:
-        rows = [(name, *figures) for name, figures in measure(ours.recv(), home)]
+        rows = [(name, *figures) for name, figures in measure(upstream, home)]
     print_table(["ms added", "p50", "p95"], rows)
+    rows = [(" ".join(["refold proxy", *flags]), *memory(upstream, *flags)) for flags in ([], ["--lean"])]
+    print_table(["resident MB, after requests", *map(str, range(SAMPLED, REQUESTS + 1, SAMPLED))], rows)
 
 
 if __name__ == "__main__":

@@ -5,7 +5,6 @@ import shlex
 from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import StrEnum
-from functools import cached_property
 from typing import Literal, NamedTuple, get_args
 
 Level = Literal["auto", "none", "lossless", "safe", "aggressive"]
@@ -37,14 +36,6 @@ class Shown:
 
     exact: Sequence[int]
     bare: Sequence[int]  # without a line's number, or its sign in a diff
-
-    @cached_property
-    def lines(self) -> frozenset[int]:
-        return frozenset(self.exact)
-
-    @cached_property
-    def contents(self) -> frozenset[int]:
-        return frozenset(self.bare)
 
 
 class Earlier(NamedTuple):

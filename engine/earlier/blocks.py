@@ -36,7 +36,8 @@ def fold(plain: Fold, original: str, earlier: Sequence[Earlier], *, is_run: bool
     lines = plain.body.removesuffix("\n").split("\n")
     parts = shown.parted(lines)
     ours = shown.digested(lines, parts)
-    overlaps = [(len(ours.contents & each.shown.contents), age) for age, each in enumerate(earlier)]
+    contents = frozenset(ours.bare)
+    overlaps = [(len(contents.intersection(each.shown.bare)), age) for age, each in enumerate(earlier)]
     sources = [earlier[age] for common, age in sorted(overlaps, reverse=True)[:_MOST_SOURCES] if common > 1]
     blocks = list(_blocks(lines, parts, ours, sources, _fixed(lines, parts, is_run))) if sources else []
     if not blocks:
@@ -102,11 +103,12 @@ def _blocks(
             end += 1
         return Block(start, end, source, is_exact)
 
-    def scattered(start: int, source: Earlier) -> Block:
+    hits = frozenset(digest for digest, part in zip(ours.exact, parts, strict=True) if part.mark == ":")
+    searches = [(each, had) for each in sources if hits and (had := hits.intersection(each.shown.exact))]
+
+    def scattered(start: int, source: Earlier, had: frozenset[int]) -> Block:
         end = start
-        while (
-            end < len(lines) and parts[end].mark == ":" and end not in fixed and ours.exact[end] in source.shown.lines
-        ):
+        while end < len(lines) and end not in fixed and parts[end].mark == ":" and ours.exact[end] in had:
             end += 1
         return Block(start, end, source, is_exact=True, is_scattered=True)
 
@@ -116,11 +118,10 @@ def _blocks(
 
     start = 1
     while start < len(lines):
-        if parts[start].mark == ":" and is_worth_a_gap(
-            hits := max((scattered(start, each) for each in sources), key=lambda block: block.end)
-        ):
-            yield hits
-            start = hits.end
+        block = max((scattered(start, *each) for each in searches), key=lambda block: block.end, default=None)
+        if block and is_worth_a_gap(block):
+            yield block
+            start = block.end
             continue
         found = places.get((ours.bare[start - 1], ours.bare[start]), ())
         reaches = (reach(start, *each, is_exact) for is_exact in (True, False) for each in found)

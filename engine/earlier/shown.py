@@ -2,6 +2,7 @@
 
 import json
 import re
+from array import array
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterator
@@ -60,7 +61,7 @@ def places(lines: list[str], parts: list[Line], original: str) -> list[int | Non
 
 
 def digested(lines: list[str], parts: list[Line]) -> Shown:
-    return Shown([_digest(line) for line in lines], [_digest(part.content) for part in parts])
+    return Shown(array("I", map(_digest, lines)), array("I", [_digest(part.content) for part in parts]))
 
 
 def of(text: str) -> Shown:

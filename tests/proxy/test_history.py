@@ -18,6 +18,9 @@ from refold.server.history import BETA, History
 from refold.store import Store
 
 RUN = fixture("test/pytest-failures")
+NAMES = re.findall(
+    r"\w+", "cart tax stock order refund coupon invoice parcel basket voucher fee bill rate item shelf till"
+)
 
 
 @pytest.fixture
@@ -34,6 +37,14 @@ def test_a_rerun_shows_what_changed_and_the_argument_is_left_alone(store, api):
     body = agent.body
     before = copy.deepcopy(body)
     assert History(store).fold(body, api=api) == agent.sent and body == before
+
+
+def test_a_rerun_of_what_passed_unfolded_gets_gaps_and_keeps_its_verdict(agent):
+    run = "".join(f"src/{name}.py:{n}: error: {name} has no price\n" for n, name in enumerate(NAMES, 1))
+    assert agent.run("mypy", f"{run}Found 16 errors\n") == f"{run}Found 16 errors\n"
+    more = "".join(f"src/{name}_test.py:9: error: a {name} is never sold on a Sunday\n" for name in NAMES[:9])
+    shown = agent.run("mypy", f"{run}{more}Found 25 errors\n")
+    assert "shown before by `mypy` 1 call ago" in shown and shown.endswith("Found 25 errors\n")
 
 
 def test_a_second_diff_shows_only_the_new_file_and_its_gaps_expand_to_what_the_first_showed(agent, store):

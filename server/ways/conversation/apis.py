@@ -15,9 +15,9 @@ from .spans import Text
 Json = dict[str, Any]
 
 _EXPANDS = methodcaller("endswith", "expand")
-_SIGNATURES = (
-    *("signature", "thought_signature", "encrypted_content", "extra_content"),
-    *("reasoning_details", "reasoning_opaque", "reasoning_items", "thinking_blocks"),
+_SIGNATURES = frozenset(
+    {"signature", "thought_signature", "encrypted_content", "extra_content"}
+    | {"reasoning_details", "reasoning_opaque", "reasoning_items", "thinking_blocks"}
 )
 
 
@@ -246,7 +246,8 @@ def _parts(message: Json) -> list[Json]:
 
 def _is_signed(part: Json) -> bool:
     """Gateways carry each provider's signed reasoning in Chat Completions too, under names of their own."""
-    return part.get("type") in ("thinking", "redacted_thinking", "reasoning") or any(map(part.get, _SIGNATURES))
+    is_reasoning = part.get("type") in ("thinking", "redacted_thinking", "reasoning")
+    return is_reasoning or any(map(part.get, _SIGNATURES.intersection(part)))
 
 
 def _is_direct(call: Json) -> bool:

@@ -29,7 +29,7 @@ class Sent:
     @property
     def size(self) -> int:
         """About what it takes in memory, once it has been read."""
-        return 600 + (7 if self.edits else 3) * self.length
+        return 1500 + sum(3 * len(edit.text) for edit in self.edits) + self.length // 4
 
     @property
     def view(self) -> Edit | None:
