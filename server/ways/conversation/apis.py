@@ -188,8 +188,8 @@ def _read_messages(request: Json) -> Conversation:
 def _read_chat(request: Json) -> Conversation:
     messages = objects(request.get("messages"))
     conversation = Conversation(objects(request.get("tools")), system=_opening_instructions(messages))
-    # Many providers speak it. Some keep their cache for an hour, and charge from 1.25 to 2 for writing to it.
-    conversation.cache_seconds, conversation.write_price = 3600, 1.6
+    # Many providers speak it. Some keep their cache for an hour, and charge double for writing to it.
+    conversation.cache_seconds, conversation.write_price = 3600, 2
     for message in messages:
         if message.get("role") == "assistant":
             conversation.model_spoke(message)
