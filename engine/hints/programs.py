@@ -42,7 +42,7 @@ _PROGRAMS: dict[tuple[Use, Kind | None], str] = {
         conda:install,create mamba:install,create micromamba:install,create gem:install bundle:install
         composer:install,update,require cargo:install,fetch go:get,mod/download,mod/tidy
         dotnet:restore mix:deps.get dpkg:-i,--install ansible-playbook""",
-    (Use.RUN, "ci"): "gh:run/view,run/watch glab:ci/trace act",
+    (Use.RUN, "ci"): "gh:run/view,run/watch glab:ci/trace act gitlab-ci-local travis:logs drone:log bk:job/log",
     (Use.RUN, "log"): """
         journalctl dmesg docker:logs,compose/logs docker-compose:logs podman:logs kubectl:logs stern
         heroku:logs pm2:logs aws:logs/tail adb:logcat""",

@@ -455,3 +455,15 @@ def test_the_routine_line_about_what_the_command_named_is_shown():
     lines = [f"Conf {name} (1.{n}.0 stable)" for n, name in enumerate(PAIRS)]
     shown = fold(lines, command=f"apt-get install -s {PAIRS[57]}", exit_code=0).text
     assert lines[57] in shown and lines[58] not in shown
+
+
+def test_an_unknown_systems_job_is_known_by_its_echoed_commands():
+    lines = [line for n in range(6) for line in (f"$ make part{n}", *build_log(100, n))]
+    assert fold([*lines, "error: no rule to make all"]).kind == "ci"
+    assert fold([*lines, "error: no rule to make all"], command="make").kind == "build"
+
+
+def test_jenkins_hidden_notes_go():
+    lines = [f"\x1b[8mha:////4Nq{n}AAAA==\x1b[0m[Pipeline] sh" for n in range(3)]
+    shown = fold([*lines, *build_log(200), "\x1b[8mha:////4NqAAA=\x1b[0mERROR: script returned exit code 2"]).text
+    assert "\nERROR: script returned exit code 2" in shown and "ha:" not in shown

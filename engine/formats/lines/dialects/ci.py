@@ -18,6 +18,7 @@ class System(NamedTuple):
 MARKUP = {
     "travis_": r"travis_(?:fold|time):(?:start|end):[^\r\n\x1b]*\r?",
     "section_start:": r"section_(?:start|end):\d+:[^\r\n\x1b]*\r?",
+    "\x1b[8mha:": r"\x1b\[8mha:[^\x1b\n]*\x1b\[0m",
     "\x1b_bk;": r"\x1b_bk;[^\x07\n]*\x07",
 }
 

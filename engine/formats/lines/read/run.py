@@ -3,7 +3,7 @@
 import re
 
 from refold.engine.document import Source
-from refold.engine.options import Kind
+from refold.engine.options import Kind, Use
 from .. import roles
 from ..roles import Role
 from . import passing, patterns, steps
@@ -19,16 +19,17 @@ class Run(Text):
     def __init__(self, source: Source) -> None:
         super().__init__(source.text, source.kind)
         passing.absorb(self)
-        self.source, self.kind, self.steps = source, _kind(self, source.kind), steps.find(self)
+        self.source, self.kind, self.steps = source, _kind(self, source), steps.find(self)
         self.asks_for_figures = patterns.ASKS_FOR_FIGURES.search(source.command or "") is not None
         for index in self.having(*roles.WORDS, Role.GUTTER, Role.WARNING) if self.asks_for_figures else ():
             if patterns.BRANCH.match(self.lines[index]):
                 self.roles[index] = Role.FIGURE
 
 
-def _kind(text: Text, hint: Kind | None) -> Kind:
-    """Which kind of line output this is, where the command does not say."""
-    if text.is_stamped or text.system:
+def _kind(text: Text, source: Source) -> Kind:
+    """Which kind of line output this is, where the command does not say. Any CI system echoes a job's commands."""
+    may_be_a_job = ((hint := source.kind) == "log" or source.use is Use.UNKNOWN) and len(text) > 500
+    if text.is_stamped or text.system or (may_be_a_job and sum(line[:2] == "$ " for line in text.lines[:3000]) >= 5):
         return "ci"
     if hint in ("test", "build", "lint", "install", "ci"):
         return hint
