@@ -300,7 +300,8 @@ def test_thread_ids_do_not_make_log_lines_odd():
 
 def test_a_passing_test_that_warned_is_neither_unfinished_nor_a_failure():
     passed = passing_tests(200)
-    warned = [passed[7].split()[0], "  /app/cart.py:12: DeprecationWarning: total() is deprecated", "    total()", ""]
+    tests = [line.split()[0] for line in passed[7:9]]
+    warned = [*tests, "  /app/cart.py:12: DeprecationWarning: total() is deprecated", "    total()", ""]
     text = "\n".join([*passed, "=== warnings summary ===", *warned, "=== 200 passed, 1 warning in 1.50s ==="])
     store = Memory()
     first = compress(text, store=store, command="pytest -v", exit_code=0)
@@ -467,3 +468,16 @@ def test_jenkins_hidden_notes_go():
     lines = [f"\x1b[8mha:////4Nq{n}AAAA==\x1b[0m[Pipeline] sh" for n in range(3)]
     shown = fold([*lines, *build_log(200), "\x1b[8mha:////4NqAAA=\x1b[0mERROR: script returned exit code 2"]).text
     assert "\nERROR: script returned exit code 2" in shown and "ha:" not in shown
+
+
+def test_a_crowd_of_failures_shows_one_from_another_file_with_its_values():
+    def record(n, name):
+        file, value = (
+            "dates" if n > 100 else "cart",
+            ["    expected: |-", "      'a'", "    actual: |-", f"      {name.replace('_', ' ')}"],
+        )
+        return [f"# {name}", f"not ok {n} {name}", "  ---", *value, f"    at: Test.run (test/{file}.js:{n}:4)", "  ..."]
+
+    lines = [line for n, name in enumerate(PAIRS) for line in record(n, name)]
+    shown = fold([*lines, f"# fail  {len(PAIRS)}"], command="tape", exit_code=1).text
+    assert "test/dates.js:101:4" in shown and "|-\n…" not in shown and shown.count("\n# ") < 12

@@ -10,7 +10,7 @@ from . import longlines, roles
 from .read.run import Run
 from .roles import Role
 
-_SHORT = 44  # characters; lines that take less than their gap would are shown
+_SHORT = 72  # characters; lines that take little more than their gap would are shown
 _STAMPS = view.gap("each line's timestamp")
 
 

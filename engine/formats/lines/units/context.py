@@ -21,7 +21,8 @@ _QUOTED = re.compile(r"""['"`â€˜][./]*+(\w[\w@/.-]{4,80}?)(?:\.[a-z]{1,4})?['"`â
 def offer(units: Units, run: Run, free: bytearray) -> None:
     for unit in (odd := [unit for unit in units.by_line.values() if _is_striking(run, unit)][:_MOST]):
         _offer_subject(units, run, free, unit)
-    errors = [unit for unit in units.all if unit.finding and unit.finding.block.is_error][:_MOST]
+    hearts = (unit for unit in units.all if unit.finding and unit.finding.block.is_error)
+    errors = [unit for unit in hearts if int(unit.features["rank in a crowd"]) <= 3][:_MOST]
     for members in units.headings[:_MOST]:
         for at in sorted({bisect_left(members, unit.lines[0]) for unit in errors + odd} - {0}):
             heading = run.lines[members[at - 1]]

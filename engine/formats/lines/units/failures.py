@@ -28,13 +28,15 @@ def offer(units: Units, run: Run, findings: list[Finding]) -> None:
         family = each.family if each.message and reason != _ECHO else each.name
         families[reason, family].setdefault(each.message, []).append(each)
     totals = Counter(reason for (reason, _), variants in families.items() for _ in variants)
-    ranks, said = Counter[str](), set[str]()
+    ranks, said, files = Counter[str](), set[str](), set[str]()
     for (reason, _), variants in families.items():
         units.families += [[each for same in variants.values() for each in same]] * (reason != _ECHO)
         rank, is_crowd = ranks[reason], "test" in reason and totals[reason] > _CROWD
         for number, finding, features in _variants(reason, list(variants.values())) if rank < _MOST_FAMILIES else ():
             features[f"other families before this {reason}"] = rank.bit_length()
-            features["rank in a crowd"] = (rank + number).bit_length() * is_crowd
+            leads = len(files) < 4 and finding.is_whole and finding.file not in files  # another file, another cause
+            files.update([finding.file] * leads)
+            features["rank in a crowd"] = (rank + number).bit_length() * (is_crowd and not leads)
             features["is named again later"] = reason == _ECHO and last_named[finding.test] is not finding
             units.all.append(heart := Unit(_heart(finding), "failure", features, finding=finding))
             if finding.parts:

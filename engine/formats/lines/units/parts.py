@@ -102,11 +102,17 @@ def _payload(run: Run, filled: list[int], *, has_mark: bool) -> list[Part]:
             parts.append(Part(FRAME if role == Role.FRAME else LIBRARY, [index, *caller, *state]))
         elif role == Role.TRACE and "goroutine" in run.lines[index]:
             state = [index]
-        elif role == Role.GUTTER and parts and parts[-1].kind in (LIBRARY, NOTE, LIBRARY_NOTE):
+        elif parts and _goes_with(run, parts[-1], role):
             parts[-1].lines.append(index)
         else:
             parts.append(Part(_kind(run, index, has_mark), [index]))
     return parts
+
+
+def _goes_with(run: Run, part: Part, role: int) -> bool:
+    """The source that a note quotes, or the value under a key of YAML."""
+    is_a_value = part.kind == MESSAGE and run.lines[part.lines[-1]].endswith(": |-")
+    return is_a_value or (role == Role.GUTTER and part.kind in (LIBRARY, NOTE, LIBRARY_NOTE))
 
 
 def _kind(run: Run, index: int, has_mark: bool) -> str:
