@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable
 
 from .. import alarms, terminal, view
+from ..hints import printed
 from . import shown
 
 _LONGEST_LINE = 160  # characters
@@ -23,11 +24,7 @@ def of(text: str, room: int, *, is_run: bool) -> list[str]:
         line[:400] for line in terminal.resolve(text).split("\n") if line.strip() and not view.holds_view(line[:100])
     ]
     if is_run:
-        lines = [line for line in lines if not line.startswith(view.GAP)]
-        chosen = _fitting(
-            (line.strip()[:_LONGEST_LINE] for line in [*lines[-1:], *alarms.raised_in(lines)]), max(room, _LONGEST_LINE)
-        )
-        return [*chosen[1:], *chosen[:1]]
+        return _verdict([line for line in lines if not line.startswith(view.GAP)], room)
     contents = [part.content for part in shown.parted(lines)]
     files = [found[1].rpartition("/")[2] for line in lines if (found := _FILE.match(line))]
     names = [found[found.lastindex or 0] for line in contents if (found := _DEFINITION.match(line))]
@@ -40,6 +37,15 @@ def of(text: str, room: int, *, is_run: bool) -> list[str]:
             summary.append(f"{title}: {', '.join(listed)}" + (f" and {more} more" if more else ""))
             room -= len(summary[-1])
     return summary
+
+
+def _verdict(lines: list[str], room: int) -> list[str]:
+    """As much of a run's trouble as fits, its runner's summary, and its last line."""
+    summary = [line for line in lines if printed.VERDICT.match(line)][-1:]
+    ending = list(dict.fromkeys(line.strip()[:_LONGEST_LINE] for line in [*summary, *lines[-1:]]))
+    trouble = (line.strip()[:_LONGEST_LINE] for line in alarms.raised_in(lines))
+    room = max(room, _LONGEST_LINE) - sum(map(len, ending))
+    return [*_fitting((line for line in trouble if line not in ending), room), *ending]
 
 
 def _fitting(entries: Iterable[str], room: int) -> list[str]:

@@ -43,7 +43,7 @@ _LIKELY = re.compile(
     re.VERBOSE,
 )
 # A runner's own last words.
-_VERDICT = re.compile(
+VERDICT = re.compile(
     r"""(?mx)^(?: =*\ ?\d+\ (?:passed|failed|errors?)\b.*\ in\ [\d.]+s | Ran\ \d+\ tests?\ (?:in|across)\ \d
     | test\ result:\ \w+\.\ \d
     | \ *Tests?(?:\ Suites|\ Files)?:?\ +\d+\ (?:passed|failed) | \ +\d+\ (?:passing\ \(|failing$)
@@ -75,7 +75,7 @@ def judge(text: str) -> Printed:
     sure = sum(1 for line in lines if _SURE.match(line))
     if sum(line.startswith("```") for line in lines) > 1:  # a document that quotes a run
         return Printed.UNLIKELY
-    has_verdict = _VERDICT.search(parts[-1][-_LAST_WORDS:]) and not _WRITTEN.match(lines[0])
+    has_verdict = VERDICT.search(parts[-1][-_LAST_WORDS:]) and not _WRITTEN.match(lines[0])
     if has_verdict or sure >= 0.6 * len(lines) > 0:
         return Printed.SURELY
     written = sum(1 for line in lines if _WRITTEN.match(line))

@@ -156,6 +156,15 @@ def test_a_result_that_is_never_cleared_refers_to_none_that_will_be(history):
     assert gaps_in(agent.call("mcp__shop__review", {}, diff("cart", "tax")))
 
 
+def test_a_stub_keeps_the_runners_summary_though_other_lines_follow_it(history):
+    agent, summary = Agent(history.fold), "Tests:       9 passed, 9 total"
+    agent.run("jest", "PASS src/cart.test.js\n" * 9 + f"{summary}\nTime:        1.2 s\nRan all test suites.\n")
+    agent.read("cart.py", FILES["cart.py"])
+    agent.idle(11)
+    pause(agent)
+    assert agent.results[0].split("\n")[1:] == [summary, "Ran all test suites."]
+
+
 def test_a_short_result_gets_a_stub_only_if_that_is_shorter(history):
     agent, verdict = Agent(history.fold), f"error: {'the shop is closed, ' * 7}"
     agent.run("make", verdict)
