@@ -244,12 +244,15 @@ def _by_line(data: bytes) -> Iterator[Run]:
     start, lines = 0, Counter[bytes]()
     while start < len(data):  # a batch at a time, to bound the memory
         end = found.end() if (found := _LINE_END.search(data, start + _BATCH)) else len(data)
-        batch = _OPEN_LINE_END.sub(b"\xff", data[start : end - bool(found)]).split(b"\n")
-        if not found:
-            yield 1, batch.pop().replace(b"\xff", b"\n")
-        first = b"" if start or not batch else batch.pop(0) + b"\n"  # it may start with any character
-        yield 1, first.replace(b"\xff", b"\n")
-        lines.update(batch)
+        if end - start > 2 * _BATCH:  # such as a tree, none of whose lines starts a token
+            yield 1, data[start:end]
+        else:
+            batch = _OPEN_LINE_END.sub(b"\xff", data[start : end - bool(found)]).split(b"\n")
+            if not found:
+                yield 1, batch.pop().replace(b"\xff", b"\n")
+            first = b"" if start or not batch else batch.pop(0) + b"\n"  # it may start with any character
+            yield 1, first.replace(b"\xff", b"\n")
+            lines.update(batch)
         start = end
         if len(lines) > _MOST_DISTINCT or not found:
             yield from ((times, run.replace(b"\xff", b"\n")) for times, run in _by_frequency(lines, b"\n"))

@@ -62,7 +62,8 @@ def test_a_long_text_is_counted_exactly_across_batches(monkeypatch):
     monkeypatch.setattr(tokens, "_BATCH", 3000)
     monkeypatch.setattr(tokens, "_MOST_DISTINCT", 200)
     text = "".join(path.read_bytes().decode(errors="replace")[:9000] for path in sorted(FIXTURES.glob("*/*.txt"))[::4])
-    for each in (text, text[:2000] * 9 + text):
+    tree = "".join(f"├── f{n}\n" for n in range(900))
+    for each in (text, text[:2000] * 9 + text, tree + text[:9000] + tree + text[:9000] + tree):
         assert tokens.count(each) == int(tokens.Count(each, aside=False)) == plain(each)
 
 
