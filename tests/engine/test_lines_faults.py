@@ -476,8 +476,16 @@ def test_a_crowd_of_failures_shows_one_from_another_file_with_its_values():
             "dates" if n > 100 else "cart",
             ["    expected: |-", "      'a'", "    actual: |-", f"      {name.replace('_', ' ')}"],
         )
-        return [f"# {name}", f"not ok {n} {name}", "  ---", *value, f"    at: Test.run (test/{file}.js:{n}:4)", "  ..."]
+        return [
+            f"# sums_{name}",
+            f"not ok {n} {name}",
+            "  ---",
+            *value,
+            f"    at: Test.run (test/{file}.js:{n}:4)",
+            "  ...",
+        ]
 
     lines = [line for n, name in enumerate(PAIRS) for line in record(n, name)]
     shown = fold([*lines, f"# fail  {len(PAIRS)}"], command="tape", exit_code=1).text
-    assert "test/dates.js:101:4" in shown and "|-\n…" not in shown and shown.count("\n# ") < 12
+    assert "test/dates.js:101:4" in shown and "|-\n…" not in shown
+    assert shown.count("# sums_") <= shown.count("not ok") + 2
