@@ -126,7 +126,7 @@ def _of_an_unknown_line(features, outcome):
     """In a tool that no rule knows, any line that is not routine may be the evidence."""
     if features["units"] > 9:
         return 0
-    new = features["says something new"] * (0.08 if outcome == "failed" else 0.03)
+    new = features["says something new"] * (0.08 if outcome == "failed" and not features["whole failures"] else 0.03)
     few = {"words": 0.02, "an alarm": 0.15}.get(features["is one of a few"], 0)
     return max(new, few, 0.04 * features["ends a failed run"], 0.04 * bool(features["names a subject of"]))
 

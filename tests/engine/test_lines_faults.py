@@ -489,3 +489,9 @@ def test_a_crowd_of_failures_shows_one_from_another_file_with_its_values():
     shown = fold([*lines, f"# fail  {len(PAIRS)}"], command="tape", exit_code=1).text
     assert "test/dates.js:101:4" in shown and "|-\n…" not in shown
     assert shown.count("# sums_") <= shown.count("not ok") + 2
+
+
+def test_figures_with_long_names_are_not_look_alikes():
+    figures = [f" '{name}_count': {100 + n}," for n, name in enumerate(PAIRS[:12])]
+    shown = fold([*service_log(200), "Statistics:", *figures, "finished"], command="python crawl.py").text
+    assert all(figure in shown for figure in figures)

@@ -13,6 +13,7 @@ Template = tuple[str, ...]
 _Bucket = dict[Template, list[int]]  # the shapes of each
 VALUE, WORD = "\0", "\1"  # stand for any value, and for any of several words
 _IS_VALUE = re.compile(rf"[/\\]|::|\w_\w.*_|^\.\.\.\.|{CALENDAR_WORD}")
+_KEY = re.compile(r"""\W*[a-z][\w/]*['"]?: """)
 _VARIANTS, _MOST_WORDS = 5, 60  # different words in one position, before it counts as a value; words in a line
 
 
@@ -22,7 +23,9 @@ def groups(run: Run, lines: Sequence[int]) -> list[tuple[Template, Sequence[int]
     buckets: dict[tuple[int, int], _Bucket] = defaultdict(dict)
     for first in sorted(dict(zip(map(shape_of.__getitem__, reversed(lines)), reversed(lines), strict=True)).values()):
         template = tuple(map(mask, run.shapes[shape_of[first]].split(maxsplit=1000)))
-        if len(template) == 1 and first and run.lines[first - 1].endswith(":"):
+        if template == (VALUE, VALUE) and (key := _KEY.match(run.shapes[shape_of[first]])):
+            template = (key[0], VALUE)  # a figure's name is no value, however long
+        elif len(template) == 1 and first and run.lines[first - 1].endswith(":"):
             template = (run.shapes[shape_of[first - 1]], *template)  # a lone word is the value of the line above
         buckets[run.roles[first], len(template)].setdefault(template, []).append(shape_of[first])
     merged = (_merged(bucket) if 1 < length <= _MOST_WORDS else bucket for (_, length), bucket in buckets.items())
