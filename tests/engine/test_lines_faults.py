@@ -495,3 +495,9 @@ def test_figures_with_long_names_are_not_look_alikes():
     figures = [f" '{name}_count': {100 + n}," for n, name in enumerate(PAIRS[:12])]
     shown = fold([*service_log(200), "Statistics:", *figures, "finished"], command="python crawl.py").text
     assert all(figure in shown for figure in figures)
+
+
+def test_a_few_other_places_are_spelled_out():
+    errors = [f"src/shop/cart.py:{n}:4: error: Missing positional argument in the call" for n in (12, 40, 77)]
+    shown = fold([*build_log(150), *errors], command="make", exit_code=2).text
+    assert all(f"src/shop/cart.py:{n}" in shown for n in (12, 40, 77))

@@ -12,6 +12,7 @@ from .units.findings import Finding, Key
 from .units.unit import Unit, Units
 
 _EVERY_LINE_UP_TO, _A_FEW_LINES = 60, 16  # places of one message; past that, so many characters of each file's
+_SPELLED_OUT = 4  # so few places each get their whole path
 _SECTION = 8  # lines under a heading, within which even a line that is only rare is taken to be about it
 
 
@@ -74,13 +75,13 @@ def _other_tests(first: Finding, others: list[Finding], told: set[Key], room: in
 
 
 def _other_places(first: Finding, others: list[Finding], told: set[Key], room: int) -> str:
-    by_file: dict[str, list[Finding]] = defaultdict(list)
+    by_file: dict[tuple[str, str], list[Finding]] = defaultdict(list)
     for each in others:
-        by_file[each.file].append(each)
+        by_file[each.file, each.line * (len(others) <= _SPELLED_OUT)].append(each)
     varies = any(each.message != first.message for each in others)
-    levels = takewhile(lambda names: len(set(names)) == 1, zip(*(f.split("/")[:-1] for f in by_file), strict=False))
-    folder = "".join(f"{names[0]}/" for names in levels) * (len(by_file) > 2)
-    names = [file.removeprefix(folder) for file in by_file]
+    levels = takewhile(lambda names: len(set(names)) == 1, zip(*(f.split("/")[:-1] for f, _ in by_file), strict=False))
+    folder = "".join(f"{names[0]}/" for names in levels) * (len(by_file) > _SPELLED_OUT)
+    names = [file.removeprefix(folder) for file, _ in by_file]
     share = room // len(names) if varies or len(others) <= _EVERY_LINE_UP_TO else _A_FEW_LINES
     files = []
     for name, found in zip(names[: _fitting(names, room)], by_file.values(), strict=False):
