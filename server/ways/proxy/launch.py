@@ -8,6 +8,7 @@ import signal
 import sys
 import threading
 from collections.abc import Sequence
+from contextlib import suppress
 
 import anyio
 from starlette.types import Receive, Scope, Send
@@ -21,6 +22,7 @@ from . import routing
 from .app import Proxy
 
 DEFAULT_PORT = 8899
+_M_ARENA_MAX = -8
 _STOP_SIGNALS = [getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP") if hasattr(signal, name)]
 
 
@@ -56,6 +58,7 @@ class Running:
     def __enter__(self) -> "Running":
         sys.setswitchinterval(0.001)  # a fold in one thread must not hold up other streams
         gc.set_threshold(50_000)  # a parsed request is thousands of objects, and none of them is in a cycle
+        _use_one_heap()
         self.thread.start()
         self._service.warm_up()
         return self
@@ -71,6 +74,15 @@ class Running:
     async def _serve(self) -> None:
         await self._server.serve()
         await self.app.close()
+
+
+def _use_one_heap() -> None:
+    """glibc gives each thread a heap of its own, and each would grow to the size of all that is ever cached."""
+    if sys.platform == "linux":
+        with suppress(ImportError, OSError, AttributeError):  # another C library, or a Python without ctypes
+            import ctypes
+
+            ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 1)
 
 
 def serve(settings: Settings, port: int | None, **modes: bool) -> int:
