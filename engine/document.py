@@ -57,6 +57,17 @@ def others(spans: Iterable[Span], size: int) -> list[Span]:
     return left
 
 
+def cut_down(line: str, kept: Iterable[Span], number: int, cuts: list[Omission]) -> list[str]:
+    """The `kept` parts of a very long line, with gaps between them where those are shorter. Adds to `cuts`."""
+    parts, done = [], 0
+    for start, end in others(sorted(kept), len(line)):
+        if end - start > 40:
+            cuts.append(Omission.cut(number, line, start, end))
+            parts += [line[done:start], cuts[-1].gap]
+            done = end
+    return [*parts, line[done:]]
+
+
 @dataclass(frozen=True)
 class Fold:
     body: str  # the view without its first line; it ends with a newline

@@ -14,8 +14,11 @@ _DEFINITION = re.compile(
       | (?<!\s\s)(?<!\t) (?:const|let|var) \s+ (\w+)
       | (?<=[a-z]\s) (?:[\w<>\[\],?]+\s+)? (\w+)\( )"""
 )
+_BANNER = re.compile(r"[=_-]{3}")
 _HEADING = re.compile(r"#{1,3} (\S.{0,60})")
-_FILE = re.compile(r"(?:\+\+\+ b/| ?[MADR?]{0,2} )?([\w@./~-]*\w\.[A-Za-z]\w{0,5})(?:$|[:\s]|-\d)")
+_FILE = re.compile(
+    r"(?:\+\+\+ b/| ?[MADR?]{0,2} )?([\w@./~-]*(?:\w\.[A-Za-z]\w{0,5}|[A-Za-z](?=:\d+:)))(?:$|[:\s]|-\d)"
+)
 
 
 def of(text: str, room: int, *, is_run: bool) -> list[str]:
@@ -40,12 +43,12 @@ def of(text: str, room: int, *, is_run: bool) -> list[str]:
 
 
 def _verdict(lines: list[str], room: int) -> list[str]:
-    """As much of a run's trouble as fits, its runner's summary, and its last line."""
+    """A runner's summary and last line, under as much of its last trouble as fits: runners end by listing it."""
     summary = [line for line in lines if printed.VERDICT.match(line)][-1:]
     ending = list(dict.fromkeys(line.strip()[:_LONGEST_LINE] for line in [*summary, *lines[-1:]]))
-    trouble = (line.strip()[:_LONGEST_LINE] for line in alarms.raised_in(lines))
+    trouble = [" ".join(line.split())[:_LONGEST_LINE] for line in alarms.raised_in(lines) if not _BANNER.match(line)]
     room = max(room, _LONGEST_LINE) - sum(map(len, ending))
-    return [*_fitting((line for line in trouble if line not in ending), room), *ending]
+    return [*_fitting((line for line in trouble[::-1] if line not in ending), room)[::-1], *ending]
 
 
 def _fitting(entries: Iterable[str], room: int) -> list[str]:

@@ -4,7 +4,7 @@ from itertools import compress, count, islice
 from operator import ne
 
 from refold.engine import alarms
-from refold.engine.document import Omission
+from refold.engine.document import Omission, cut_down
 
 _SCANNED = 1 << 20  # from each end
 
@@ -16,16 +16,7 @@ def bound(lines: list[str], index: int, limit: int, cuts: list[Omission]) -> str
     reach = limit // 8
     spans = [(0, limit // 2), (len(line) - 2 * reach, len(line))]
     points = [*_departures(lines, index), *islice(_alarms(line, limit // 2, 2 * reach), limit // 150)]
-    spans += [(max(point - reach, 0), point + 2 * reach) for point in points]
-    parts, position = [], 0
-    for start, end in sorted(spans):
-        if start - position > 40:
-            cuts.append(Omission.cut(index + 1, line, position, start))
-            parts.append(cuts[-1].gap)
-            position = start
-        parts.append(line[position:end])
-        position = max(position, end)
-    return "".join(parts)
+    return "".join(cut_down(line, [*spans, *((at - reach, at + 2 * reach) for at in points)], index + 1, cuts))
 
 
 def _alarms(line: str, start: int, apart: int) -> list[int]:

@@ -4,7 +4,7 @@ import re
 from itertools import dropwhile, pairwise
 
 from refold.engine import view
-from refold.engine.document import Omission, Source
+from refold.engine.document import Omission, Source, cut_down
 from refold.engine.hints import commands, programs, shell
 from . import prefix
 
@@ -57,17 +57,7 @@ def _around_matches(line: str, sought: re.Pattern[str], number: int, cuts: list[
     firsts = {match[0].lower(): match for match in reversed(matches)}
     chosen = list(dict.fromkeys([*reversed(firsts.values()), *matches]))[:_MOST_MATCHES]
     kept = [(0, 0), *(match.span() for match in [*chosen, *view.CLIENTS_CUT.finditer(line)])]
-    parts, done = [], 0
-    for start, end in sorted(kept):
-        if start - done > 2 * _AROUND:
-            cuts.append(Omission.cut(number, line, done, start - _AROUND))
-            parts.append(cuts[-1].gap)
-            done = start - _AROUND
-        parts.append(line[done : end + _AROUND])
-        done = max(done, end + _AROUND)
-    if is_cut := len(line) - done > _AROUND:
-        cuts.append(Omission.cut(number, line, done, len(line)))
-    parts.append(cuts[-1].gap if is_cut else line[done:])
+    parts = cut_down(line, [(start - _AROUND, end + _AROUND) for start, end in kept], number, cuts)
     hidden = len(matches) - sum(len(sought.findall(part)) for part in parts if not part.startswith(f"[{view.GAP}"))
     return "".join(parts) + (f" [{hidden} more of the matches are in the gaps]" if hidden > 0 else "")
 

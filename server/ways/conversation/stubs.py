@@ -101,7 +101,8 @@ def clearing(
             continue
         original, text = _original(result, how), how.text(result)
         room, id = min(int(_GIST_SHARE * how.length), _LONGEST_GIST), store.identify(original)
-        summary = gist.of(text, room, is_run=origins.read(result.call).is_run)
+        origin = origins.read(result.call)
+        summary = gist.of(original.decode(errors="replace") if origin.is_read else text, room, is_run=origin.is_run)
         size = view.plural(len(original.splitlines()), "line") + (", failed" if _failed(result) else "")
         stub = "\n".join([view.gap(f"cleared: {size}", f'expand("{id}")'), *summary])
         if is_noted:
