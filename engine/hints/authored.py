@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from functools import lru_cache
 
 from .. import terminal
 from ..document import Source
@@ -15,7 +16,8 @@ _FORMS = {
     "output": r"""
         (?=[^:]++:)(?!\s*[/*%])(?:\w++="?)?[^"'=\#]{0,60}?\d:\d\d:\d\d(?!.*[,{]$)
         | \[?(?:TRACE|DEBUG|INFO|WARN|WARNING|ERROR|FATAL)\b(?!\s*=)
-        | \s*(?:\[\w+\]\s)?[\w./\\@~-]+\.\w+(?::|\(|-)\d+[:,)-] | \s+\d+:\d+:?\s+\S | \s*(?:-->|at)\s.*[:(]\d+
+        | \s*(?:\[\w+\]\s)?[\w./\\@~-]+\.\w+(?:[:-]\d+[:,)-]|\([\d,]+\)\s?:)
+        | \s+\d+:\d+:?\s+\S | \s*(?:-->|at)\s.*[:(]\d+
         | \s*(?:>\s*)?\d*\s+[|│]\s*[\^~] | E\s{3} | _\s_\s_ | ([=_])\2{2,}\s.*\s\2{3,}$ | Traceback\s\(
         | \s*(?:[✓✔✗✘✖✕√●]\s|(?:not\s)?ok\s\d|---\s(?:PASS|FAIL)|===\sRUN|\[\s*(?:OK|RUN|PASSED|FAILED)\s*\])
         | (?:PASS|FAIL|FAILED)\s(?!=) | .*(?:\.\.\.\s?(?:ok|FAIL\w*)|\s(?:PASSED|FAILED)(?:\s+\[.*\])?)$
@@ -88,9 +90,15 @@ def _ends_like_output(text: str) -> bool:
 
 def _survey(text: str) -> tuple[Counter[str], float]:
     """How many sampled lines have each form, and what share of them start differently."""
+    forms, variety = _survey_of(*windows(text, _WINDOW))
+    return +forms, variety
+
+
+@lru_cache(1)  # one text is asked about twice
+def _survey_of(*parts: str) -> tuple[Counter[str], float]:
     forms: Counter[str] = Counter()
     starts = set()
-    for number, part in enumerate(windows(text, _WINDOW)):
+    for number, part in enumerate(parts):
         lines = [line[:200].rstrip() for line in _LINE_NUMBER.sub("", terminal.resolve(part)).split("\n")]
         marks = [index for index, line in enumerate(lines) if _FENCE.match(line)]
         # A later part may start inside a fence, so there it only counts as one.
@@ -105,4 +113,4 @@ def _survey(text: str) -> tuple[Counter[str], float]:
                 # Config does not set one top-level key again and again.
                 forms["" if name == "config" and start in starts and line[0].isalpha() else name] += 1
                 starts.add(start)
-    return +forms, len(starts) / max(forms.total() - forms["fence"], 1)
+    return forms, len(starts) / max(forms.total() - forms["fence"], 1)

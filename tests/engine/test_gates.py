@@ -102,3 +102,8 @@ def test_our_own_source_and_docs_are_left_alone_without_a_hint():
         text = path.read_text("utf-8")
         numbered = "".join(f"{n:6}\t{line}" for n, line in enumerate(text.splitlines(keepends=True), 1))
         assert not fold(text).compressed and not fold(numbered).compressed, path
+
+
+def test_a_call_with_a_number_is_not_a_place_in_a_file():
+    source = "".join(f"def wait_{n}():\n    clock.advance({n})\n    return clock.now\n\n" for n in range(80))
+    assert fold(source).reason == "code"

@@ -165,6 +165,15 @@ def test_a_stub_keeps_the_runners_summary_though_other_lines_follow_it(history):
     assert agent.results[0].split("\n")[1:] == [summary, "Ran all test suites."]
 
 
+def test_a_stub_of_a_failed_run_names_its_failures(history):
+    agent = Agent(history.fold)
+    agent.run("pytest -v", RUN)
+    agent.read("cart.py", FILES["cart.py"])
+    agent.idle(11)
+    pause(agent)
+    assert agent.results[0].startswith("… cleared") and agent.results[0].count("FAILED tests/") >= 2
+
+
 def test_a_short_result_gets_a_stub_only_if_that_is_shorter(history):
     agent, verdict = Agent(history.fold), f"error: {'the shop is closed, ' * 7}"
     agent.run("make", verdict)

@@ -1,27 +1,34 @@
 """The chance that a reader needs a unit: the logistic function of a sum of weights, one for each feature."""
 
-from collections.abc import Callable
+from collections import defaultdict
 from functools import cache
 from importlib.resources import files
 from math import exp
 
 from .units.unit import Unit
 
+_Feature = tuple[str, int | str]  # with its value
+
+
+class _Sums(dict[_Feature, float]):
+    """Each feature's weight in some columns, added up on first use."""
+
+    def __init__(self, rows: dict[_Feature, list[float]], columns: list[int]) -> None:
+        self._rows, self._columns = rows, columns
+
+    def __missing__(self, feature: _Feature) -> float:
+        return self.setdefault(feature, sum(map(self._rows[feature].__getitem__, self._columns)))
+
 
 class Weights:
     def __init__(self, table: str) -> None:
-        header, *rows = (line.split("\t") for line in table.splitlines() if not line.startswith("#"))
-        self._names, self._rows, self.of = header[2:], dict[tuple[str, int | str], list[float]](), cache(self._of)
-        for name, value, *cells in rows:  # a count has the rows of all the counts that it reaches
+        (_, _, *names), *lines = (line.split("\t") for line in table.splitlines() if not line.startswith("#"))
+        rows = defaultdict[_Feature, list[float]](lambda: [0.0] * len(names))
+        for name, value, *cells in lines:  # a count has the rows of all the counts that it reaches
             values: list[int | str] = [*range(int(value[2:]).bit_length(), 28)] if value.startswith(">=") else [value]
-            lower = self._rows.get((name, values[0]), [0.0] * len(cells))
-            row = [weight + float(cell or 0) for weight, cell in zip(lower, cells, strict=True)]
-            self._rows.update(((name, each), row) for each in values)
-
-    def _of(self, *columns: str) -> Callable[[tuple[str, int | str]], float]:
-        """Gives the weight of a feature and its value: the sum of these columns and `all`."""
-        wanted = [self._names.index(column) for column in ("all", *columns)]
-        return cache(lambda item: sum(map(self._rows[item].__getitem__, wanted)) if item in self._rows else 0.0)
+            row = [weight + float(cell or 0) for weight, cell in zip(rows[name, values[0]], cells, strict=True)]
+            rows.update(((name, each), row) for each in values)
+        self.of = cache(lambda *columns: _Sums(rows, [names.index(column) for column in ("all", *columns)]).__getitem__)
 
     def score(self, units: list[Unit], setting: tuple[str, str]) -> None:
         """Fills in each unit's chance. A child's weights give its chance once its parent is needed."""

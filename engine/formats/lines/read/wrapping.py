@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from functools import lru_cache
 from itertools import groupby
 
 from refold.engine import alarms, terminal
@@ -16,7 +17,11 @@ _ENDS = 8000  # characters, in which a CI system is looked for
 
 
 def system_of(text: str) -> ci.System | None:
-    ends = text[:_ENDS] + text[-_ENDS:]
+    return _system_in(text[:_ENDS] + text[max(_ENDS, len(text) - _ENDS) :])
+
+
+@lru_cache(1)  # the bid asks, and then the reader
+def _system_in(ends: str) -> ci.System | None:
     return next((system for system in ci.SYSTEMS.values() if any(sign in ends for sign in system.signs)), None)
 
 

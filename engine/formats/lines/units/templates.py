@@ -19,7 +19,7 @@ _VARIANTS, _MOST_WORDS = 5, 60  # different words in one position, before it cou
 
 def groups(run: Run, lines: Sequence[int]) -> list[tuple[Template, Sequence[int]]]:
     """Lines of a group have the same role and the same number of words. Both lists are in order."""
-    shape_of, mask = run.shape_of, cache(lambda word: VALUE if "0" in word or _IS_VALUE.search(word, 0, 200) else word)
+    shape_of, mask = run.shape_of, cache(_masked)
     buckets: dict[tuple[int, int], _Bucket] = defaultdict(dict)
     for first in sorted(dict(zip(map(shape_of.__getitem__, reversed(lines)), reversed(lines), strict=True)).values()):
         template = tuple(map(mask, run.shapes[shape_of[first]].split(maxsplit=1000)))
@@ -34,6 +34,11 @@ def groups(run: Run, lines: Sequence[int]) -> list[tuple[Template, Sequence[int]
     for index in lines:
         add[shape_of[index]](index)
     return sorted(((template, members) for template, _, members in found), key=lambda group: group[1][0])
+
+
+def _masked(word: str) -> str:
+    is_plain = len(word) != 3 and word.isalpha()  # the usual case; three letters may be a month or a day
+    return VALUE if not is_plain and ("0" in word or _IS_VALUE.search(word, 0, 200)) else word
 
 
 def _merged(bucket: _Bucket) -> _Bucket:
