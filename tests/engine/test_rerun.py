@@ -82,7 +82,7 @@ async def test_since_works_through_the_tool_and_the_command():
 def test_failures_with_one_name_are_told_apart_by_their_places(store):
     def run(failing):
         def record(n):
-            report = ["  ---", f"    actual: {failing.get(n)}", f"    at: Test.run (test/cart.js:{n}:4)", "  ..."]
+            report = ["  ---", "    actual: |-", f"      {failing.get(n)}", f"    at: f (test/cart.js:{n}:4)"]
             return [f"not ok {n} should be equal", *report] if n in failing else [f"ok {n} should be equal"]
 
         return "\n".join([*(line for n in range(1, 200) for line in record(n)), f"# fail  {len(failing)}"])
@@ -90,4 +90,4 @@ def test_failures_with_one_name_are_told_apart_by_their_places(store):
     again = rerun(store, run({10: 1, 20: 2, 30: 3}), run({20: 2, 30: 7, 40: 4})).text
     for state, line in {"gone": 10, "unchanged": 20, "changed": 30, "new": 40}.items():
         assert re.search(rf"… 1 failure {state}\b.*: should be equal \(test/cart.js:{line}\b", again), again
-    assert "1 as before" in again
+    assert "1 as before" in again and "cart.js:20 actual: |- 2)" in again

@@ -174,6 +174,15 @@ def test_a_stub_of_a_failed_run_names_its_failures(history):
     assert agent.results[0].startswith("… cleared") and agent.results[0].count("FAILED tests/") >= 2
 
 
+def test_a_stub_of_a_search_names_each_file_usefully(history):
+    agent, files = Agent(history.fold), ["PKG-INFO", "shop/tax/__init__.py", "shop/cart.py"]
+    agent.run("rg -n total", "".join(f"{file}:{n}:the total of order {n}\n" for file in files for n in range(1, 40)))
+    agent.read("cart.py", FILES["cart.py"])
+    agent.idle(11)
+    pause(agent)
+    assert agent.results[0].endswith("files: PKG-INFO, tax/__init__.py, cart.py")
+
+
 def test_a_short_result_gets_a_stub_only_if_that_is_shorter(history):
     agent, verdict = Agent(history.fold), f"error: {'the shop is closed, ' * 7}"
     agent.run("make", verdict)

@@ -76,7 +76,8 @@ def _states(now: Output, old: _Named, new: _Named, id: str) -> dict[str, list[st
     same = _take_pairs(old, new, lambda each, _: (_identity(each), each.line), lambda each, _: _identity(each))
     changed = _take_pairs(old, new, lambda each, name: (name, each.where * (times[name] > 1)))
     for each in same:
-        lines = [now.run.body(part.lines[0]).removeprefix("E ") for part in each.parts if part.kind in parts.SAYING]
+        saying = (line for part in each.parts if part.kind in parts.SAYING for line in part.lines)
+        lines = [now.run.body(line).removeprefix("E ") for line in saying if now.run.roles[line] != Role.CARET]
         message = " ".join([line for line in lines if not line.startswith(("expect(", " +"))][:4]) or each.message
         key = each.message if each.name else each.family
         told = f"{each.where} {shorten(message, _GIST, placeholder=' …').lstrip(': ') * (key not in said)}".strip()

@@ -101,8 +101,8 @@ def clearing(
             continue
         original, text = _original(result, how), how.text(result)
         room, id = min(int(_GIST_SHARE * how.length), _LONGEST_GIST), store.identify(original)
-        origin = origins.read(result.call)
-        summary = gist.of(original.decode(errors="replace") if origin.is_read else text, room, is_run=origin.is_run)
+        is_run = origins.read(result.call).is_run
+        summary = gist.of(text if is_run else original.decode(errors="replace"), room, is_run=is_run)
         size = view.plural(len(original.splitlines()), "line") + (", failed" if _failed(result) else "")
         stub = "\n".join([view.gap(f"cleared: {size}", f'expand("{id}")'), *summary])
         if is_noted:
