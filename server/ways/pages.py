@@ -3,7 +3,11 @@
 import re
 import shlex
 
-_FETCHES = re.compile(r"(?i)fetch|scrape|crawl|http|request|browser|playwright|puppeteer|page|navigate|(?<![a-z])web")
+# Not any "page": a wiki's or a site editor's may be fetched to be edited.
+_FETCHES = re.compile(
+    r"(?i)fetch|scrape|crawl|http|browser|playwright|puppeteer|chrome|selenium|navigate"
+    r"|(?<![a-z])web(?:page)?(?![a-z])|(?<!pull.)(?<!merge.)request"
+)
 _MARKUP = re.compile(r"(?i)<!doctype html|<html[\s>]")
 _MARKUP_STARTS = 2000  # characters
 

@@ -33,6 +33,13 @@ def test_a_file_is_exact_under_a_name_like_a_logs(name):
         assert fold(FILES[name], Call(command, exit_code=1, limit=Limit(1000))).text == FILES[name], command
 
 
+def test_html_is_folded_only_from_a_tool_that_fetches():
+    html = fixture("page/curl-mkdocs")
+    assert fold(html, Call(tool="mcp__fetch__fetch")).kind == "page"
+    for tool in ("mcp__wiki__get_page", "mcp__forge__get_pull_request_body"):
+        assert not fold(html, Call(tool=tool)).omitted, tool
+
+
 @pytest.mark.parametrize("name", FILES)
 def test_a_file_loses_no_line_from_an_unknown_command_or_another_tool(name):
     for call in (Call("./show", exit_code=0), Call("./show"), Call(tool="mcp__wiki__get_page")):
