@@ -501,3 +501,22 @@ def test_a_few_other_places_are_spelled_out():
     errors = [f"src/shop/cart.py:{n}:4: error: Missing positional argument in the call" for n in (12, 40, 77)]
     shown = fold([*build_log(150), *errors], command="make", exit_code=2).text
     assert all(f"src/shop/cart.py:{n}" in shown for n in (12, 40, 77))
+
+
+def test_a_long_list_is_sampled_from_end_to_end():
+    files = [f"src/{folder}/{name}.ts" for folder in ("bench", "tests", "next") for name in PAIRS[:70]]
+    shown = fold(["Unused files (210)", *files, "1 problem"], command="make lint", exit_code=1).text
+    assert all(shown.count(f"src/{folder}/") > 1 for folder in ("bench", "tests", "next"))
+
+
+@pytest.mark.parametrize("name", ["test/pytest-one-cause", "lint/clippy", "build/cargo-linker"])
+def test_padded_lines_keep_their_places(name):
+    def places(text):
+        return set(re.findall(r"\w+\.(?:py|rs):\d+", fold(text, exit_code=1).text))
+
+    assert places(fixture(name).replace("\n", "   \n")) >= places(fixture(name))
+
+
+def test_a_formatters_diffs_show_each_change_and_list_the_other_files():
+    result = fold(fixture("lint/black-diff"), command="black --check --diff .", exit_code=1)
+    assert result.tokens_after < 0.4 * result.tokens_before and "holiday.py:1" in result.text

@@ -126,6 +126,8 @@ def _tell_lines(selection: Selection, units: Units, rooms: dict[Unit, int]) -> N
         values = [" ".join(row[n] for n in kept)[:200] for row in rows[1:]]
         if varying and not (len(values) > _EVERY_LINE_UP_TO and all(map(str.isdigit, values))):
             distinct = list(dict.fromkeys(values))
+            step = len(distinct) // _fitting(distinct, room)  # of a long list, some from each of its parts
+            distinct = [value for start in range(step) for value in distinct[start::step]]
             selection.notes[members[0]] = f"{len(rest)} more like this: {capped(distinct, room)}"
             taken.update(members)
             listed = set(distinct[: _fitting(distinct, room)])

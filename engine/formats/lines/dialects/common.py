@@ -14,7 +14,7 @@ _NOTES = "note|help|[Hh]int|DETAIL|HINT|CONTEXT|STATEMENT|Did you mean"
 PLAN_VERDICT = r"(?m)^(?:(?:Apply|Destroy) complete! Resources: \d|Plan: \d+ to )"  # what is above it reads as source
 
 RULES = [
-    lead(r"#\d+ \d+\.\d+ ", "#8 12.41 "),
+    lead(r"#\d+ \d+\.\d+(?: |$)", "#8 12.41 "),
     lead(r"\[(?:INFO|WARN|WARNING|ERROR|info|warn|error)\](?: |$)", "[INFO] "),
     lead(r"##\[(?:error|warning)\]", "##[error]"),
     lead(r"[ │]*+[├└]─ |│(?: |$)", "│ "),

@@ -7,7 +7,7 @@ _PLATFORMS = r"javax?|jdk|sun|com\.sun|jakarta|kotlinx?|scala|junit|System|Micro
 _FRAMEWORKS = r"junit|testng|opentest\d+j|assertj|hamcrest|mockito|gradle|apache|springframework|hibernate|eclipse"
 
 RULES = [
-    lead(r" *\[(?:javac|java|junit|exec)\] ", "    [javac] "),
+    lead(r" *\[(?:javac|java|junit|exec)\](?: |$)", "    [javac] "),
     starts(Role.ANNOUNCE, r"\S++ > .{1,200} STARTED$", "CartTest > sums() STARTED"),
     starts(Role.PASSED, r"Passed \S.* \[.{1,20}\]$", "  Passed Shop.CartTests.Sums [4 ms]"),
     starts(Role.TITLE, r"Failed \S.* \[[^\]]{1,20}s\]$", "  Failed Shop.CartTests.Sums [4 ms]"),

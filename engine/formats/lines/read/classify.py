@@ -52,7 +52,7 @@ def classify(shapes: Sequence[str]) -> Iterator[tuple[int, int, int]]:
         telling = _telling(set().union(*words))
         for shape, own in zip(batch, words, strict=True):  # most have no telling word
             found = () if telling.isdisjoint(own) else sorted(map(bytes.decode, telling.intersection(own)))
-            yield _classify(shape, found)
+            yield _classify(shape.rstrip(" \t"), found)
 
 
 def telling_vocabulary(text: bytes) -> set[bytes]:

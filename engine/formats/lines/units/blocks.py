@@ -32,6 +32,7 @@ class Block:
     end: int
     is_error: bool
     is_report: bool = False
+    is_diff: bool = False
 
 
 def find(run: Run, kind: Kind) -> list[Block]:
@@ -53,7 +54,7 @@ def _diff(run: Run, hunk: int) -> Block:
     """One file's diff, which a check prints to say what it expected."""
     start = hunk - 2 if hunk > 1 and run.body(hunk - 2).startswith("--- ") else hunk
     end = next((n for n in range(hunk, len(run)) if not _IN_A_DIFF.match(run.carried(n), run.indent(hunk))), len(run))
-    return Block(start, start, max(end, hunk + 1), True)
+    return Block(start, start, max(end, hunk + 1), True, is_diff=True)
 
 
 def _report(run: Run, title: int) -> Block:

@@ -52,7 +52,8 @@ def _variants(reason: str, variants: list[list[Finding]]) -> Iterator[tuple[int,
     for number, same in enumerate(variants):
         number *= not (may_be_odd and len(same) == 1)
         by_place: dict[str, Finding] = {}
-        for each in same[: 20 if reason != "warning" and same[0].parts else 1] if number < _MOST_VARIANTS else ():
+        places_differ = reason != "warning" and same[0].parts and not same[0].block.is_diff  # in source or frames
+        for each in same[: 20 if places_differ else 1] if number < _MOST_VARIANTS else ():
             by_place.setdefault(each.where, each)
         for again, (place, finding) in enumerate(list(by_place.items())[:_MOST_PLACES]):
             features: Features = {"reason": reason, f"family before this {reason}": number.bit_length()}

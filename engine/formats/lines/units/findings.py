@@ -55,6 +55,7 @@ def find(run: Run) -> list[Finding]:
     is_wanted = run.steps.has_failing if run.steps.failing else lambda _: True
     found = (block for block in blocks.find(run, run.kind) if block.is_error or is_wanted(block.head))
     findings = [Finding(block, parts.split(run, block)) for block in found]
+    first_with: dict[str, str] = {}  # each changed line, and the message of the first diff that has it
     for finding in findings:
         head, block = _locate(run, finding, headings), finding.block
         if block.is_report:
@@ -65,6 +66,11 @@ def find(run: Run) -> list[Finding]:
         elif run.kind == "log" and run.is_logged(block.head):
             head = re.sub(r"\d+", "0", head)  # of a process, a thread or a request
         finding.message = _message(run, finding, head)
+        changes = (run.body(part.lines[0]) for part in finding.parts if part.kind == parts.MESSAGE)
+        if block.is_diff and (own := list(changes)):
+            is_old = all(change in first_with for change in own)  # a formatter makes a few changes everywhere
+            finding.message = first_with[own[0]] if is_old else finding.message
+            first_with |= {change: finding.message for change in own if change not in first_with}
         is_told_by_head = run.roles[block.head] in roles.PLACED and len(head) > 30
         finding.family = without_values(" ".join(head.split()) if is_told_by_head else finding.message)
         finding.where = f"{finding.file}:{finding.line}" * bool(finding.line)
@@ -76,6 +82,9 @@ def find(run: Run) -> list[Finding]:
 def _locate(run: Run, finding: Finding, headings: list[int]) -> str:
     """Fills in the file and line. Returns the block's first line without them."""
     block, head, role = finding.block, run.body(finding.block.head), run.roles[finding.block.head]
+    if block.is_diff and role != Role.HUNK and (hunk := re.search(r"\d+", run.body(block.head + 2))):
+        finding.file, finding.line = head[4:].partition("\t")[0], hunk[0]
+        return ""
     if role in roles.PLACED and (bare := _BARE_PLACE.match(head)):
         finding.line = bare["line"]
         if above := bisect_left(headings, block.head):

@@ -35,7 +35,7 @@ def split(run: Run, block: Block) -> list[Part]:
     is_fenced = block.is_report and run.body(block.head).startswith("_")
     if is_fenced and any(run.carried(index).startswith("E  ") for index in reversed(filled)):
         parts = _entries(run, filled)
-    elif not block.is_report and Role.HUNK in run.roles[block.head : block.head + 3 : 2]:
+    elif block.is_diff:
         signs = (run.carried(index)[run.indent(block.head) :][:3] for index in filled)
         kinds = (LEAD_UP if sign in ("+++", "@@ ") else MESSAGE if CHANGE.match(sign) else SOURCE for sign in signs)
         parts = [Part(kind, [index]) for kind, index in zip(kinds, filled, strict=True)]
