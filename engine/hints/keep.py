@@ -3,7 +3,7 @@
 import math
 import re
 import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 _MOST, _LONGEST, _MOST_REPEATS = 20, 500, 10_000
 _SECONDS, _SECONDS_PER_LINE = 0.5, 2e-5
@@ -25,13 +25,11 @@ def checked(value: object) -> tuple[str, ...]:
     return tuple(listed)
 
 
-def found(patterns: Sequence[str], lines: Iterable[str], count: int) -> list[int]:
-    """Which of the `count` lines a pattern finds. Raises TimeoutError, which lets the whole text through."""
-    if not patterns:
-        return []
+def found(patterns: Sequence[str], lines: Sequence[str]) -> list[int]:
+    """Which of the lines a pattern finds. Raises TimeoutError, which lets the whole text through."""
     import regex
 
     wanted = list(map(regex.compile, patterns))
-    end = time.thread_time() + _SECONDS + _SECONDS_PER_LINE * count * len(patterns)
+    end = time.thread_time() + _SECONDS + _SECONDS_PER_LINE * len(lines) * len(patterns)
     matches = ((each.search(line, timeout=max(end - time.thread_time(), 0)) for each in wanted) for line in lines)
     return [index for index, own in enumerate(matches) if any(own)]

@@ -37,7 +37,8 @@ class Output:
 
     @cached_property
     def kept(self) -> list[int]:
-        return keep.found(self.source.keep, map(self.run.printed.__getitem__, self.run.origin), len(self.run))
+        wanted = self.source.keep
+        return keep.found(wanted, [self.run.printed[at] for at in self.run.origin]) if wanted else []
 
     def scored(self, settled: Collection[Finding] = ()) -> units.Units:
         """The units, each with its chance. `settled` findings give none."""

@@ -56,15 +56,17 @@ def _changes(before: Output, now: Output, id: str) -> Callable[[int | None], Sel
     selector = Selector(now.run, units, [each for each in now.findings if each not in settled], now.kept)
     errors = [[each for each in output.findings if each.block.is_error] for output in (before, now)]
     noun, (old, new) = ("failure", errors) if any(errors) else ("diagnostic", [before.findings, now.findings])
-    states = _states(now, _named(old), _named(new), id).items()
+    states = _states(now, _named(old), _named(new), id)
 
     def select(count: int | None) -> Selection:
         selection, room = selector.select(count), _ROOM if count is None else min(_GIST * count, _ROOM)
         for each in settled:
             selection.hide(each.block.start, each.block.end, Hidden.SAME)
-        lists = ((state, len(names), capped(names, room // 6 if "gone" in state else room)) for state, names in states)
-        told = [f"{view.plural(number, noun)} {state}: {names}" for state, number, names in lists if number]
-        selection.closing += told or [f"compared with {id}: only what changed is shown"]
+        for state, names in states.items():
+            listed = capped(names, room // 6 if state.startswith("gone") else room)
+            selection.closing.append(f"{view.plural(len(names), noun)} {state}: {listed}")
+        if not states:
+            selection.closing.append(f"compared with {id}: only what changed is shown")
         return selection
 
     return select
@@ -87,7 +89,8 @@ def _states(now: Output, old: _Named, new: _Named, id: str) -> dict[str, list[st
         state: [name + f" ({each.where})" * bool(times[name] > 1 and each.where) for each, name in named.items()]
         for state, named in {"new": new, "changed": changed, f"gone since {id}": old}.items()
     }
-    return states | {f"unchanged since {id}": unchanged}
+    states[f"unchanged since {id}"] = unchanged
+    return {state: names for state, names in states.items() if names}
 
 
 def _take_pairs(old: _Named, new: _Named, *keys: Callable[[Finding, str], object]) -> _Named:

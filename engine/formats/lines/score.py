@@ -1,7 +1,6 @@
 """The chance that a reader needs a unit: the logistic function of a sum of weights, one for each feature."""
 
 from collections import defaultdict
-from functools import cache
 from importlib.resources import files
 from math import exp
 
@@ -22,18 +21,25 @@ class _Sums(dict[_Feature, float]):
 
 class Weights:
     def __init__(self, table: str) -> None:
-        (_, _, *names), *lines = (line.split("\t") for line in table.splitlines() if not line.startswith("#"))
-        rows = defaultdict[_Feature, list[float]](lambda: [0.0] * len(names))
+        (_, _, *self._columns), *lines = (line.split("\t") for line in table.splitlines() if not line.startswith("#"))
+        self._rows = defaultdict[_Feature, list[float]](lambda: [0.0] * len(self._columns))
+        self._sums: dict[tuple[str, ...], _Sums] = {}
         for name, value, *cells in lines:  # a count has the rows of all the counts that it reaches
             values: list[int | str] = [*range(int(value[2:]).bit_length(), 28)] if value.startswith(">=") else [value]
-            row = [weight + float(cell or 0) for weight, cell in zip(rows[name, values[0]], cells, strict=True)]
-            rows.update(((name, each), row) for each in values)
-        self.of = cache(lambda *columns: _Sums(rows, [names.index(column) for column in ("all", *columns)]).__getitem__)
+            row = [weight + float(cell or 0) for weight, cell in zip(self._rows[name, values[0]], cells, strict=True)]
+            self._rows.update(((name, each), row) for each in values)
+
+    def of(self, *columns: str) -> _Sums:
+        """The weights in these columns and in `all`."""
+        if columns not in self._sums:
+            self._sums[columns] = _Sums(self._rows, [self._columns.index(column) for column in ("all", *columns)])
+        return self._sums[columns]
 
     def score(self, units: list[Unit], setting: tuple[str, str]) -> None:
         """Fills in each unit's chance. A child's weights give its chance once its parent is needed."""
+        by_sort = {sort: self.of(*setting, sort).__getitem__ for sort in {unit.sort for unit in units}}
         for unit in units:
-            total = sum(map(self.of(*setting, unit.sort), unit.features.items()))
+            total = sum(map(by_sort[unit.sort], unit.features.items()))
             unit.chance = (unit.parent.chance if unit.parent else 1) / (1 + exp(-total))
 
 

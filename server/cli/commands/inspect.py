@@ -101,10 +101,10 @@ def _reckoning(output: Output, index: int, *, is_shown: bool) -> list[str]:
         under = f", under line {output.run.origin[unit.parent.lines[0]] + 1}" if unit.parent else ""
         worth = f"chance {unit.chance:.2%} × price {price:,.0f} = {unit.chance * price:,.1f}"
         said = [f"unit: {unit.features['reason']}{under}", f"{worth}, against {unit.tokens:.0f} tokens"]
-        weight = score.FITTED.of(*output.setting, unit.sort)
-        for feature, n in sorted(unit.features.items(), key=lambda item: -abs(weight(item)))[:_MOST_WEIGHTS]:
+        weights = score.FITTED.of(*output.setting, unit.sort)
+        for feature, n in sorted(unit.features.items(), key=lambda item: -abs(weights[item]))[:_MOST_WEIGHTS]:
             amount = n if isinstance(n, str | bool) or n < 2 else f"{1 << n - 1}-{(1 << n) - 1}"
-            said.append(f"  {weight((feature, n)):+.1f}  {feature}: {amount}")
+            said.append(f"  {weights[feature, n]:+.1f}  {feature}: {amount}")
     if is_shown == (unit is not None and value[unit] > 1):
         return said
     if is_shown:

@@ -28,7 +28,8 @@ class Run(Text):
 
 def _kind(text: Text, source: Source) -> Kind:
     """Which kind of line output this is, where the command does not say. Any CI system echoes a job's commands."""
-    may_be_a_job = ((hint := source.kind) == "log" or source.use is Use.UNKNOWN) and len(text) > 500
+    hint = source.kind
+    may_be_a_job = (hint == "log" or source.use is Use.UNKNOWN) and len(text) > 500
     if text.is_stamped or text.system or (may_be_a_job and sum(line[:2] == "$ " for line in text.lines[:3000]) >= 5):
         return "ci"
     if hint in ("test", "build", "lint", "install", "ci"):

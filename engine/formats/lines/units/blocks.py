@@ -41,13 +41,20 @@ def find(run: Run, kind: Kind) -> list[Block]:
     free = position = 0
     while opening := _OPENING.search(run.roles, position):
         index, position = opening.span()
-        own = _report if run.roles[index] == Role.TITLE else _diff if run.roles[index] == Role.HUNK else None
-        if block := own(run, index) if own else _late_result(run, index, free) or _diagnostic(run, index, free, kind):
+        if block := _opened_at(run, index, free, kind):
             while blocks and blocks[-1].start >= block.start:
                 blocks.pop()
             blocks.append(block)
             free = position = block.end
     return blocks
+
+
+def _opened_at(run: Run, index: int, free: int, kind: Kind) -> Block | None:
+    if run.roles[index] == Role.TITLE:
+        return _report(run, index)
+    if run.roles[index] == Role.HUNK:
+        return _diff(run, index)
+    return _late_result(run, index, free) or _diagnostic(run, index, free, kind)
 
 
 def _diff(run: Run, hunk: int) -> Block:

@@ -37,7 +37,9 @@ def offer_mentions(units: Units, run: Run, free: bytearray, errors: Sequence[int
     for term, by in (dict.fromkeys(asked[-2:], "the command") | dict.fromkeys(quoted[:3], "an error")).items():
         word = re.compile(rf"{re.escape(term)}(?<![\w-].{{{len(term)}}})(?![\w-]).*")
         found = list(islice(line_numbers(word, run.source.text), _MENTIONS + 1))
-        for index in map(run.origin.index, found[-(by == "the command") :] * (len(found) <= _MENTIONS)):
+        if len(found) > _MENTIONS:
+            continue
+        for index in map(run.origin.index, found[-1:] if by == "the command" else found):
             if free[index] and run.roles[index] not in roles.QUIET:
                 units.offer(index, "nearby").features["names a subject of"] = by
 

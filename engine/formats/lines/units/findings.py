@@ -44,7 +44,11 @@ class Finding:
     test: str = ""  # the end of its name, which is the same as it runs, in the report and in the summary
     where: str = ""  # its file and line
     is_whole: bool = False  # it reports on a failing test, rather than only naming one
-    key: Key = ("", "", "")  # equal for a report that is only printed again
+
+    @property
+    def key(self) -> Key:
+        """Equal for a report that is only printed again."""
+        return self.name, self.where, self.message
 
 
 def find(run: Run) -> list[Finding]:
@@ -55,7 +59,7 @@ def find(run: Run) -> list[Finding]:
     is_wanted = run.steps.has_failing if run.steps.failing else lambda _: True
     found = (block for block in blocks.find(run, run.kind) if block.is_error or is_wanted(block.head))
     findings = [Finding(block, parts.split(run, block)) for block in found]
-    first_with: dict[str, str] = {}  # each changed line, and the message of the first diff that has it
+    first_with: dict[str, str] = {}
     for finding in findings:
         head, block = _locate(run, finding, headings), finding.block
         if block.is_report:
@@ -66,15 +70,11 @@ def find(run: Run) -> list[Finding]:
         elif run.kind == "log" and run.is_logged(block.head):
             head = re.sub(r"\d+", "0", head)  # of a process, a thread or a request
         finding.message = _message(run, finding, head)
-        changes = (run.body(part.lines[0]) for part in finding.parts if part.kind == parts.MESSAGE)
-        if block.is_diff and (own := list(changes)):
-            is_old = all(change in first_with for change in own)  # a formatter makes a few changes everywhere
-            finding.message = first_with[own[0]] if is_old else finding.message
-            first_with |= {change: finding.message for change in own if change not in first_with}
+        if block.is_diff:
+            finding.message = _message_of_diff(run, finding, first_with)
         is_told_by_head = run.roles[block.head] in roles.PLACED and len(head) > 30
         finding.family = without_values(" ".join(head.split()) if is_told_by_head else finding.message)
         finding.where = f"{finding.file}:{finding.line}" * bool(finding.line)
-        finding.key = finding.name, finding.where, finding.message
         finding.is_whole = all((finding.name, finding.parts, finding.message))
     return findings
 
@@ -103,6 +103,16 @@ def _locate(run: Run, finding: Finding, headings: list[int]) -> str:
         if place := patterns.PLACE.search(run.body(finding.place.lines[0]), 0, 600):
             finding.file, finding.line = place["file"], place["line"]
     return head
+
+
+def _message_of_diff(run: Run, diff: Finding, first_with: dict[str, str]) -> str:
+    """An earlier diff's, if all its changes were seen. `first_with` gathers each change with its first message."""
+    changes = [run.body(part.lines[0]) for part in diff.parts if part.kind == parts.MESSAGE]
+    if changes and all(change in first_with for change in changes):  # a formatter makes a few changes everywhere
+        return first_with[changes[0]]
+    for change in changes:
+        first_with.setdefault(change, diff.message)
+    return diff.message
 
 
 def _message(run: Run, finding: Finding, head: str) -> str:
