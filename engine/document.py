@@ -20,6 +20,7 @@ class Source:
     command: str | None = None
     keep: tuple[str, ...] = ()  # patterns for lines that must always show
     sought: str = ""  # the pattern of a search tool
+    focus: Sequence[str] = ()  # paths of the files that the reader just edited
 
 
 class Omission(NamedTuple):

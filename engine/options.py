@@ -59,6 +59,7 @@ class Options:
     since: str | None = None
     min_tokens: int = MIN_TOKENS
     keep: tuple[str, ...] = ()  # patterns for lines that must always show
+    focus: Sequence[str] = ()  # paths of the files that the reader just edited; their diagnostics come first
     # The rest is for ways in that stand between an agent and its tool.
     asked: bool = True  # False where nobody asked for compression
     use: Use | None = None  # known without a command

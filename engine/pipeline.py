@@ -64,7 +64,9 @@ def _fold(original: str, store: Originals | None, options: Options) -> Result:
     kept = secrets.mask(text) if store is not None and store.is_shared else text
     stored = original if kept == text else kept
     read, expected = terminal.with_visible_nuls(kept), options.kind or hint.kind
-    source = Source(read, hint.use, expected, options.exit_code, options.command, options.keep, options.sought)
+    source = Source(
+        read, hint.use, expected, options.exit_code, options.command, options.keep, options.sought, options.focus
+    )
     document = again.Verbatim(read) if is_file else _read(source, hint, options, before)
     kind, is_verbatim = document.kind, isinstance(document, again.Verbatim)
     if kept != text and (is_verbatim or options.ceiling == "lossless"):
