@@ -148,5 +148,5 @@ def test_a_budget_holds_and_counts_the_files_it_cannot_name(budget):
     text = "".join(file_diff(f"pkg{n % 3}/m{n}.py", [], [f"x = {n}"]) for n in range(90))
     view = shown(text, budget=budget)
     assert tokens.count(view) <= budget
-    rest = re.search(r"… (\d+) files", view)
-    assert view.count("\ndiff ") + (int(rest[1]) if rest else 0) == 90
+    rest = re.findall(r"(\d+) in pkg", view)
+    assert len(re.findall(r"m\d+\.py \+1 -0", view)) + sum(map(int, rest)) == 90

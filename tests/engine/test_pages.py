@@ -81,15 +81,6 @@ def test_an_empty_cell_keeps_its_column():
     assert all("Europe | 9.50 |  | 3" in body(PAGES[name]) for name in ("playwright-mkdocs", "curl-mkdocs"))
 
 
-def test_rows_are_found_in_a_flat_snapshot_only_where_their_start_is_plain():
-    def flat(*lines):
-        rows = [line for n in range(4) for line in (f'link "P-{n}"', f'"{n} kg"')]
-        return body("uid=1_0 RootWebArea\n" + "".join(f"  uid=1_{n} {x}\n" for n, x in enumerate([*lines, *rows], 1)))
-
-    assert '[link "P-2" 1_5] | 2 kg\n' in flat()
-    assert " | " not in flat('"Weight"')
-
-
 def test_code_in_a_devtools_snapshot_is_put_together_again():
     pieces = ["{\n", "  ", '"a"', ': 1,\n  "b": "c"\n}\nlog.', "write", "(a)\n", "The end"]
     view = body("uid=1_0 RootWebArea\n" + "".join(f'  uid=1_{n} "{piece}"\n' for n, piece in enumerate(pieces, 1)))
@@ -125,7 +116,7 @@ def test_a_budget_keeps_the_dialog_and_cites_the_rest():
     assert "Driver box" in cut(text, "c_1", Slice(lines=",".join(cited)))
 
 
-@pytest.mark.parametrize("name", ["playwright-datatables", "devtools-datatables", "playwright-html"])
+@pytest.mark.parametrize("name", ["playwright-datatables", "playwright-html"])
 def test_each_line_knows_what_it_shows_of_the_original(name):
     text = PAGES[name]
     (row,) = [line for line in page.read(Source(text)).lines("aggressive", None) if "P-7013" in line.text]
@@ -208,8 +199,20 @@ def test_the_same_page_is_one_line_and_another_page_is_whole():
         (f"<img alt=Map src='data:image/png;base64,{'A' * 300}'>", ['[img "Map" data:image/png;base64…]']),
         ("<script type=application/json>[1]</script>", ["… JSON of 3 characters, line 1"]),
         ("<div>" * 3000 + "deep", ["deep"]),
+        ("<p><span>$</span><span>19</span><span>.99</span>", ["$19.99"]),
+        ("<p>A <i class=x title=failed></i> B <svg aria-label=up></svg>", ['A [span title="failed"] B [span "up"]']),
+        ("<div role=slider aria-label=Size aria-valuenow=7></div>", ['[slider "Size" valuenow=7]']),
+        (
+            "<pre><a href=a.gz>a.gz</a> 1\n<a href=/b/7><b>log</b></a> 2</pre>",
+            ["```", "a.gz 1", '[link "log" /b/7] 2', "```"],
+        ),
+        ("<meta property=og:image content=/a.png><meta name=viewport content=x>", ['[meta "og:image" "/a.png"]']),
+        ("<link rel=canonical href=/shop><link rel=preload href=/a.woff>", ['[meta "canonical" /shop]']),
+        ("<script src=/app.js></script><script>run()</script>", ["[script /app.js]"]),
+        ("<ol type=a><li>one<li>two</ol>", ["[list type=a]", "  1. one", "  2. two"]),
+        ("<p><del>Now <a href=/a>free</a></del>", ['[deletion] Now [link "free" /a]']),
     ],
-    ids=range(10),
+    ids=range(19),
 )
 def test_html(markup, lines):
     assert of_html(markup) == lines

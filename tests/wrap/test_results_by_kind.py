@@ -33,7 +33,7 @@ BUNDLE = "dist/app.js:1:" + "var a=1;" * 900 + "needle();" + "var b=2;" * 900
     ("tool", "arguments", "text", "kind", "kept"),
     [
         ("browser_snapshot", {}, fixture("page/playwright-datatables"), "page", '"P-7013" e183'),
-        ("mcp__chrome__take_snapshot", {}, fixture("page/devtools-datatables"), "page", "32.25 | lost"),
+        ("mcp__chrome__take_snapshot", {}, fixture("page/devtools-verbose"), "page", "Synced a minute ago"),
         ("browser_evaluate", {}, fixture("page/playwright-html"), "page", "32.25 | lost"),
         ("mcp__web__get", {"url": "http://localhost/"}, f"HTML content:\n{HTML}", "page", "World | 21.00"),
         ("browser_console_messages", {}, fixture("log/playwright-console"), "log", "tariff is undefined"),

@@ -1,12 +1,14 @@
 """Unified diffs: exact hunks for what people wrote, named summaries for what tools wrote."""
 
 import re
+from array import array
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 
 from refold.engine import tokens, view
 from refold.engine.budget import cost
-from refold.engine.document import Bid, Document, Fold, Format, Reverted, Source
+from refold.engine.document import Authored, Bid, Document, Fold, Format, Reverted, Source
 from refold.engine.options import Kind, Level, Use, memory_for
 from ..unparsed import Unparsed
 from . import cutting, headers, render
@@ -24,6 +26,11 @@ _BELONGS = re.compile(
 _RUN_WORDS = re.compile(
     r"FAIL|PASS|ERROR|\b\d+ (?:passed|failed|passing|failing)\b|Error\b|^error\b|##\[", re.MULTILINE
 )
+# Word diffs: git's removed word beside its added one, a coloured hunk, and the marks of `--word-diff`.
+_SWAPPED_WORDS = re.compile(r"\x1b\[31m(?=[^\w\x1b\n]*+\w)[^\x1b\n]++\x1b\[m\x1b\[32m")
+_COLOURED_HUNK = re.compile(r"m@@ -\d")
+_WORD_MARKS = re.compile(r"\{\+[^\n]{1,200}?\+\}|\[-[^\n]{1,200}?-\]|\n~\n")
+_WORD_DIFF = "it is a word diff, whose lines have no signs to say what was added and what removed"
 _COPIES, _PER_FILE, _PER_HUNK = 6, 1500, 500  # bytes
 _STRAY_LINES = 4  # such as a title or a prompt; more, and the diff is part of something else
 
@@ -56,21 +63,39 @@ class Diff:
         # Each header is decoded as it is written, so what is left to check is that no text fell between the parts.
         if "".join([p.header + p.body if isinstance(p, File) else p.text for p in self.parts]) != self.text:
             raise Reverted("a diff's parts do not add up to it")
-        return Fold(self._totals + "".join([piece.text for piece in render.exact(self.parts)]), False, lossless=1)
+        stretches = self._stretches(render.exact(self.parts))
+        return Fold("".join([each.text for each in stretches]), False, lossless=1, places=_places(stretches))
 
     def _folded(self) -> Fold:
-        if any(piece.omissions for piece in self._pieces):
+        if any(stretch.omission for stretch in self._stretches(self._pieces)):
             return self._of(self._pieces)
         # Say what little is missing, or the reader will expand to find out.
         return self._of(self._pieces, view.gap("only the headers' blob ids and file times are left out"))
 
     def _of(self, pieces: list[render.Piece], closing: str = "") -> Fold:
-        body = "".join([self._totals, *(piece.text for piece in pieces), closing and f"{closing}\n"])
-        in_headers = headers.omissions([file for piece in pieces for file in piece.files], closing)
-        return Fold(body, True, omissions=[*(each for piece in pieces for each in piece.omissions), *in_headers])
+        stretches = self._stretches(pieces)
+        if closing:
+            stretches.append(render.Stretch(0, f"{closing}\n"))
+        omissions = [each.omission for each in stretches if each.omission]
+        omissions += headers.omissions([file for piece in pieces for file in piece.files], closing)
+        return Fold("".join([each.text for each in stretches]), True, omissions=omissions, places=_places(stretches))
+
+    def _stretches(self, pieces: Iterable[render.Piece]) -> list[render.Stretch]:
+        return [render.Stretch(0, self._totals), *(each for piece in pieces for each in (piece.head, *piece.body))]
+
+
+def _places(stretches: list[render.Stretch]) -> "array[int]":
+    places = array("I")
+    for stretch in stretches:
+        places.extend([0] * (stretch.text.count("\n") - len(stretch.shows)))
+        places.extend(stretch.shows)
+    return places
 
 
 def read(source: Source) -> Document | None:
+    is_coloured = "\x1b" in source.text and bool(_COLOURED_HUNK.search(source.text))
+    if is_coloured and _SWAPPED_WORDS.search(source.text):
+        raise Authored(_WORD_DIFF)
     is_expected = source.kind == "diff" or source.use is Use.DIFF
     if not is_expected and not _starts_like_diff(source.text[:SAMPLE]):
         return None
@@ -78,9 +103,18 @@ def read(source: Source) -> Document | None:
     if _weight(text) > memory_for(text):
         return Unparsed(source, "diff")
     parts = parse(text)
-    if not any(isinstance(part, File) for part in parts):
+    files = [part for part in parts if isinstance(part, File)]
+    if not files:
         return None
+    is_word_diff = any(map(_lacks_signs, files)) and (is_coloured or _WORD_MARKS.search(text))
+    if is_word_diff and (is_expected or _stands_alone(parts[:1], source)):
+        raise Authored(_WORD_DIFF)
     return Diff(text, parts) if is_expected or _stands_alone(parts, source) else None
+
+
+def _lacks_signs(file: File) -> bool:
+    """Whether its lines' signs fail to account for what its hunks' headers say."""
+    return not file.is_complete or any(not (hunk.added or hunk.deleted) for hunk in file.hunks)
 
 
 def _weight(text: str) -> int:

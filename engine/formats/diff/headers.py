@@ -10,9 +10,9 @@ from .parse import File
 _NOTES = [
     (re.compile(pattern, re.MULTILINE), note)
     for pattern, note in {
-        r"^new file mode 100644$|^--- /dev/null": "new file",
+        r"^new file mode 100644$|^--- (?:/dev/null|None$)": "new file",
         r"^new file mode (?!100644)(.*)": r"new file mode \1",
-        r"^deleted file mode |^\+\+\+ /dev/null": "deleted",
+        r"^deleted file mode |^\+\+\+ (?:/dev/null|None$)": "deleted",
         r"^rename from ": "renamed",
         r"^copy from ": "copied",
         r"^(?:dis)?similarity index .*": r"\g<0>",
@@ -60,13 +60,13 @@ def omissions(files: list[File], gap: str) -> Iterator[Omission]:
     yield Omission(gap, "lines", blob_ids)
 
 
-def whole(file: File) -> str:
-    """Leaves out nothing: git's usual three spellings of the path become one."""
+def whole(file: File) -> tuple[str, range]:
+    """Leaves out nothing: git's usual three spellings of the path become one. With the places of the lines kept."""
     title = f"diff {file.path} {counts(file.added, file.deleted)}\n"
     dense = title + file.facts
     if file.is_complete and _restored(dense, bool(file.hunks)) == file.header:
-        return dense
-    return (title if file.is_complete else brief(file)) + file.header
+        return dense, range(file.line + 1, file.line + 1 + file.facts.count("\n"))
+    return (title if file.is_complete else brief(file)) + file.header, range(file.line, file.body_line)
 
 
 def _restored(dense: str, has_hunks: bool) -> str | None:

@@ -36,6 +36,10 @@ _SAYS_GENERATED = re.compile(
     r"(?:@generated\b|auto-generated>|(?:this (?:file|code) (?:is|was) |code )?(?:auto(?:matically )?-?|@)?generated\b"
     r".{0,160}do not (?:edit|modify))"
 )
+_BESIDE_SOURCE = re.compile(
+    r"(?i)(?:^|[/._-])(?:tests?|specs?|docs?|examples?|fixtures?|snapshots?|testdata)[/._-]|^[^.]*$"
+    r"|\.(?:mdx?|rst|txt|json|ya?ml|toml|ini|cfg|csv|xml|svg|png|jpg|snap|po)$"
+)
 _SCRIPT = (".js", ".mjs", ".cjs", ".css")
 _LONGEST_PATH = 1000
 _MINIFIED_LINE = 1000  # characters, on average
@@ -62,6 +66,20 @@ def tool_written(files: list[File]) -> dict[int, str]:
                 sizes[folder] += sum(len(hunk.text) for hunk in file.hunks)
                 break
     return found | {place: what for place, what, folder in guesses if sizes[folder] > _HAND_PATCH}
+
+
+def source_first(files: list[File]) -> dict[int, int]:
+    """A rank for each file, by its line: source, then tests, documents and data, then dotfiles, then a tool's."""
+    by_tools = tool_written(files)
+
+    def rank(place: int, path: str) -> int:
+        if place in by_tools:
+            return 3
+        if re.search(r"(?:^|/)\.\w", path):
+            return 2
+        return 1 if _BESIDE_SOURCE.search(path) else 0
+
+    return {file.line: rank(place, file.path.strip('"')) for place, file in enumerate(files)}
 
 
 def _by_itself(file: File, path: str) -> str | None:

@@ -25,6 +25,7 @@ _MOVED = re.compile(r"(?m)^(?:rename|copy) from (.*)\n(?:rename|copy) to (.*)")
 _SIDE = re.compile(r'^("?)[abciow12]/')
 _COLOURED = re.compile(r"(?m)^\ufeff?\x1b")
 _CRLF_HEADER = re.compile(r"(?m)^(?:diff -|@@+ -).*?(\r*)$")
+_NO_FILE = ("/dev/null", "None")  # the second is mcp-server-git's
 SAMPLE = 1 << 16
 
 
@@ -186,8 +187,8 @@ def _names(header: re.Match[str]) -> tuple[str, str]:
     if header["old"] is None:
         return both, both
     old, new = (header[side].partition("\t")[0] for side in ("old", "new"))
-    if "/dev/null" in (old, new):
-        old = new = _SIDE.sub(r"\1", new if old == "/dev/null" else old)
+    if old in _NO_FILE or new in _NO_FILE:
+        old = new = _SIDE.sub(r"\1", new if old in _NO_FILE else old)
     return _without_sides(old, new)
 
 

@@ -65,19 +65,24 @@ class Page:
         id, earlier = self.since
         if earlier and not (self.tree().is_whole and earlier.tree().is_whole):
             earlier = None
-        changed = changes.between(earlier._single_lines(level), self._single_lines(level)) if earlier else None
+        changed = None
+        if earlier:
+            changed = changes.between(earlier._state(level), self._state(level), is_snapshot=self.is_snapshot)
         if changed is None:
             writer.note(f"not compared with {id}{': the pages are too unlike' if earlier else ''}", Rank.URGENT)
             return False
-        same = "text, elements and refs" if self.is_snapshot else "text and elements (markup is not compared)"
+        same = (
+            "text, elements and refs" if self.is_snapshot else "text and elements (markup and scripts are not compared)"
+        )
         writer.note(f"the same {same} as {id}{', but for what went (-) and came (+)' if changed else ''}", Rank.URGENT)
         writer.written += changed
         return True
 
-    def _single_lines(self, level: Level) -> list[Written]:
+    def _state(self, level: Level) -> changes.State:
+        """HTML is compared by its view alone, so that must have every address."""
         writer = Writer(self._original, has_headers=False)
-        writer.write(self._layout(level))
-        return writer.written
+        writer.write(self._layout(level if self.is_snapshot else "safe"))
+        return changes.State(writer.written, self.text, self.span)
 
     def _layout(self, level: Level) -> list[Line]:
         if level not in self._layouts:

@@ -35,15 +35,18 @@ _ROLES = {tag: role for role, tags in _TAGS.items() for tag in tags.split()} | {
         main article table form button option dialog pre img iframe frame video audio source embed object progress
         meter template script style title""")
 }
-_STATED_ROLES = CONTROLS | names("alert alertdialog dialog status navigation main search table row cell")
+_STATED_ROLES = CONTROLS | names("alert alertdialog dialog status navigation main search table row cell progressbar")
 _INPUTS = {"checkbox": "checkbox", "radio": "radio", "submit": "button", "button": "button", "text": "textbox"}
 _VOID = names("area base br col embed frame hr img input link meta param source track wbr")
 _FLAGS = names("checked selected disabled required readonly multiple")
 _VALUES = names("""
     name value type placeholder action method enctype formaction min max maxlength pattern accept
-    aria-checked aria-selected aria-expanded aria-pressed aria-invalid aria-current aria-disabled""")
-_WITH_VALUES = CONTROLS | names("form progress meter")
-_METADATA = names("description refresh robots csrf-token csrf-param")
+    aria-checked aria-selected aria-expanded aria-pressed aria-invalid aria-current aria-disabled
+    aria-valuenow aria-valuetext aria-valuemin aria-valuemax""")
+_WITH_VALUES = CONTROLS | names("form progress progressbar meter")
+# Metadata that only helps a browser to draw the page, or to load it sooner.
+_FOR_BROWSERS = re.compile(r"viewport|color|icon|preload|prefetch|preconnect|content-type|x-ua-|msapplication")
+_INTEGER = re.compile(r"\s*([-+]?[0-9]{1,18})")
 _HIDDEN = re.compile(r"(?i)display:\s*none|visibility:\s*hidden")
 _CRASH = re.compile(r"(?:Exception|Error)\b[^\n]{0,300}\n\s*at |Traceback \(most|Stack trace:")
 # An end tag may be left out. Each of these ends the open tags that it names, up to the nearest of the second set.
@@ -73,6 +76,8 @@ def read(markup: str, span: Span, place: Callable[[int], int]) -> Tree:
     # What is left is a tag or a script that never ends. Some Pythons take quadratic time to `close` on it.
     if reader.rawdata:
         reader.handle_data(reader.rawdata)
+    for attributes, items in reader.ordered_lists.values():
+        _number(attributes, items)
     nodes = list(reader.root.walk())
     is_shell = reader.characters < _LITTLE_TEXT
     left_out: Counter[str] = Counter()
@@ -83,14 +88,28 @@ def read(markup: str, span: Span, place: Callable[[int], int]) -> Tree:
     return Tree(reader.root, ", ".join(["markup", *counts]))
 
 
+def _number(attributes: dict[str, str], items: list[tuple[Node, str]]) -> None:
+    """Numbers a list as a browser does. Each item comes with its `value`."""
+    number, step = (len(items), -1) if "reversed" in attributes else (1, 1)
+    if start := _INTEGER.match(attributes.get("start", "")):
+        number = int(start[1])
+    for item, value in items:
+        if stated := _INTEGER.match(value):
+            number = int(stated[1])
+        item.children.insert(0, Node("text", item.span, f"{number}. "))
+        number += step
+
+
 def _settle_code(node: Node, is_shell: bool, left_out: Counter[str]) -> None:
-    """A script shows where the page has nothing else. Otherwise data gets a gap, and the rest a count."""
+    """A script shows where the page has nothing else. Otherwise data gets a gap, and other inline code a count."""
     size = sum(len(child.name) for child in node.children)
     if node.role == "script" and is_shell and size <= _SHORT_SCRIPT:
         node.children = [Node("pre", node.span, children=node.children)]
     elif node.role == "script" and size and (is_shell or any("json" in state for state in node.states)):
         node.name = f"{'a script' if is_shell else 'JSON'} of {view.plural(size, 'character')}"
         node.role, node.span, node.children = "gap", (node.span[0], node.children[-1].span[1]), []
+    elif node.url:
+        node.states, node.children = [], []
     else:
         left_out[node.role] += 1
         node.role, node.name, node.url, node.states, node.children = "text", "", "", [], []
@@ -103,24 +122,26 @@ class _Reader(HTMLParser):
         self._place, self._size = place, len(markup)
         self._line_starts = [0, *accumulate(len(line) + 1 for line in markup.split("\n"))]
         self._open: list[tuple[str, Node]] = [("", self.root)]  # a tag that means nothing shares its parent's node
-        self._numbers: dict[int, int] = {}  # the next item's, by the depth of an ordered list
-        self._follows_element = False
+        self.ordered_lists: dict[Span, tuple[dict[str, str], list[tuple[Node, str]]]] = {}
+        self._follows_element = self._follows_word = False
+        self._seam: Node | None = None  # an empty text between two elements that touch
 
     def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
         given = {name: _as_read(value or "") for name, value in attrs}
         self._end_implied(tag)
         parent = self._open[-1][1]
         node = _element(tag, given, self._span(len(self.get_starttag_text() or "")))
-        if parent.role == "pre" and (not node or node.role not in ("script", "style")):
+        if parent.role == "pre" and (not node or (node.role not in CONTROLS and tag not in ("script", "style"))):
             node = None
             self._break_line(tag)
-        elif self._follows_element and parent.role != "code":  # styles often set such neighbours apart
-            parent.children.append(Node("text", self._span(0), " "))
+        elif self._follows_element and parent.role not in ("code", "pre"):
+            self._seam = Node("text", self._span(0))
+            parent.children.append(self._seam)
         if node and tag == "title" and self._innermost(names("svg"), names("")):
             node.role = "img"
         if node:
             parent.children.append(node)
-            self._number(tag, given, node)
+            self._note_item(tag, given, node)
         if tag not in _VOID and (len(self._open) < DEEPEST or tag in ("script", "style")):
             self._open.append((tag, node or parent))
         self._follows_element = False
@@ -136,8 +157,12 @@ class _Reader(HTMLParser):
     def handle_data(self, data: str) -> None:
         parent = self._open[-1][1]
         parent.children.append(Node("text", self._span(len(data)), _as_read(data)))
-        self.characters += 0 if parent.role in ("script", "style") else len(data.strip())
-        self._follows_element = False
+        if parent.role in ("script", "style"):
+            return
+        self.characters += len(data.strip())
+        if self._seam and self._follows_word and data[:1].isalnum():  # or 12 and 34 would read as 1234
+            self._seam.name = " "
+        self._seam, self._follows_element, self._follows_word = None, False, data[-1:].isalnum()
 
     def handle_comment(self, data: str) -> None:
         if _CRASH.search(data):
@@ -178,13 +203,13 @@ class _Reader(HTMLParser):
         if tag == "br" or (tag in ("div", "p", "li", "tr") and texts and not texts[-1].name.endswith("\n")):
             texts.append(Node("text", self._span(0), "\n"))
 
-    def _number(self, tag: str, given: dict[str, str], node: Node) -> None:
-        depth = len(self._open)
+    def _note_item(self, tag: str, given: dict[str, str], node: Node) -> None:
         if tag == "ol":
-            self._numbers[depth + 1] = int(start) if re.fullmatch("[0-9]{1,9}", start := given.get("start", "")) else 1
-        elif tag == "li" and self._open[-1][0] == "ol" and depth in self._numbers:
-            node.children.append(Node("text", node.span, f"{self._numbers[depth]}. "))
-            self._numbers[depth] += 1
+            self.ordered_lists[node.span] = (given, [])
+        elif tag == "li" and "hidden" not in node.states:
+            owner = self._open[self._innermost(names("ol"), names("ul menu"))][1]
+            if owner.role != "document" and owner.span in self.ordered_lists:
+                self.ordered_lists[owner.span][1].append((node, given.get("value", "")))
 
 
 def _as_read(text: str) -> str:
@@ -194,19 +219,19 @@ def _as_read(text: str) -> str:
 
 def _element(tag: str, given: dict[str, str], span: Span) -> Node | None:
     """None for a tag that only styles its content."""
-    if tag == "meta":
-        name = (given.get("name") or given.get("http-equiv", "")).lower()
-        return Node("meta", span, name, states=[quoted(given.get("content", ""))]) if name in _METADATA else None
+    if tag in ("meta", "link"):
+        return _metadata(given, span)
     role = _role(tag, given)
     is_hidden = "hidden" in given or (tag == "dialog" and "open" not in given) or _HIDDEN.search(given.get("style", ""))
-    if not role and not is_hidden:
+    name, title = given.get("aria-label") or given.get("alt") or given.get("label", ""), given.get("title")
+    if not (role or is_hidden or name or title):
         return None
-    node = Node(role or "generic", span, given.get("aria-label") or given.get("alt") or given.get("label", ""))
+    node = Node(role or ("generic" if is_hidden else "span"), span, name)
     node.level = int(tag[1]) if role == "heading" else 0
     if role != "img" or node.name:
         node.url = (given.get("href") or given.get("src", "")).strip()
-    if role in ("link", "button", "iframe") and "title" in given and not (node.name or re.match(r"#\w", node.url)):
-        node.states.append(f"title={quoted(given['title'])}")
+    if title and title != name and not re.match(r"#\w", node.url):
+        node.states.append(f"title={quoted(title)}")
     if given.get("type") in (role, "text"):
         del given["type"]
     for name, value in given.items():
@@ -215,14 +240,25 @@ def _element(tag: str, given: dict[str, str], span: Span) -> Node | None:
         elif _says_something(name, value, role):
             spelled = value if re.fullmatch(r"[\w./@:-]+", value) else quoted(value)
             node.states.append(f"{name.removeprefix('aria-')}={spelled}")
-    node.states += ["hidden"] * bool(is_hidden)
+    if is_hidden:
+        node.states.append("hidden")
     return node
+
+
+def _metadata(given: dict[str, str], span: Span) -> Node | None:
+    name = next((given[key] for key in ("name", "property", "http-equiv", "itemprop", "rel") if given.get(key)), "")
+    if not name or _FOR_BROWSERS.search(name.lower()):
+        return None
+    states = [quoted(given[key]) for key in ("content", "hreflang") if key in given]
+    return Node("meta", span, name, url=given.get("href", "").strip(), states=states)
 
 
 def _says_something(attribute: str, value: str, role: str) -> bool:
     if role == "cell":
         return attribute in ("colspan", "rowspan") and value != "1"
-    return attribute == "type" if role == "script" else role in _WITH_VALUES and attribute in _VALUES and value != ""
+    if role in ("script", "list"):
+        return attribute == "type"
+    return role in _WITH_VALUES and attribute in _VALUES and value != ""
 
 
 def _role(tag: str, given: dict[str, str]) -> str:

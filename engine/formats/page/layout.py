@@ -4,12 +4,11 @@ import re
 from itertools import groupby, islice
 
 from refold.engine import view
-from . import repeats
 from .lines import BETWEEN_CELLS, Cell, Line, Mark, joined
 from .tree import CONTROLS, FIELDS, Node, Tree, names, quoted
 
 _PHRASES = names("text strong emphasis code time mark insertion deletion subscript superscript")
-_IN_TEXT = _PHRASES | CONTROLS | {"img"}
+_IN_TEXT = _PHRASES | CONTROLS | names("img span")
 _RUNNING = (_PHRASES - {"text"}) | names("paragraph heading caption term")  # all in them is one text
 _CELLS = names("cell gridcell columnheader rowheader")
 _LISTS = names("document list rowgroup DescriptionList")
@@ -42,7 +41,7 @@ class Layout:
         if node.role == "gap":
             return [Line([Cell(node.name, [node.span])], role="gap")]
         if node.role == "pre":
-            return _preformatted(node)
+            return self._preformatted(node)
         if node.role == "link" and not (node.ref or node.name or node.states or self._url(node)):
             return self._content(node, node.children)
         name, children = _without_echo(node)
@@ -53,7 +52,7 @@ class Layout:
             cell.spans += [each.span for option in options for each in option.walk()]
             return [Line([cell])]
         lines = self._row(children) if node.role == "row" else self._content(node, children)
-        if is_marked:
+        if is_marked or (node.role == "deletion" and lines and not _is_plain_text(lines)):
             lines = [self._under_mark(node, name, lines)]
         elif not lines and node.ref and not node.children and node.role in ("generic", "list", "group"):
             lines = [Line([self._marked(node, "")])]  # an icon, or a part below the depth that was asked for
@@ -81,8 +80,6 @@ class Layout:
                     result.append(Line([], lines))
                 elif child.role != "text":
                     result += lines
-        if 2 * len(parts) >= len(result):  # or most of the lines were looked at further in
-            result = repeats.as_rows(result)
         may_join = parent.is_clickable or parent.role in _JOINED
         return [Line([cell for line in result for cell in line.cells])] if may_join and _is_one_row(result) else result
 
@@ -108,6 +105,21 @@ class Layout:
         cells = [_one_cell([cell for line in column for cell in line.cells]) for column in columns]
         is_layout = any(len(cell.text) > _CELL_CHARACTERS for cell in cells) and len(lines) > len(cells)
         return lines if is_layout else [Line(cells, stands_alone=True)]
+
+    def _preformatted(self, node: Node) -> list[Line]:
+        code = "".join(map(self._in_code, node.children)).replace("\r\n", "\n").rstrip().lstrip("\n")
+        spans = [each.span for child in node.children for each in child.walk() if each.name]
+        if "\n" not in code:
+            return [Line([Cell(f"`{code}`", spans)])] if code else []
+        fence = "`" * max([2, *map(len, re.findall("`+", code))]) + "`"
+        return [Line([Cell(f"{fence}\n{code}\n{fence}", spans)], role="pre")]
+
+    def _in_code(self, node: Node) -> str:
+        """A link needs no mark where its text is its address."""
+        text = "".join(each.name for each in node.walk() if each.role == "text")
+        if node.role == "text" or (node.role == "link" and self._url(node) in ("", text)):
+            return text
+        return str(self._mark(node, text or node.name))
 
     def _under_mark(self, node: Node, name: str, lines: list[Line]) -> Line:
         if len(lines) != 1 or not lines[0].is_flat:
@@ -180,13 +192,8 @@ def _text(node: Node) -> Cell:
     return Cell(text.replace(text.strip(), quoted(text.strip())) if is_odd else text, [node.span])
 
 
-def _preformatted(node: Node) -> list[Line]:
-    code = "".join(child.name for child in node.children).replace("\r\n", "\n").rstrip().lstrip("\n")
-    spans = [child.span for child in node.children if child.name]
-    if "\n" not in code:
-        return [Line([Cell(f"`{code}`", spans)])] if code else []
-    fence = "`" * max([2, *map(len, re.findall("`+", code))]) + "`"
-    return [Line([Cell(f"{fence}\n{code}\n{fence}", spans)], role="pre")]
+def _is_plain_text(lines: list[Line]) -> bool:
+    return len(lines) == len(lines[0].cells) == 1 and lines[0].is_flat and not lines[0].has_marks
 
 
 def _one_cell(cells: list[Cell]) -> Cell:
@@ -202,6 +209,9 @@ def _is_one_row(lines: list[Line]) -> bool:
         return False
     cells = [cell for line in lines for cell in line.cells]
     rows = [tuple(cell.shape for cell in line.cells) for line in lines if len(line.cells) > 1]
+    roles = [role for line in lines for role in {role for cell in line.cells for role in cell.shape}]
+    if rows and len(set(roles)) < len(roles):  # one part's button would seem to be another's
+        return False
     are_things = len(set(rows)) < len(rows) or sum(len(row) > 2 for row in rows) > 1
     return not are_things and len(cells) <= _ROW_CELLS and sum(len(cell.text) for cell in cells) <= _ROW_CHARACTERS
 

@@ -29,7 +29,7 @@ class Rank(IntEnum):
 
 _RANKS = {
     **dict.fromkeys(("dialog", "alertdialog", "alert", "status", "title"), Rank.URGENT),
-    **dict.fromkeys(("navigation", "banner", "contentinfo", "complementary"), Rank.FURNITURE),
+    **dict.fromkeys(("navigation", "banner", "contentinfo", "complementary", "meta", "script"), Rank.FURNITURE),
 }
 
 
