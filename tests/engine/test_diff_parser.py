@@ -62,6 +62,15 @@ def test_a_cut_diff_says_so():
     assert "diff a.py +1 -2, incomplete hunk\n" in view
 
 
+def test_a_coloured_diff_that_was_cut_is_not_a_word_diff():
+    text = fixture("diff/rename-terminal")
+    assert "incomplete hunk" in shown(text[: text.rindex("\x1b[32m+")])
+
+
+def test_a_side_named_none_is_no_file():
+    assert "\ndiff a.py +1 -0, new file\n" in shown("\n--- None\n+++ a.py\n@@ -0,0 +1 @@\n+x\n")
+
+
 def test_a_merge_counts_every_column():
     hunk = "@@@ -1,1 -1,1 +1,3 @@@\n++<<<<<<< HEAD\n +ours\n+ theirs\n- gone\n"
     assert f"diff a.py +3 -1, merge\n{hunk}" in shown(f"diff --cc a.py\nindex 1,2..3\n--- a/a.py\n+++ b/a.py\n{hunk}")

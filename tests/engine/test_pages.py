@@ -209,10 +209,11 @@ def test_the_same_page_is_one_line_and_another_page_is_whole():
         ("<meta property=og:image content=/a.png><meta name=viewport content=x>", ['[meta "og:image" "/a.png"]']),
         ("<link rel=canonical href=/shop><link rel=preload href=/a.woff>", ['[meta "canonical" /shop]']),
         ("<script src=/app.js></script><script>run()</script>", ["[script /app.js]"]),
+        ("<p>In <abbr title=Oslo>Oslo</abbr> now", ["In Oslo now"]),
         ("<ol type=a><li>one<li>two</ol>", ["[list type=a]", "  1. one", "  2. two"]),
         ("<p><del>Now <a href=/a>free</a></del>", ['[deletion] Now [link "free" /a]']),
     ],
-    ids=range(19),
+    ids=range(20),
 )
 def test_html(markup, lines):
     assert of_html(markup) == lines

@@ -103,18 +103,20 @@ def read(source: Source) -> Document | None:
     if _weight(text) > memory_for(text):
         return Unparsed(source, "diff")
     parts = parse(text)
-    files = [part for part in parts if isinstance(part, File)]
-    if not files:
+    if not any(isinstance(part, File) for part in parts):
         return None
-    is_word_diff = any(map(_lacks_signs, files)) and (is_coloured or _WORD_MARKS.search(text))
+    is_word_diff = _lacks_signs(parts) and (is_coloured or _WORD_MARKS.search(text))
     if is_word_diff and (is_expected or _stands_alone(parts[:1], source)):
         raise Authored(_WORD_DIFF)
     return Diff(text, parts) if is_expected or _stands_alone(parts, source) else None
 
 
-def _lacks_signs(file: File) -> bool:
-    """Whether its lines' signs fail to account for what its hunks' headers say."""
-    return not file.is_complete or any(not (hunk.added or hunk.deleted) for hunk in file.hunks)
+def _lacks_signs(parts: list[Part]) -> bool:
+    """Whether the lines' signs fail to add up to what the hunks' headers say."""
+    files = [part for part in parts if isinstance(part, File) and part.hunks]
+    if len(files) > 1 and files[-1] is parts[-1]:  # `head` may have cut it short
+        files.pop()
+    return any(not (file.is_complete and (hunk.added or hunk.deleted)) for file in files for hunk in file.hunks)
 
 
 def _weight(text: str) -> int:

@@ -78,10 +78,9 @@ def read(markup: str, span: Span, place: Callable[[int], int]) -> Tree:
         reader.handle_data(reader.rawdata)
     for attributes, items in reader.ordered_lists.values():
         _number(attributes, items)
-    nodes = list(reader.root.walk())
     is_shell = reader.characters < _LITTLE_TEXT
     left_out: Counter[str] = Counter()
-    for node in nodes:
+    for node in list(reader.root.walk()):
         if node.role in ("script", "style"):
             _settle_code(node, is_shell, left_out)
     counts = [view.plural(number, role) for role, number in sorted(left_out.items())]
@@ -160,6 +159,8 @@ class _Reader(HTMLParser):
         if parent.role in ("script", "style"):
             return
         self.characters += len(data.strip())
+        if parent.states and (echo := f"title={quoted(data.strip())}") in parent.states:
+            parent.states.remove(echo)
         if self._seam and self._follows_word and data[:1].isalnum():  # or 12 and 34 would read as 1234
             self._seam.name = " "
         self._seam, self._follows_element, self._follows_word = None, False, data[-1:].isalnum()

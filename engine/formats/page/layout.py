@@ -16,7 +16,7 @@ _ITEMS = names("listitem article row")
 _DECORATION = names("img separator presentation none")
 _NAMED_BY_CONTENT = _RUNNING | _CELLS | names("row listitem")
 # These need no mark, unless they have a name or a state.
-_PLAIN = _NAMED_BY_CONTENT | _LISTS | _ITEMS | _DECORATION | names("generic group definition blockquote figure")
+_PLAIN = _NAMED_BY_CONTENT | _LISTS | _ITEMS | _DECORATION | names("generic span group definition blockquote figure")
 _JOINED = _CELLS | names("generic listitem article link button option")  # a small one becomes a row
 _AROUND = {"code": "`{}`", "deletion": "~~{}~~", "superscript": "^{}"}
 
