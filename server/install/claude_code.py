@@ -95,9 +95,9 @@ def has_own_hook(data: Data) -> bool:
 
 
 def is_current(data: Data, root: Path | None) -> bool:
-    if root:
-        return not _plugin(root, True).is_needed
-    return all(group in (files.peek(data, "hooks", event) or []) for event, group in _GROUPS.items())
+    """Whether our hook is called on every event that it needs. More events do no harm."""
+    groups = hooks.groups(files.read(plugin_file(root)) if root else data)
+    return _GROUPS.keys() <= {event for event, _, entries in groups if _HOOK in entries}
 
 
 def _plugin(root: Path, wanted: bool) -> Change:

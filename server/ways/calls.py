@@ -3,7 +3,7 @@
 import hashlib
 import json
 import re
-from collections.abc import Callable
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -13,7 +13,6 @@ from ..limits import Limit
 from ..service import Service
 from ..settings import Way
 from . import pages
-from .recent import Recent
 
 # Another client or gateway may put anything before these.
 _OUR_TOOL = re.compile(r"(?:^|_)(?:expand|compress_text|board_(?:read|post|task|lock))$")
@@ -39,8 +38,7 @@ class Call:
     exit_code: int | None = None
     limit: Limit | None = None  # the client's, on this result
     may_omit: bool = True  # False where the agent cannot expand, or has picked out these very parts
-    # Names the conversation and the agent in it, where the client does. Never a guess, and not for part of an output.
-    conversation: str | None = None
+    focus: Sequence[str] = ()  # the files that the agent just edited, newest first
 
     @property
     def is_protected(self) -> bool:
@@ -80,6 +78,7 @@ def terms_of(call: Call, output: str, defaults: Options) -> Terms:
         exit_code=call.exit_code,
         protect=call.is_protected,
         sought=str(call.arguments.get("pattern", "")) if isinstance(call.arguments, dict) else "",
+        focus=call.focus,
         ceiling="aggressive" if call.may_omit else "lossless",
     )
     if (limit := call.limit) is None:
@@ -91,20 +90,24 @@ def terms_of(call: Call, output: str, defaults: Options) -> Terms:
     return Terms(limit.applied_to(options), delivered)
 
 
-@dataclass(frozen=True)
-class Offer:
-    """What to show of a call's output. Nothing is recorded until `accept` says that the agent is given it."""
+class Outcome(NamedTuple):
+    """What to show of a call's output."""
 
+    call: Call
     result: Result
-    accept: Callable[[], None]
+    delivered: str | None  # as in `Terms`
 
     @property
     def view(self) -> str | None:
         """None if the output should go as it is."""
         return self.result.text if self.result.compressed else None
 
+    def record(self, service: Service, way: Way, agent: str | None = None) -> None:
+        """Enters it in the ledger, once the agent is sure to be given it."""
+        service.record_fold(self.result, way, delivered=self.delivered, command=self.call.command, agent=agent)
 
-def offer(
+
+def fold(
     service: Service,
     way: Way,
     call: Call,
@@ -114,21 +117,18 @@ def offer(
     shown: str | None = None,
     unsent: str | None = None,
     footer: str = "",
-    agent: str | None = None,
-    now: float | None = None,
-) -> Offer:
-    """Folds a call's output, leaving out what the same conversation was shown lately. For ways that see no context.
+) -> Outcome:
+    """Folds a call's output into a view that stands alone, for the ways in that cannot see the agent's context.
 
     `shown` is what the client puts in the output's place, where its limit does not say. `unsent` is what is left
-    of an output whose start the agent has had. `footer` follows a view that omits something. `agent` is for the ledger.
+    of an output whose start the agent has had. `footer` follows a view that omits something.
     """
     options, delivered = terms_of(call, output, defaults or service.defaults)
     is_preview = unsent is None and bool(shown or (delivered and call.limit and call.limit.preview))
     if unsent is not None:  # no line is counted as saved twice
         shown = (call.limit and call.limit.cut(unsent)) or unsent
     delivered = delivered if shown is None else shown
-    recent = Recent(service.store, call.conversation if service.is_on(way) and call.may_omit else None, now)
-    result = service.preview(output, way, replace(options, earlier=recent.earlier(call.signature, len(output))))
+    result = service.preview(output, way, options)
     if result.compressed and delivered and is_preview and not _beats_preview(result, delivered):
         if way == "wrap":  # a server's result should fit, so a view of the preview's size stands in
             result = service.preview(output, way, replace(options, max_chars=max(len(delivered), _SMALLEST_VIEW)))
@@ -137,14 +137,7 @@ def offer(
     if footer and result.omitted:
         counted = result.tokens_before, result.tokens_after + tokens.count(footer)
         result = replace(result, text=result.text + footer, counted=counted)
-
-    def accept() -> None:
-        if call.conversation and result.reason not in ("short", "protected", "secret", "binary", "too-large"):
-            given = result.text if result.compressed else delivered or output
-            recent.add(call.label, call.signature, result, service.storable(given))
-        service.record_fold(result, way, delivered=delivered, command=call.command, agent=agent)
-
-    return Offer(result, accept)
+    return Outcome(call, result, delivered)
 
 
 def _beats_preview(result: Result, preview: str) -> bool:

@@ -84,15 +84,14 @@ def test_what_a_script_called_is_left_for_the_script(ask):
     ("client", "compaction"),
     [("pi", {"type": "session_compact", "session": "s"}), ("opencode", {"sessionID": "s"})],
 )
-def test_a_repeat_is_forgotten_at_compaction(ask, client, compaction):
+def test_a_repeat_stands_alone_and_an_older_plugins_events_are_ignored(ask, client, compaction, caplog):
     hits = text("".join(f"{n * 2654435761:x} was found in the {n}th place\n" for n in range(99)))
     event = pi("") | {"toolName": "mcp__a__find", "details": {}, "content": hits, "isError": False}
     if client == "opencode":
         event = opencode_1("") | {"tool": "a_find", "result": {"content": hits}}
     first = ask(client, event)
-    assert "shown before" in str(ask(client, event))
-    ask(client, compaction)
-    assert ask(client, event) == first
+    assert ask(client, event) == first and "shown before" not in str(first)
+    assert ask(client, compaction) == {} and not caplog.text
 
 
 def test_cursor_replaces_only_an_mcp_result(ask):

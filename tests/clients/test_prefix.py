@@ -13,7 +13,7 @@ from ways_support import FAILURE, eventually, failing_run, fake_pytest, ledger, 
 
 from refold.server import settings
 from refold.server.install import doctor
-from refold.server.ways.speakers import Speakers
+from refold.server.ways.hook.background import BackgroundJobs
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="the prefix is not set up on Windows")
 
@@ -75,7 +75,7 @@ def test_progress_is_live_and_a_background_jobs_file_stays_whole(install, projec
     fake_pytest(project, then="until [ -e go ]; do sleep 0.05; done; exit 1")
     running = start(install(), "pytest")
     eventually(lambda: (project / "task.output").read_text() == failing_run())
-    Speakers(home).end("call", "task")
+    BackgroundJobs(home).end("call", "task")
     (project / "go").touch()
     assert running.wait(120) == 1 and (project / "task.output").read_text() == failing_run()
 

@@ -10,7 +10,8 @@ from refold.engine.pipeline import fold
 from refold.server import settings
 from refold.server.limits import CLAUDE_MCP
 from refold.server.service import Service
-from refold.server.ways.calls import Call, offer, terms_of
+from refold.server.ways import calls
+from refold.server.ways.calls import Call, terms_of
 
 
 def fixture(name):
@@ -68,19 +69,9 @@ def test_records_hits_and_files_lose_nothing(tool, arguments, text):
 
 
 def given(text, tool="browser_snapshot", **call):
-    offered = offer(Service(settings.load()), "hook", Call(tool=tool, **call), text)
-    offered.accept()
-    return offered.view
+    return calls.fold(Service(settings.load()), "hook", Call(tool=tool, **call), text).view
 
 
 def test_a_large_snapshot_keeps_its_refs_where_the_client_would_show_a_preview(store):
     snapshot = "".join(f'- button "Order {n}" [ref=e{n}] [cursor=pointer]\n' for n in range(1500))
     assert '"Order 1499" e1499' in given(snapshot, limit=CLAUDE_MCP)
-
-
-def test_a_conversation_is_shown_only_what_changed_on_a_page(store):
-    before = fixture("page/playwright-datatables")
-    now = before.replace("e266", "e901")
-    assert "P-7013" in given(before, conversation="one") and "P-7013" in given(now, conversation="two")
-    changes = given(now, "browser_click", conversation="one")
-    assert '+   [link "Next" e901' in changes and "P-7013" not in changes

@@ -8,7 +8,6 @@ export default {
     "tool.execute.after": async (call, result) => {
       if (result) Object.assign(result, await ask({ ...call, agent: agents.get(call.sessionID), result }, directory));
     },
-    "experimental.session.compacting": async ({ sessionID }) => void (await ask({ sessionID }, directory)),
   }),
   // Version 2
   setup(context) {
@@ -16,6 +15,5 @@ export default {
     context.tool?.hook("execute.after", async (event) => {
       if (event.result) event.result = { ...event.result, ...(await ask(event, directory)) };
     });
-    context.session?.hook("compaction", async ({ sessionID }) => void (await ask({ sessionID }, directory)));
   },
 };

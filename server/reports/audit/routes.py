@@ -1,7 +1,6 @@
 """What each way in would have kept out of one conversation. Each runs the real policy, on a scratch store."""
 
 import json
-import uuid
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -56,7 +55,7 @@ def for_conversation(services: dict[str, Scratch], first: Turn, requests: Reques
         "wrap": _EachResult(services["wrap"], "wrap"),
     }
     if first.client == claude_code.CLIENT:  # Codex's hooks cannot replace a result
-        routes["hook"] = _EachResult(services["hook"], "hook", uuid.uuid4().hex, is_subagent=bool(first.thread))
+        routes["hook"] = _EachResult(services["hook"], "hook", is_subagent=bool(first.thread))
     return routes
 
 
@@ -93,16 +92,14 @@ class _EachResult:
 
     cleared = 0
 
-    def __init__(
-        self, service: Service, way: Way, conversation: str | None = None, *, is_subagent: bool = False
-    ) -> None:
-        self._service, self._way, self._conversation, self._is_subagent = service, way, conversation, is_subagent
+    def __init__(self, service: Service, way: Way, *, is_subagent: bool = False) -> None:
+        self._service, self._way, self._is_subagent = service, way, is_subagent
 
     def saved(self, arrivals: Sequence[Arrival], now: float) -> list[int]:
         least = self._service.settings.min_tokens // 2
-        return [self._saved(each.result, now) if each.tokens >= least else 0 for each in arrivals]
+        return [self._saved(each.result) if each.tokens >= least else 0 for each in arrivals]
 
-    def _saved(self, result: ToolResult, now: float) -> int:
+    def _saved(self, result: ToolResult) -> int:
         origin, is_mcp = origins.origin_of(result.call), sources.server_of(result.call) is not None
         if origin is None or origin.call.is_protected or not (is_mcp or self._way == "hook"):
             return 0
@@ -117,8 +114,7 @@ class _EachResult:
         saved, may_omit = 0, is_shell or not self._is_subagent
         for payload in payloads:
             code = payload.exit_code or (1 if result.failed else None)
-            call = replace(origin.call, exit_code=code, limit=limit, may_omit=may_omit, conversation=self._conversation)
-            offer = calls.offer(self._service, self._way, call, payload.text, now=now)
-            offer.accept()
-            saved += offer.result.tokens_before - offer.result.tokens_after if offer.view else 0
+            call = replace(origin.call, exit_code=code, limit=limit, may_omit=may_omit)
+            fold = calls.fold(self._service, self._way, call, payload.text).result
+            saved += fold.tokens_before - fold.tokens_after if fold.compressed else 0
         return saved

@@ -11,6 +11,7 @@ from .. import claude
 from ..caller import Caller
 from ..calls import Call
 from . import saved
+from .background import BackgroundJobs
 from .core import Hook, Json
 
 TOOL = "post_tool_hook"
@@ -27,7 +28,7 @@ INPUT = {
 }
 _SHELLS = ("Bash", "PowerShell")
 _AFTER = "^(Bash|PowerShell|Grep|Glob|Edit|Write|NotebookEdit|mcp__.*)$"  # edits only bring mail
-MATCHERS = {"PreToolUse": "^(Bash|mcp__.*)$", "PostToolUse": _AFTER, "PostToolUseFailure": _AFTER, "PreCompact": ""}
+MATCHERS = {"PreToolUse": "^Bash$", "PostToolUse": _AFTER, "PostToolUseFailure": _AFTER}
 _SAVED_NOTICE = re.compile(
     r"Error: result \([^)\n]*\) exceeds maximum allowed tokens\. Output has been saved to (.+)\.\n"
 )
@@ -35,20 +36,20 @@ _SAVED_NOTICE = re.compile(
 
 def answer(caller: Caller, event: Json) -> Json:
     session, agent, tool, call = (event.get(name, "") for name in ("session", "agent", "tool", "call"))
-    # An earlier set-up names no event, and does not report compaction.
-    hook = Hook(caller, session, agent, bool(event.get("event")), may_lack_tools=bool(agent or event.get("role")))
+    hook = Hook(caller, session, agent, may_lack_tools=bool(agent or event.get("role")))
     name = event.get("event") or "PostToolUse"
-    if name == "PreCompact":
-        hook.speakers.forget(session)
+    if name not in MATCHERS:  # the settings may name more events than we need
         return {}
-    arguments = json.loads(event["input"])
+    arguments, jobs = json.loads(event["input"]), BackgroundJobs(caller.home)
     if name == "PreToolUse":
-        hook.speakers.announce(call, session, agent, arguments, is_shell=tool in _SHELLS)
+        if tool in _SHELLS:
+            jobs.announce(call, session, arguments["command"], in_background=bool(arguments.get("run_in_background")))
         return {}
     if not hook.is_first(call):
         return {}
     response = event.get("response", "")
-    hook.speakers.end(call, json.loads(response).get("backgroundTaskId") if response and tool in _SHELLS else None)
+    if tool in _SHELLS:
+        jobs.end(call, json.loads(response).get("backgroundTaskId") if response else None)
     output = _replacement(hook, tool, arguments, response) if name == "PostToolUse" else None
     changes = {"updatedToolOutput": output, "additionalContext": hook.mail(tool, arguments)}
     given = {key: value for key, value in changes.items() if value}

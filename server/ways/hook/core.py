@@ -4,12 +4,12 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
+from refold.engine import Result
 from refold.server.board import mail_for
 from .. import calls, claude
 from ..caller import Caller
 from ..calls import Call
 from ..marks import Marks
-from ..speakers import Speakers
 
 Json = dict[str, Any]
 
@@ -21,7 +21,6 @@ class Hook:
     caller: Caller
     session: str
     agent: str = ""  # a subagent that shares the session
-    remembers: bool = False  # the client tells its agents apart, and says when it compacts
     may_lack_tools: bool = False  # such as a subagent, which has only those that its definition lists
 
     def is_first(self, call: object) -> bool:
@@ -35,19 +34,15 @@ class Hook:
         `text` is None where the client has the output, and we may not read it.
         """
         service, who = self.caller.service, self.agent or self.session
-        if self.remembers and self.session and self._can_mark:
-            call = replace(call, conversation=self.speakers.key("hook", self.session, self.agent))
         if self.may_lack_tools and call.command is None:  # an agent with a shell can expand there
             call = replace(call, may_omit=False)
         footer = claude.way_back() if self.may_lack_tools else ""
-        offer = (
-            None if text is None else calls.offer(service, "hook", call, text, shown=shown, footer=footer, agent=who)
-        )
-        if offer is None or (offer.view and not call.may_omit and _loses_something(offer, call)):
+        outcome = None if text is None else calls.fold(service, "hook", call, text, shown=shown, footer=footer)
+        if outcome is None or (outcome.view and not call.may_omit and _loses_something(outcome.result, call)):
             service.record("hook", reason="protected", command=call.command, agent=who)
             return None
-        offer.accept()
-        return offer.view
+        outcome.record(service, "hook", who)
+        return outcome.view
 
     def fold_blocks(self, call: Call, blocks: list[Json]) -> list[Json] | None:
         """For an MCP result's content."""
@@ -67,10 +62,6 @@ class Hook:
         """Not in a sandbox that protects the home."""
         return self.caller.home == self.caller.service.settings.home
 
-    @property
-    def speakers(self) -> Speakers:
-        return Speakers(self.caller.home)
-
 
 def with_mail(folded: list[Json] | None, blocks: list[Json], mail: str | None) -> Json:
     """The reply to a client that takes a result's new `content`, and has no other place for mail."""
@@ -78,6 +69,6 @@ def with_mail(folded: list[Json] | None, blocks: list[Json], mail: str | None) -
     return {"content": [*(folded or blocks), *notes]} if folded or mail else {}
 
 
-def _loses_something(offer: calls.Offer, call: Call) -> bool:
+def _loses_something(result: Result, call: Call) -> bool:
     """Where only a cut would fit, the file that the client saves is the agent's way back."""
-    return offer.result.omitted or bool(call.limit and call.limit.cut(offer.result.text))
+    return result.omitted or bool(call.limit and call.limit.cut(result.text))

@@ -59,7 +59,6 @@ def answer(caller: Caller, event: Json) -> Json:
         TAIL_CALLS.subagents = max(TAIL_CALLS.subagents + (-1 if is_after else 1), 0)
     if not is_after:
         return {}
-    # Nothing is remembered: subagents share the session, and the client drops old results without a word.
     by_tail_call = caller.is_our_client and TAIL_CALLS.can_run() and _is_allowed(caller, Path(event["cwd"]))
     hook = Hook(caller, event["session_id"], may_lack_tools=not by_tail_call)
     response, view = event["tool_response"], None

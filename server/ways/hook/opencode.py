@@ -16,12 +16,8 @@ _OWN_TOOLS = ("shell", "read", "edit", "write", "patch", "grep", "glob")
 
 def answer(caller: Caller, event: Json) -> Json:
     # A subagent has a session of its own, and its definition may leave out our tools.
-    session = event["sessionID"]
-    hook = Hook(caller, session, remembers=True, may_lack_tools=event.get("agent", "build") not in ("build", "plan"))
-    if "tool" not in event:
-        hook.speakers.forget(session)
-        return {}
-    if not hook.is_first(event.get("callID") or event.get("id")):
+    hook = Hook(caller, event["sessionID"], may_lack_tools=event.get("agent", "build") not in ("build", "plan"))
+    if "tool" not in event or not hook.is_first(event.get("callID") or event.get("id")):
         return {}
     return (_of_version_1 if "callID" in event else _of_version_2)(hook, event["tool"], event)
 

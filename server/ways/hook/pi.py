@@ -8,9 +8,8 @@ from .core import Hook, Json, with_mail
 
 
 def answer(caller: Caller, event: Json) -> Json:
-    hook = Hook(caller, event["session"], remembers=True)
-    if event["type"] != "tool_result":  # a compaction, or a move to another branch of the conversation
-        hook.speakers.forget(hook.session)
+    hook = Hook(caller, event["session"])
+    if event["type"] != "tool_result":
         return {}
     # A script's call is read by the script.
     if event.get("parentToolCallId") or not hook.is_first(event["toolCallId"]):

@@ -3,25 +3,19 @@
 from .. import calls, claude
 from ..caller import Caller
 from ..calls import Call
-from ..speakers import Speakers
+from .background import BackgroundJobs
 
 
 def fold(caller: Caller, typed: str, status: str, file: str, output: bytes) -> list[bytes]:
     """What should replace the output in the client's file, or nothing."""
-    service, environ, speakers = caller.service, caller.environ, Speakers(caller.home)
+    service, environ = caller.service, caller.environ
+    session = environ.get("CLAUDE_CODE_SESSION_ID", "")
     command = typed.replace("'\"'\"'", "'")  # as the client quotes a quote
-    if speakers.is_background(environ, file, command):
+    if BackgroundJobs(caller.home).include(session, command, file):
         service.record("hook", reason="background", command=command)
         return [b""]
-    call = Call(
-        command,
-        exit_code=int(status),
-        limit=claude.shell_limit(service.settings.root, failed=True, environ=environ),
-        conversation=speakers.of_claude_command("prefix", environ, file, command),
-    )
-    text = output.decode(errors="surrogateescape")
-    offer = calls.offer(
-        service, "hook", call, text, footer=claude.way_back(), agent=environ.get("CLAUDE_CODE_SESSION_ID")
-    )
-    offer.accept()
-    return [(offer.view or "").encode(errors="surrogateescape")]
+    limit = claude.shell_limit(service.settings.root, failed=True, environ=environ)
+    call = Call(command, exit_code=int(status), limit=limit)
+    outcome = calls.fold(service, "hook", call, output.decode(errors="surrogateescape"), footer=claude.way_back())
+    outcome.record(service, "hook", session)
+    return [(outcome.view or "").encode(errors="surrogateescape")]

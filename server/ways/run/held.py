@@ -21,8 +21,8 @@ _MOST_LINES = 500_000  # a fold costs by the line, and a runaway loop prints sho
 class Folder:
     """Has one command's output folded. `folding` is the other end."""
 
-    def __init__(self, link: Link, command: str, budget: int | None, since: str, file: str) -> None:
-        self._link, self._command, self._budget, self._about = link, command, budget, (command, since, file)
+    def __init__(self, link: Link, command: str, budget: int | None, since: str) -> None:
+        self._link, self._command, self._budget, self._about = link, command, budget, (command, since)
 
     def fold(self, output: bytes, status: int | None, *, shown: int = 0, budget: int | None = None) -> bytes | None:
         """The view, if there is one. The reader has had the first `shown` bytes already, in some form."""

@@ -19,19 +19,16 @@ def is_agent(stream: int) -> bool:
     with suppress(OSError, ValueError):
         status = os.fstat(stream)
         if stat.S_ISREG(status.st_mode):
-            return bool(task_file(stream))
+            return _is_task_file(stream)
         if stat.S_ISFIFO(status.st_mode) or stat.S_ISSOCK(status.st_mode):
             return (_ends_at_an_agent if sys.platform == "linux" else _was_made_by_an_agent)(stream, status)
         return os.isatty(stream)
     return False
 
 
-def task_file(stream: int) -> str:
-    """The file in which Claude Code collects a command's output, if we write to it."""
-    with suppress(OSError):
-        if "CLAUDECODE" in os.environ and re.search(r"/tasks/[\w-]+\.output$", path := path_of(stream)):
-            return path
-    return ""
+def _is_task_file(stream: int) -> bool:
+    """Whether we write to the file in which Claude Code collects a command's output."""
+    return "CLAUDECODE" in os.environ and re.search(r"/tasks/[\w-]+\.output$", path_of(stream)) is not None
 
 
 def _ends_at_an_agent(stream: int, pipe: os.stat_result) -> bool:

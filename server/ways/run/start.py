@@ -45,7 +45,7 @@ def start(
 
     def open_held() -> Held:
         link = Link({f"REFOLD_{name.upper()}": value for name, value in flags.items() if value})
-        return Held(Folder(link, label, budget, since, reader.task_file(1)), min(short, budget or short), notes=joined)
+        return Held(Folder(link, label, budget, since), min(short, budget or short), notes=joined)
 
     def run(argv: list[str]) -> int:
         return become(argv) if reason else capture(argv, open_held, joined=joined)

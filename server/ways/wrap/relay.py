@@ -8,7 +8,6 @@ from typing import Any
 from refold.server import limits
 from refold.server.service import Service
 from ..calls import Call
-from ..speakers import Speakers
 from . import expand, numbers, results
 from .results import Json
 
@@ -72,8 +71,7 @@ class Relay:
         return result | {"tools": [*result["tools"], expand.DEFINITION | {"name": self._our_name()}]}
 
     def _called(self, params: Json, result: Json) -> Json | None:
-        speaker = Speakers(self._service.settings.home).of_mcp_call(params.get("_meta") or {})
-        call = Call(tool=params["name"], arguments=params.get("arguments"), limit=self._limit, conversation=speaker)
+        call = Call(tool=params["name"], arguments=params.get("arguments"), limit=self._limit)
         is_short_error = result.get("isError") and not results.overruns(result.get("content") or [], call)
         if is_short_error or call.is_protected or not self._service.is_on("wrap"):
             self._service.record("wrap", reason="protected" if self._service.is_on("wrap") else "off")

@@ -4,7 +4,8 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from refold.server.service import Service
-from ..calls import Call, Offer, offer
+from .. import calls
+from ..calls import Call, Outcome
 from . import numbers
 
 Json = dict[str, Any]
@@ -20,7 +21,7 @@ def fold(service: Service, call: Call, result: Json, tool: Json | None) -> Json 
     if (structured := result.get("structuredContent")) is not None:
         folded, read = folding.of_structured(structured, tool, _Folded(folded, read))
     for text in read:
-        folding.offers[text].accept()
+        folding.outcomes[text].record(service, "wrap")
     if not read:
         service.record("wrap", reason="binary" if structured is None else "structured")
     return folded if folded != result else None
@@ -36,7 +37,7 @@ class _Folding:
         self._service, self._call, self._result = service, call, result
         self._blocks: list[Json] = result.get("content") or []
         self._texts = _texts(self._blocks)
-        self.offers: dict[str, Offer] = {}
+        self.outcomes: dict[str, Outcome] = {}
 
     def of_blocks(self) -> _Folded:
         blocks = [b | {"text": self._shown(b["text"])} if b.get("type") == "text" else b for b in self._blocks]
@@ -63,9 +64,9 @@ class _Folding:
         return _Folded(text.result | {"structuredContent": smaller}, read)
 
     def _shown(self, text: str) -> str:
-        if text not in self.offers:
-            self.offers[text] = offer(self._service, "wrap", self._call, text)
-        return self.offers[text].view or text
+        if text not in self.outcomes:
+            self.outcomes[text] = calls.fold(self._service, "wrap", self._call, text)
+        return self.outcomes[text].view or text
 
     def _as_one(self, parts: list[str]) -> _Folded | None:
         """The client's limit is on all blocks together, so parts that overrun it get a single view."""

@@ -1,4 +1,4 @@
-"""A repeat is folded only for the very agent that was shown the first, until its conversation is compacted."""
+"""What Claude Code's events give an agent, by each way in."""
 
 import json
 import os
@@ -9,12 +9,12 @@ from support import refold
 from ways_support import failing_run, the_view
 
 from refold.server import settings
+from refold.server.install import claude_code
 from refold.server.service import Service
 from refold.server.ways.caller import Caller
 from refold.server.ways.calls import Call
 from refold.server.ways.hook import adapters, prefix
 from refold.server.ways.run import folding
-from refold.server.ways.speakers import Speakers
 from refold.server.ways.wrap import results
 
 NAMES = ["alpha", "bravo", "charlie", "delta", "echo", "foxtrot", "golf", "hotel", "india", "juliet", "kilo", "lima"]
@@ -48,48 +48,40 @@ def event(caller):
 
 
 @pytest.fixture(params=["hook", "prefix", "run", "wrap"])
-def size(request, caller, event):
-    """The length of what an agent of Claude Code gets, by one way."""
+def shown(request, caller, event):
+    """What an agent of Claude Code gets, by one way."""
 
-    def of(**who):
-        call = {"call": os.urandom(4).hex(), **who}
+    def of():
         if request.param == "hook":
-            return len(event("PostToolUse", response={"stdout": RUN}, **call)["updatedToolOutput"]["stdout"])
-        event("PreToolUse", "mcp__a__find" if request.param == "wrap" else "Bash", **call)
+            return event("PostToolUse", response={"stdout": RUN})["updatedToolOutput"]["stdout"]
+        event("PreToolUse", "mcp__a__find" if request.param == "wrap" else "Bash", {"command": "pytest"})
         if request.param == "prefix":
-            shown = prefix.fold(caller, "pytest", "1", "/tasks/a.output", RUN.encode())[0]
-        elif request.param == "run":
-            shown = folding.fold(caller, "pytest", "", "/tasks/a.output", "1", "0", "0", RUN.encode())[0]
-        else:
-            key = Speakers(caller.home).of_mcp_call({"claudecode/toolUseId": call["call"]})
-            result = {"content": [{"type": "text", "text": HITS}]}
-            shown = str(results.fold(caller.service, Call(tool="find", conversation=key), result, None) or result)
-        event("PostToolUseFailure", **call)
-        return len(shown)
+            return prefix.fold(caller, "pytest", "1", "/tasks/a.output", RUN.encode())[0]
+        if request.param == "run":
+            return folding.fold(caller, "pytest", "", "1", "0", "0", RUN.encode())[0]
+        result = {"content": [{"type": "text", "text": HITS}]}
+        return results.fold(caller.service, Call(tool="find"), result, None)["content"][0]["text"]
 
     return of
 
 
-def test_a_repeat_is_short_for_its_own_agent_until_compaction(size, event):
-    first = size()
-    assert size() < first / 2 and size() < first / 2
-    assert size(agent="helper") >= first
-    event("PreCompact")
-    assert size() == first
+def test_a_repeat_gets_the_same_view_since_the_client_may_have_dropped_the_first(shown):
+    first = shown()
+    assert the_view(first) and shown() == first
 
 
-def test_a_command_that_two_agents_have_in_progress_is_neither_ones(caller, event):
-    def speaker():
-        return Speakers(caller.home).of_claude_command("prefix", caller.environ, "/tasks/a.output", "pytest")
+def test_the_set_up_of_release_0_2_0_is_harmless(caller, event, init, user, caplog):
+    init("claude-code", "--user")
+    data = json.loads((user / ".claude/settings.json").read_text())
+    (group,) = data["hooks"]["PreToolUse"]
+    data["hooks"] |= {"PreToolUse": [group | {"matcher": "^(Bash|mcp__.*)$"}], "PreCompact": [group | {"matcher": ""}]}
+    assert claude_code.is_current(data, None)
+    assert adapters.reply(caller, "claude-code", {"event": "PreCompact", "session": "s", "input": ""}) == "{}"
+    assert not event("PreToolUse", "mcp__a__find", {"query": "charge"}) and not caplog.text
 
-    assert speaker() is None
-    event("PreToolUse", agent="one")
-    event("PreToolUse", input={"command": "ls"}, agent="two")
-    assert "one" in speaker()
-    event("PreToolUse", agent="two", call="used again")
-    assert speaker() is None
-    event("PreToolUse", agent="one", call="used again")
-    assert "one" in speaker()
+    (user / ".claude/settings.json").write_text(json.dumps(data))
+    init("claude-code", "--user")
+    assert "PreCompact" not in (user / ".claude/settings.json").read_text()
 
 
 def test_a_background_job_that_fails_at_once_keeps_its_file(caller, event):
@@ -97,7 +89,7 @@ def test_a_background_job_that_fails_at_once_keeps_its_file(caller, event):
     assert prefix.fold(caller, "pytest", "1", "/tasks/a.output", RUN.encode()) == [b""]
 
 
-def test_a_call_that_is_reported_twice_is_not_its_own_repeat(event):
+def test_a_call_that_is_reported_twice_is_handled_once(event):
     assert event("PostToolUse", response={"stdout": RUN}, call="same")
     assert not event("PostToolUse", response={"stdout": RUN}, call="same")
 
@@ -108,18 +100,6 @@ def test_searches_are_folded_in_their_own_shapes(event):
     paths = [f"/home/someone/project/src/{a}/{b}.py" for a in NAMES for b in NAMES]
     (view,) = event("PostToolUse", "Glob", {"pattern": "*"}, {"filenames": paths})["updatedToolOutput"]["filenames"]
     assert not the_view(view).omitted
-
-
-def test_a_codex_thread_is_known_by_its_transcript(user, home):
-    def speaker():
-        return Speakers(home).of_codex_command({"CODEX_THREAD_ID": "t-1"})
-
-    assert speaker() is None
-    (transcript := user / ".codex/sessions/2027/01/02/rollout-2027-t-1.jsonl").parent.mkdir(parents=True)
-    transcript.write_text('{"timestamp":"a","type":"session_meta"}\n')
-    before = speaker()
-    transcript.write_text(transcript.read_text() + '{"timestamp":"b","type":"compacted"}\n')
-    assert before and speaker() not in (before, None)
 
 
 def test_run_takes_the_earlier_runs_id(project):
