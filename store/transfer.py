@@ -8,7 +8,8 @@ from .database import Database
 from .errors import StoreError
 
 _BATCH = 1000  # rows in memory
-_BATCH_OF = {"originals": 8, "ledger_views": 100, "board_notes": 100, "memo": 100}  # these have large rows
+# These have large rows.
+_BATCH_OF = {"originals": 8, "ledger_views": 100, "board_notes": 100, "memo_results": 100, "memo_clearings": 100}
 
 
 def copy(source: Database, target: Database) -> Counter[str]:

@@ -35,6 +35,7 @@ def add_folding_flags(parser: ArgumentParser) -> None:
     parser.add_argument("--exit-code", type=int, metavar="N", help="that command's exit code")
     parser.add_argument("--kind", choices=KINDS, metavar="KIND", help=", ".join(KINDS))
     parser.add_argument("--since", metavar="ID", help="show what changed since that run")
+    parser.add_argument("--focus", action="append", metavar="PATH", help="a file just edited; repeat it, newest first")
     parser.add_argument("--json", action="store_true", help="print the result as one JSON object")
 
 
@@ -47,6 +48,7 @@ def folding_options(args: Namespace, defaults: Options) -> Options:
             exit_code=args.exit_code,
             kind=args.kind,
             since=args.since,
+            focus=tuple(args.focus or ()),
             use=None if args.file == "-" or args.command else commands.use_of_file(args.file),
         )
     except ValueError as error:

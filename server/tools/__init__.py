@@ -43,6 +43,7 @@ def add_compression_tools(server: MCPServer, service: Service, *, allow_path: bo
         budget: Annotated[int | None, Field(description="max tokens")] = None,
         protect: bool | None = None,
         since: Annotated[str | None, Field(description="id of the last run: show changes")] = None,
+        focus: Annotated[list[str] | None, Field(description="files just edited")] = None,
     ) -> CallToolResult:
         current, limit = service.current(), limit_of(request)
         try:
@@ -55,6 +56,7 @@ def add_compression_tools(server: MCPServer, service: Service, *, allow_path: bo
                 budget=budget,
                 protect=bool(protect),
                 since=since or None,
+                focus=tuple(focus or ()),
             )
         except ValueError as error:
             raise ToolError(str(error)) from error

@@ -21,10 +21,7 @@ class Marks:
         """Whether it is new. Of several processes that put the same name, one is told so."""
         for folder in (*self._folder.parents[1::-1], self._folder):
             folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-        for mark in self._folder.iterdir():
-            with suppress(FileNotFoundError):
-                if mark.stat().st_mtime < time.time() - self._life:
-                    mark.unlink()
+        self._sweep()
         try:
             with open(os.open(self._folder / digest(name), os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600), "w") as file:
                 file.write(value)
@@ -36,10 +33,17 @@ class Marks:
         return _read(self._folder / digest(name))
 
     def values(self) -> list[str]:
+        self._sweep()
         return list(filter(None, map(_read, self._folder.glob("*"))))
 
     def drop(self, name: str) -> None:
         (self._folder / digest(name)).unlink(missing_ok=True)
+
+    def _sweep(self) -> None:
+        for mark in self._folder.glob("*"):
+            with suppress(OSError):  # another process was first, or a sandbox protects the home
+                if mark.stat().st_mtime < time.time() - self._life:
+                    mark.unlink()
 
 
 def _read(path: Path) -> str | None:

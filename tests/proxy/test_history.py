@@ -32,8 +32,8 @@ def agent(store):
 def test_a_rerun_shows_what_changed_and_the_argument_is_left_alone(store, api):
     agent = Agent(History(store).fold, api, signed=True)
     first, second, third = (agent.run("pytest", RUN) for _ in range(3))
-    assert tokens.count(third) <= tokens.count(second) < tokens.count(first) / 2
-    assert RUN.strip().split("\n")[-1].strip("= ") in third
+    assert third == first and tokens.count(second) < tokens.count(first) / 2
+    assert RUN.strip().split("\n")[-1].strip("= ") in second
     body = agent.body
     before = copy.deepcopy(body)
     assert History(store).fold(body, api=api) == agent.sent and body == before
@@ -145,15 +145,6 @@ def test_nothing_refers_to_another_conversation_or_without_a_way_back(store):
     bare.idle(2)
     assert not gaps_in(other.run("git diff", diff("cart")))
     assert not gaps_in(bare.run("git diff", diff("tax")) + bare.run("git diff", diff("tax")))
-
-
-def test_nothing_refers_to_a_result_that_the_client_has_the_provider_clear(store):
-    edits = {"edits": [{"type": "clear_tool_uses_20250919", "keep": {"type": "tool_uses", "value": 2}}]}
-    agent = Agent(History(store).fold, context_management=edits)
-    agent.run("git diff", diff("cart"))
-    agent.idle(1)
-    assert not gaps_in(agent.run("git diff", diff("cart")))
-    assert gaps_in(agent.run("git diff", diff("cart")))
 
 
 def test_one_part_of_a_run_is_not_taken_for_a_rerun(store):

@@ -231,6 +231,7 @@ def test_no_credential_reaches_a_shared_store(store, signed):
     pause(agent)
     assert "cleared" in json.dumps(agent.sent) and token in agent.results[0]
     with store.db.read() as transaction:
-        held = [bytes(row) for (row,) in transaction.execute("SELECT edits FROM memo").fetchall()]
+        query = "SELECT edits FROM memo_results UNION ALL SELECT clearing FROM memo_clearings"
+        held = [bytes(row) for (row,) in transaction.execute(query).fetchall()]
         ids = [id for (id,) in transaction.execute("SELECT id FROM originals").fetchall()]
     assert not any(token.encode() in each for each in [*held, *map(store.get, ids)])

@@ -6,9 +6,9 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from proxy_support import id_in, ledger, messages, results_of, test_run
 
-from refold.server.ways.conversation import rewriter
+from refold.server.ways.conversation import memory, rewriter
 from refold.store import Store, Unreachable, upkeep
-from refold.store.memo import LIVE, Edit, Memo
+from refold.store.memo import LIVE, RESULTS, TERSE, Edit, FirstSent, Memo
 
 pytestmark = pytest.mark.databases
 A, B, C = map(test_run, "abc")
@@ -60,7 +60,7 @@ def test_keys_are_stable_across_releases(rewrite, store):
     rewrite(messages("x" * 100, is_error=True))
     with store.db.read() as transaction:
         assert ("e740ac953cb5e8de852c3807c76eb078dbc40d498c2206a9139794ce576fa89c",) in transaction.execute(
-            "SELECT digest FROM memo"
+            "SELECT digest FROM memo_results"
         ).fetchall()
 
 
@@ -187,7 +187,7 @@ def test_a_memo_full_of_live_entries_takes_no_new_view(rewrite):
 
 
 def test_replay_needs_no_room_in_memory(rewrite, monkeypatch):
-    monkeypatch.setattr(rewriter, "_RECENT_BYTES", 0)
+    monkeypatch.setattr(memory, "_CACHE_BYTES", 0)
     assert rewrite(messages(A)) == rewrite(messages(A)) != json.dumps(messages(A)).encode()
 
 
@@ -207,23 +207,23 @@ def test_racing_proxies_agree(start):
 
 
 def test_the_memo_is_bounded_and_drops_the_longest_unused(home, store):
-    edits = (Edit(0, 9, "x" * 1000 + "\0é", "c_1", "log", 9, 3),)
-    memo = Memo(Store(home, ttl=2 * LIVE, db=store.db), max_bytes=2600)
+    row = FirstSent("digest", "conversation", 3, (Edit(0, 9, "x" * 1000 + "\0é", "c_1", "log", 9, 3),))
+    memo = Memo(Store(home, ttl=2 * LIVE, db=store.db), max_bytes=3000)
     store.put(b"starts the clock", kind="log")
     for key in "abc":
-        assert memo.remember({key: edits}) == {key: edits}
+        assert memo.remember(RESULTS, {key: row}) == {key: row}
         pass_time(store, 10)
-    assert memo.remember({"a": ()}) == {"a": edits}
+    assert memo.remember(RESULTS, {"a": row._replace(edits=())}) == {"a": row}
     assert memo.prune() == 0 and memo.is_full
     pass_time(store, LIVE + 86_400)
-    assert memo.renew(["a", "z"]) == {"a"}
+    assert memo.renew({RESULTS: ["a", "z"]}) == {"a"}
     assert memo.prune() == 1
-    assert memo.recall("abc").keys() == {"a", "c"}
+    assert memo.recall(RESULTS, "abc").keys() == {"a", "c"}
     pass_time(store, 3 * LIVE)
-    assert memo.recall("abc") == {} and memo.prune() == 2
+    assert memo.recall(RESULTS, "abc") == {} and memo.prune() == 2
 
 
 def test_more_keys_than_one_statement_takes(store):
-    decided = {str(number): () for number in range(1200)}
-    assert Memo(store).remember(decided) == decided
-    assert Memo(store).renew(decided) == decided.keys()
+    decided = {str(number): number % 2 == 0 for number in range(1200)}
+    assert Memo(store).remember(TERSE, decided) == decided
+    assert Memo(store).renew({TERSE: decided}) == decided.keys()

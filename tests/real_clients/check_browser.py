@@ -16,7 +16,6 @@ from ways_support import the_view
 
 pytestmark = pytest.mark.anyio
 
-CONVERSATION = {"threadId": "claims", "windowId": "first"}  # as Codex names one
 ROWS = "".join(
     f'<tr><td><input type=checkbox aria-label="Pick {n}" value={n}><td><a href=/p/{n}>P-{n}</a><td>{n % 9 + 1} kg'
     f"<td>{'lost' if n == 7041 else 'sorted'}<td><button>Track</button>"
@@ -43,7 +42,7 @@ class Agent:
         self.client, self.read, self.costs = client, "", []
 
     async def look(self):
-        shown = text_of(await self.client.call_tool("browser_snapshot", {}, meta=CONVERSATION))
+        shown = text_of(await self.client.call_tool("browser_snapshot", {}))
         print(shown)
         found = the_view(shown)
         self.costs.append(found.tokens_after / found.tokens_before)
@@ -53,7 +52,7 @@ class Agent:
     async def act(self, tool, pattern, **arguments):
         """On the element whose ref came last after `pattern`."""
         target = re.findall(pattern, self.read)[-1]
-        result = await self.client.call_tool(tool, {"target": target, **arguments}, meta=CONVERSATION)
+        result = await self.client.call_tool(tool, {"target": target, **arguments})
         assert not result.is_error, text_of(result)
         return await self.look()
 
@@ -96,4 +95,4 @@ async def test_a_form_of_several_steps(sandbox, site):
         table = {"id": the_view(first).id, "pointer": re.search(r"\[table (e\d+)", first)[1]}
         assert text_of(await c.call_tool("expand", table)).lstrip().startswith("- table")
     print("shares of the originals:", [round(cost, 3) for cost in agent.costs])
-    assert agent.costs[0] < 0.35 and max(agent.costs[1:]) < 0.05
+    assert max(agent.costs) < 0.35

@@ -5,8 +5,9 @@ import re
 import sys
 
 import pytest
+from history_support import source
 from real_clients.harness import Sandbox, program
-from real_clients.model import Call, Model, results_in
+from real_clients.model import Call, Model
 from support import ROOT
 from ways_support import the_view
 
@@ -207,39 +208,39 @@ VARIED_SUITE = "".join(
 
 
 @pytest.mark.parametrize("boxed", [False, True])
-def test_any_failing_command_is_folded_and_its_reruns_are_short(sandbox, boxed):
+def test_any_failing_command_is_folded_and_its_rerun_stands_alone(sandbox, boxed):
     write_settings(sandbox, {"sandbox": {"enabled": boxed}})
     sandbox.refold("init", "claude-code")
     (sandbox.project / "test_varied.py").write_text(VARIED_SUITE)
     (sandbox.project / "check.py").write_text("import pytest\nexit(pytest.main(['-v']))")
-    first, *again = converse(sandbox, *[bash("python check.py")] * 3).results
+    first, *again = converse(sandbox, *[bash("python check.py")] * 2).results
     assert all(each.is_error and "9 failed, 1799 passed" in each.text for each in (first, *again))
-    assert "unchanged since" not in first.text and all(len(each.text) < len(first.text) / 2 for each in again)
+    assert all(the_view(each.text) and "unchanged since" not in each.text for each in (first, *again))
 
 
-def test_a_subagents_first_run_is_no_rerun_of_its_parents(sandbox):
+def with_a_change(sandbox):
+    """Leaves a change for `git diff` to show, and gives its added lines."""
+    (file := sandbox.project / "cart.py").touch()
+    sandbox.run("git", "add", "cart.py")
+    file.write_text(source("cart", 30))
+    return [f"+{line}" for line in file.read_text().splitlines() if line]
+
+
+def test_after_a_rewind_a_diff_arrives_whole(sandbox):
     sandbox.refold("init", "claude-code")
-    (sandbox.project / "test_varied.py").write_text(VARIED_SUITE)
-    agents = json.dumps({"tester": {"description": "Tests", "prompt": "Test.", "tools": ["Bash"]}})
-    delegate = Call("Agent", {"description": "Test", "prompt": "go", "subagent_type": "tester"})
-    with Model(bash("pytest"), bash("pytest"), delegate) as model:
-        sandbox.claude(model.url, "--agents", agents, "--allowedTools", "Bash")
-    theirs = [request for request in model.requests if "x-claude-code-agent-id" in map(str.lower, request.headers)]
-    for results in (model.results, results_in(theirs[-1].body)):
-        assert ["unchanged since" in each.text for each in results[:2]] == [False, True]
-
-
-def test_after_compaction_a_rerun_is_whole_again(sandbox):
-    sandbox.refold("init", "claude-code")
-    (sandbox.project / "test_varied.py").write_text(VARIED_SUITE)
-    with Model(*[bash("pytest")] * 2) as model:
-        sandbox.claude(model.url, "--allowedTools", "Bash")
-    with Model() as summary:
-        sandbox.claude(summary.url, "--continue", prompt="/compact")
-    with Model(bash("pytest")) as later:
-        sandbox.claude(later.url, "--continue", "--allowedTools", "Bash")
-    first, second, third = (len(each.text) for each in (*model.results, *later.results))
-    assert second < first / 2 < third
+    added = with_a_change(sandbox)
+    with Model() as greeting:
+        sandbox.claude(greeting.url)
+    (transcript,) = sandbox.home.glob(".claude/projects/*/*.jsonl")
+    reply = next(line for line in map(json.loads, transcript.read_text().splitlines()) if line["type"] == "assistant")
+    resume = ["--allowedTools", "Bash", "--resume", transcript.stem]
+    with Model(bash("git diff")) as undone:
+        sandbox.claude(undone.url, *resume)
+    with Model(bash("pwd"), bash("git diff"), bash("pytest -v")) as rewound:
+        sandbox.claude(rewound.url, *resume, "--resume-session-at", reply["uuid"])
+    folder, again, run = rewound.results
+    assert folder.text.startswith(str(sandbox.project)), "the first diff is still in context"
+    assert all(line in each.text for each in (*undone.results, again) for line in added) and the_view(run.text)
 
 
 def test_with_both_set_ups_searches_are_folded_once_and_mail_comes_with_an_edit(sandbox):

@@ -2,7 +2,6 @@
 
 import json
 
-from real_clients.check_claude_code import VARIED_SUITE
 from real_clients.model import Call, Model
 from ways_support import the_view
 
@@ -57,12 +56,3 @@ def test_a_forbidden_command_stays_forbidden_and_a_file_read_is_untouched(sandbo
     denied, read, mark = model.results
     assert "rejected" in denied.text and read.text.endswith(source)
     assert "exited with code 0" in mark.text, "refold run knows Codex's size limit by this variable"
-
-
-def test_a_rerun_is_short_with_no_since(sandbox):
-    sandbox.refold("init", "codex", "--user")
-    (sandbox.project / "test_varied.py").write_text(VARIED_SUITE)
-    with Model(*[shell("refold run -- pytest")] * 3) as model:
-        sandbox.codex(model.url, "-m", "gpt-5.5")
-    first, *again = (result.text[result.text.rindex("[refold ") :] for result in model.results)
-    assert all("9 failed" in each and len(each) < len(first) / 3 for each in again)

@@ -6,7 +6,7 @@ import sys
 from typing import NamedTuple
 
 import pytest
-from real_clients.check_claude_code import SAMPLE_SERVER, VARIED_SUITE
+from real_clients.check_claude_code import SAMPLE_SERVER, with_a_change
 from real_clients.harness import FAILING_SUITE, Sandbox
 from real_clients.model import Call, Model
 from support import REFOLD, ROOT
@@ -100,12 +100,23 @@ def test_the_client_works_once_refold_is_gone(client):
 
 
 @pytest.mark.parametrize("client", ["opencode", "opencode2", "pi"], indirect=True)
-def test_with_both_set_ups_only_a_rerun_is_a_repeat(client):
+def test_with_both_set_ups_a_run_is_folded_once(client):
     client.init()
     client.init("--user")
-    (client.sandbox.project / "test_varied.py").write_text(VARIED_SUITE)
-    first, *again = client.converse(*[client.shell("pytest")] * 3).results
-    assert "unchanged since" not in first.text and all(len(each.text) < len(first.text) / 3 for each in again)
+    (run,) = client.converse(client.shell("pytest -v")).results
+    assert the_view(run.text) and run.text.count(client.names.status) == 1
+
+
+@pytest.mark.parametrize("client", ["opencode"], indirect=True)
+def test_after_an_undo_a_diff_arrives_whole(client):
+    client.init("--user")
+    added = with_a_change(client.sandbox)
+    undone = client.converse(client.shell("git diff"))
+    session = client.sandbox.undo_in_opencode()
+    steps = [client.shell("pwd"), client.shell("git diff"), client.shell("pytest -v")]
+    folder, again, run = client.converse(*steps, arguments=["--session", session]).results
+    assert folder.text.startswith(str(client.sandbox.project)), "the first diff is still in context"
+    assert all(line in each.text for each in (*undone.results, again) for line in added) and the_view(run.text)
 
 
 @pytest.mark.parametrize("client", ["gemini", "opencode", "copilot", "pi"], indirect=True)

@@ -2,11 +2,13 @@
 
 import json
 import os
+import re
 import shlex
 import shutil
 import subprocess
 import sys
 from pathlib import Path
+from urllib.request import Request, urlopen
 
 FAILING_SUITE = """\
 import pytest
@@ -94,6 +96,22 @@ class Sandbox:
             locked = {"packages": {"": {"dependencies": {"@opencode-ai/plugin": "*"}}}}
             (folder / "package-lock.json").write_text(json.dumps(locked))
         return self.run(program(name), "run", *arguments, "go", env={"PWD": str(self.project), **(env or {})})
+
+    def undo_in_opencode(self):
+        """Takes back the only session's first message, by the request that `/undo` makes. Gives that session."""
+        command = [program("opencode"), "serve", "--hostname", "127.0.0.1", "--port", "0"]
+        with subprocess.Popen(
+            command, cwd=self.project, env=self.env, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, text=True
+        ) as server:
+            try:
+                url = next(found[0] for line in server.stdout if (found := re.search(r"http://127\S+", line)))
+                (session,) = (each["id"] for each in json.load(urlopen(f"{url}/session", timeout=120)))
+                first = json.load(urlopen(f"{url}/session/{session}/message", timeout=120))[0]["info"]["id"]
+                body, headers = json.dumps({"messageID": first}).encode(), {"Content-Type": "application/json"}
+                urlopen(Request(f"{url}/session/{session}/revert", body, headers), timeout=120).read()
+            finally:
+                server.terminate()
+        return session
 
     def opencode2(self, url, *arguments, env=None):
         return self.opencode(url, "--standalone", *arguments, env=env, name="opencode2")

@@ -12,7 +12,7 @@ from team_support import token_for
 
 from refold.store import Expired, Store, Unreachable, access, ledger, migrations, transfer, upkeep
 from refold.store.board import Board, Edit, mail
-from refold.store.memo import Memo
+from refold.store.memo import CLEARINGS, PULSES, RESULTS, TERSE, Clearing, FirstSent, Memo, Pulse
 
 pytestmark = pytest.mark.databases("postgres")
 
@@ -34,7 +34,10 @@ def filled(home):
     board.add("ann", Edit("a task"))
     board.lock("ann", ["src/"])
     ledger.append(source.db, [entry(group="g", original=id, view="a view"), *[entry()] * 1100])
-    Memo(source).remember({"key": ()})
+    Memo(source).remember(RESULTS, {"key": FirstSent("digest", "conversation", 0, ())})
+    Memo(source).remember(CLEARINGS, {"key": Clearing(11, "anchor", 0, 1, [], {}, "", [])})
+    Memo(source).remember(PULSES, {"key": Pulse()})
+    Memo(source).remember(TERSE, {"key": True})
     token_for(source, "shöp")
     yield source
     source.db.close()
@@ -74,7 +77,7 @@ def test_tokens_are_merged_and_nothing_else_is(filled, store):
 
 
 def test_a_copy_that_fails_leaves_nothing(filled, store):
-    execute(store, "ALTER TABLE memo ADD CHECK (size < 0)")
+    execute(store, "ALTER TABLE memo_results ADD CHECK (size < 0)")
     with pytest.raises(Unreachable):
         transfer.copy(filled.db, store.db)
     assert not any(contents(store).values()) and store.usage().originals == 0

@@ -20,7 +20,7 @@ from refold.store import Expired, Store, migrations
 from refold.store.address import database_at
 from refold.store.board import Actor
 from refold.store.board import Edit as TaskEdit
-from refold.store.memo import Edit, Memo
+from refold.store.memo import RESULTS, Edit, FirstSent, Memo
 
 MASKED = RUN.replace(SECRET, "[masked]")
 
@@ -72,7 +72,8 @@ def test_the_dashboard_masks_what_the_local_store_holds(store):
 def test_a_copy_to_a_team_leaves_credentials_behind(store, cluster):
     service = Service(settings.load(), store)
     leaky, clean = (service.fold(text, "hook") for text in (RUN, fixture("test/jest-colour")))
-    Memo(store).remember({"key": (Edit(0, 1, leaky.text, leaky.id, "test", 2, 1),)})
+    edit = Edit(0, 1, leaky.text, leaky.id, "test", 2, 1)
+    Memo(store).remember(RESULTS, {"key": FirstSent("digest", "conversation", 0, (edit,))})
     actions.post(service, Actor("ann"), f"It fails:\n\n{RUN}")
     service.flush()
     with closing(database_at(cluster.new_store(), store.home)) as target:

@@ -12,7 +12,7 @@ from ways_support import eventually
 
 from refold.store import Store, upkeep
 from refold.store.board import Board
-from refold.store.memo import Memo
+from refold.store.memo import TERSE, Memo
 
 
 @pytest.fixture
@@ -46,6 +46,6 @@ def test_clients_that_share_one_server_session_all_work(pooled):
         for number in range(8):  # psycopg prepares a statement on its sixth use
             for store in (first, second):
                 assert store.get(store.put(b"%d" % number, kind="log")) == b"%d" % number
-                assert Memo(store).remember({"a": (), str(number): ()})[str(number)] == ()
+                assert Memo(store).remember(TERSE, {"a": True, str(number): True})[str(number)] is True
                 Board(store.db, "shop").post("ann", f"note {number}")
         assert upkeep.purge(first.db).originals == 8

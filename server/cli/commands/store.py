@@ -29,7 +29,7 @@ def run(args: Namespace, settings: Settings) -> int:
         rows = copying.copy(source, target)
         with target.read() as transaction:
             held = state.load(target, transaction)
-    counts = {"boards": "board", "ledger": "ledger row", "memo": "memo row", "tokens": "token"}
+    counts = {"boards": "board", "ledger": "ledger row", "memo_results": "memo row", "tokens": "token"}
     rest = ", ".join(plural(rows[table], noun) for table, noun in counts.items())
     print(
         f"copied {plural(held.originals, 'original')} ({printing.size(held.bytes)}), {rest} from {source} to {target}"

@@ -43,9 +43,9 @@ def _expire_originals(db: Database, transaction: Transaction) -> int:
     transaction.executemany("UPDATE originals SET expires = ? WHERE id = ?", [(current.now - 1, id) for id in ids])
     upkeep.drop_expired(transaction, current, current.originals)
     state.save(transaction, current)
-    transaction.execute(
-        "DELETE FROM memo WHERE EXISTS (SELECT 1 FROM originals WHERE size = 0 AND instr(CAST(edits AS TEXT), id))"
-    )
+    for table, column in {"memo_results": "edits", "memo_clearings": "clearing"}.items():
+        quotes_one = f"SELECT 1 FROM originals WHERE size = 0 AND instr(CAST({column} AS TEXT), id)"
+        transaction.execute(f"DELETE FROM {table} WHERE EXISTS ({quotes_one})")
     return len(ids)
 
 

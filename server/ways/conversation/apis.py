@@ -2,8 +2,7 @@
 
 import hashlib
 import json
-import sys
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import takewhile
@@ -27,6 +26,14 @@ class ToolUse(NamedTuple):
     namespace: str = ""
 
 
+@dataclass
+class Stretch:
+    """A conversation from its start, or from a compaction. The model is given only the last one."""
+
+    name: str = ""
+    first_place: int = 0
+
+
 class ToolResult(NamedTuple):
     """One string of a result. A result made of blocks gives one for each text block."""
 
@@ -34,6 +41,7 @@ class ToolResult(NamedTuple):
     call: ToolUse | None  # None if it is missing, ambiguous, or made by a program that will parse the result
     failed: bool
     text: Text
+    stretch: Stretch
     exit_code: int | None = None
     place: int = 0  # how many calls were answered before this one
     turn: int = 0  # how many turns the model had taken
@@ -43,6 +51,7 @@ class ToolResult(NamedTuple):
 class Conversation:
     tools: list[Json]
     results: list[ToolResult] = field(default_factory=list)
+    stretch: Stretch = field(default_factory=Stretch)  # the last
     answered: int = 0  # how many of the results the model has seen; the rest are the newest
     system: Text | None = None  # the last string of the system prompt
     mark: str | None = None  # something of the model's first turn, which tells conversations with one opening apart
@@ -50,13 +59,14 @@ class Conversation:
     is_aside: bool = False  # its last turn only expanded
     places: int = 0  # calls that were answered
     names: set[str] = field(default_factory=set)  # of the tools that were called
+    uses: list[tuple[int, ToolUse]] = field(default_factory=list)  # every call, after so many turns
     anchors: dict[int, str] = field(default_factory=dict)  # by turn: the id of the last call until then
     offers_expand: bool = False
     cache_seconds: int = 1800
     write_price: float = 1.25  # of a token that is written to the cache, against an uncached one
     management: Json = field(default_factory=dict)  # the client's own context editing
     takes_edit: bool = False  # the provider can be asked to clear old results
-    client_keeps: int = sys.maxsize  # results that are sure to be in context, if the client has the provider clear
+    drops_results: bool = False  # the client lets the provider drop old results, which the request does not show
     _said: list[Json] = field(default_factory=list)  # the model's messages
     _heard: list[tuple[int, Any]] = field(default_factory=list)  # the content of the user's, after so many of those
     _replies: dict[int, Any] = field(default_factory=dict)  # by turn: the content of the user's next message
@@ -71,7 +81,7 @@ class Conversation:
         opening = takewhile(lambda heard: not heard[0], self._heard)
         parts = [purpose, None if before_any_turn else self.mark]
         parts += (text.value for _, content in opening for text in _texts(content))
-        return hashlib.sha256(json.dumps(parts).encode()).hexdigest()
+        return _name(parts)
 
     @cached_property
     def signed(self) -> bool:
@@ -112,13 +122,24 @@ class Conversation:
             ids = (part.get("call_id") or part.get("id") or part.get("encrypted_content") for part in _parts(message))
             words = (text.value for text in _texts(message.get("content")))
             self.mark = str(next(filter(None, ids), None) or "".join(words))
+            # A client's own notices stand in tags, and may be written anew when it resumes.
+            opening = [text.value for _, content in self._heard for text in _texts(content) if text.raw[:1] != b"<"]
+            self.stretch.name = self.stretch.name or _name([self.mark, *opening])
+
+    def compacted(self, item: Json) -> None:
+        """The provider ignores all that came before this item, whether or not the client goes on sending it."""
+        summary = [text.value for text in _texts(item.get("content"))]
+        self.stretch = Stretch(_name([str(item.get("encrypted_content")), *summary]), self.places)
+        self._calls = dict.fromkeys(self._calls)
 
     def called(self, id: Any, name: Any, input: Any, item: Json) -> None:
         if not isinstance(id, str):
             return
         # Some providers reuse an id on a later turn. Twice in one turn, nobody can tell which is which.
         is_clear = id not in self._open and isinstance(name, str) and _is_direct(item)
-        self._calls[id] = ToolUse(name, input, str(item.get("namespace") or "")) if is_clear else None
+        use = ToolUse(str(name), input, str(item.get("namespace") or ""))
+        self.uses.append((self.turns, use))
+        self._calls[id] = use if is_clear else None
         self._open.add(id)
         self._last_call = id
         self._called.append(str(name))
@@ -128,8 +149,8 @@ class Conversation:
         if isinstance(id, str):
             self.places += id in self._open or id not in self._calls
             self._open.discard(id)
-            call, where = self._calls.get(id), (self.places - 1, self.turns)
-            self.results += [ToolResult(id, call, failed, text, exit_code, *where) for text in _texts(content)]
+            call, where = self._calls.get(id), (self.stretch, exit_code, self.places - 1, self.turns)
+            self.results += [ToolResult(id, call, failed, text, *where) for text in _texts(content)]
 
     def _end_turn(self) -> None:
         if self._is_speaking:
@@ -170,16 +191,15 @@ def _read_messages(request: Json) -> Conversation:
                 conversation.returned(block.get("tool_use_id"), block.get("content"), failed=failed)
             elif kind in ("server_tool_use", "mcp_tool_use", "compaction"):
                 is_plain = False  # the provider counts calls that we do not, and may forbid a note
+            if kind == "compaction":
+                conversation.compacted(block)
             if "cache_control" in block:
                 marks.append(block)
     lifetimes = [object_at(mark, "cache_control").get("ttl") for mark in marks if mark.get("cache_control")]
     conversation.cache_seconds, conversation.write_price = (3600, 2) if lifetimes[-1:] == ["1h"] else (300, 1.25)
     conversation.management = object_at(request, "context_management")
-    kinds = {str(edit.get("type")): edit for edit in objects(conversation.management.get("edits"))}
-    for kind, edit in kinds.items():
-        if kind.startswith("clear_tool_uses"):
-            keep = object_at(edit, "keep").get("value")
-            conversation.client_keeps = keep if isinstance(keep, int) else 3
+    kinds = {str(edit.get("type")) for edit in objects(conversation.management.get("edits"))}
+    conversation.drops_results = any(kind.startswith("clear_tool_uses") for kind in kinds)
     only_thinking = all(kind.startswith("clear_thinking") for kind in kinds)
     conversation.takes_edit = is_plain and only_thinking and not request.get("compaction")
     return conversation
@@ -207,6 +227,7 @@ def _read_responses(request: Json) -> Conversation:
     items = objects(request.get("input"))
     system = _last_text(request.get("instructions")) or _opening_instructions(items)
     conversation = Conversation(objects(request.get("tools")), system=system)
+    conversation.drops_results = request.get("truncation") == "auto"
     for item in items:
         kind, id = str(item.get("type")), item.get("call_id")
         if kind.endswith("_call") or kind == "reasoning" or item.get("role") == "assistant":
@@ -217,6 +238,8 @@ def _read_responses(request: Json) -> Conversation:
             conversation.called(id, item.get("name"), item.get("arguments", item.get("input")), item)
         elif kind in ("shell_call", "local_shell_call"):
             conversation.called(id, "shell", item.get("action"), item)
+        elif kind == "apply_patch_call":
+            conversation.uses.append((conversation.turns, ToolUse("apply_patch", item.get("operation"))))
         elif kind in ("function_call_output", "custom_tool_call_output", "local_shell_call_output"):
             conversation.returned(id or item.get("id"), item.get("output"))
         elif kind == "shell_call_output":
@@ -227,7 +250,13 @@ def _read_responses(request: Json) -> Conversation:
                     conversation.returned(id, run.get(stream), failed=bool(code), exit_code=code)
         elif kind in ("additional_tools", "tool_search_output"):
             conversation.tools += objects(item.get("tools"))
+        elif kind == "compaction":
+            conversation.compacted(item)
     return conversation
+
+
+def _name(parts: Sequence[str | None]) -> str:
+    return hashlib.sha256(json.dumps(parts).encode()).hexdigest()
 
 
 def _length(value: Any) -> int:

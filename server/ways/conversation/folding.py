@@ -3,12 +3,14 @@
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
+from functools import cached_property
 
 from refold.engine import Result
 from refold.engine.options import Earlier
 from refold.engine.view import plural
 from refold.server.service import Service
 from refold.store.memo import Edit, Edits
+from .. import edited
 from ..calls import Call, terms_of
 from . import envelopes, origins, spans, stubs
 from .apis import Conversation
@@ -17,6 +19,7 @@ from .sent import Sent, signature
 
 _FURTHEST = 4 << 20  # bytes of earlier results that are compared; more than a context window holds
 _WORTH_COMPARING = 400  # bytes
+_FOCUS_TURNS = 10  # of the model, in which an edit counts as just made
 _NOT_EXACT = (None, "short", "no-gain")  # any other reason says that the result must stay as it is
 _UNCHANGED = re.compile(rb"(?i)[^\n]{0,80}\bfile (?:is |has )?unchanged since (?:your |the )?last read")
 
@@ -28,7 +31,7 @@ class Folding:
         self, service: Service, conversation: Conversation, sent: Mapping[int, Sent], horizon: int, *, lean: bool
     ) -> None:
         self._service, self._conversation, self._sent, self._lean = service, conversation, sent, lean
-        self._horizon = max(horizon, conversation.places - conversation.client_keeps)
+        self._horizon = horizon
 
     def origin(self, index: int) -> Origin | None:
         """None if the result must stay as it is."""
@@ -47,13 +50,14 @@ class Folding:
         folds, edits = [], []
         # A result that is never cleared would outlive what its gaps refer to.
         may_refer = len(output) >= _WORTH_COMPARING and (not self._lean or stubs.may_go(result, self._service))
+        may_refer = may_refer and self._may_refer(index)
         earlier = list(self._earlier(index))[::-1] if may_refer else []
-        rereads = self._lean and may_refer and not self._is_asked_again(index)
+        rereads = self._lean and may_refer
         for payload in payloads:
             code = result.exit_code if payload.exit_code is None else payload.exit_code
             code = 1 if code is None and result.failed else code
             may_omit = self._conversation.offers_expand and not payload.reshaped
-            call = replace(origin.call, exit_code=code, may_omit=may_omit)
+            call = replace(origin.call, exit_code=code, may_omit=may_omit, focus=self._focus)
             options = terms_of(call, payload.text, self._service.defaults).options
             options = replace(options, earlier=[each for each, _ in earlier], rereads=rereads)
             if rereads and origin.is_read:
@@ -63,7 +67,9 @@ class Folding:
                 view = spans.escape(fold.text) if payload.escaped else fold.text
                 counts = fold.tokens_before, fold.tokens_after
                 reach = max((earlier[each][1] for each in fold.refers), default=0)
-                edits.append(Edit(payload.start, payload.end, view, fold.id, fold.kind, *counts, reach))
+                edits.append(
+                    Edit(payload.start, payload.end, view, fold.id, fold.kind, *counts, reach, bool(fold.refers))
+                )
         if all(fold.reason in _NOT_EXACT for fold in folds) and (echo := envelopes.echo_in(output, origin)):
             edits.insert(0, Edit(0, echo, "", "", "text", 0, 0))
         return folds, tuple(edits)
@@ -81,11 +87,17 @@ class Folding:
         if not reads:
             return None
         read = results[max(reads)[1]]
-        if read.place >= self._horizon and not self._is_asked_again(index):
-            return Edit(0, 0, "", "", "code", 0, 0, results[index].place - read.place)
+        if read.place >= self._horizon and read.stretch is results[index].stretch and self._may_refer(index):
+            return Edit(0, 0, "", "", "code", 0, 0, results[index].place - read.place, refers=True)
         if stubs.must_stay(read, self._service):
             return None
         return Edit(0, len(output), envelopes.without_reminders(read.text.encoded()).decode(), "", "code", 0, 0)
+
+    @cached_property
+    def _focus(self) -> tuple[str, ...]:
+        since = self._conversation.turns - _FOCUS_TURNS
+        recent = (use for turn, use in reversed(self._conversation.uses) if turn >= since)
+        return edited.latest(path for use in recent for path in origins.edited_by(use))
 
     def _earlier(self, index: int) -> Iterator[tuple[Earlier, int]]:
         """What is in context, newest first. With each, how many results back must stay for a gap to refer to it.
@@ -95,6 +107,8 @@ class Folding:
         results, room = self._conversation.results, _FURTHEST
         ours = signature(results[index])
         for at in reversed(range(index)):
+            if results[at].stretch is not results[index].stretch:
+                break
             how = self._sent.get(at)
             seen = how.as_seen(results[at]) if how and room > 0 else None
             if not (how and seen) or (seen.is_input and origins.is_escaped(results[at].call)):
@@ -107,17 +121,19 @@ class Folding:
                 is_same = bool(back and ours and seen.signature == ours)
                 yield Earlier(seen.shown, where, id, kind, is_same), 0 if seen.is_input else back
 
+    def _may_refer(self, index: int) -> bool:
+        """A view never changes, so it may refer only to what will stay as long as it does."""
+        is_new = index >= self._conversation.answered
+        return is_new and not self._conversation.drops_results and not self._is_asked_again(index)
+
     def _is_asked_again(self, index: int) -> bool:
-        """Whether the same call was just answered with gaps: then the agent wants the text itself."""
+        """Whether the same call was just answered with a reference: then the agent wants the text itself."""
         results = self._conversation.results
         for at in reversed(range(index)):
             if results[index].turn - results[at].turn > 1:
                 break
-            if (
-                (how := self._sent.get(at))
-                and any(edit.id for edit in how.edits)
-                and signature(results[at]) == signature(results[index])
-            ):
+            how = self._sent.get(at)
+            if how and how.first.refers and signature(results[at]) == signature(results[index]):
                 return True
         return False
 

@@ -1,17 +1,16 @@
 """`lean`: when a conversation's old results are cleared, and the record that keeps them so."""
 
+import hashlib
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
-from dataclasses import asdict, dataclass
-from itertools import count
+from dataclasses import dataclass, replace
 
 from refold.server.service import Service
 from refold.store import StoreError
-from refold.store.memo import Edit, Memo
+from refold.store.memo import CLEARINGS, PULSES, Clearing, Edit, Memo, Pulse
 from . import envelopes, spans, stubs
 from .apis import Conversation, objects
-from .sent import Sent
-from .stubs import Clearing
+from .sent import Name, Sent
 
 BETA = "context-management-2025-06-27"  # which a request needs, in `anthropic-beta`, to carry our edit
 
@@ -23,17 +22,6 @@ _SHORT, _GOES_ON, _MOST_AHEAD, _ON_A_NEW_TASK = 20, 0.6, 30, 2
 _WORTH_A_BATCH = 6_000  # bytes
 _MOST_MISSES, _FORGIVEN = 3, 0.25  # misses of the cache that end clearing, and the share of one that a hit makes up for
 _MOST_KNOWN = 1_000  # conversations
-
-
-@dataclass
-class Pulse:
-    """What changes from one request to the next."""
-
-    at: float | None = None
-    announced: int = 0  # the results before this place are soon to be cleared
-    expects_hit: bool = False
-    misses: float = 0
-    is_accepted: bool = False  # the provider has taken our edit
 
 
 @dataclass
@@ -70,18 +58,16 @@ class Lean:
         self._service, self._memo, self.wanted = service, memo, wanted
         self._known: dict[str, list[Clearing]] = {}
 
-    def past_of(self, conversation: Conversation) -> Past:
+    def past_of(self, conversation: Conversation, names: Mapping[int, Name]) -> Past:
         key = conversation.key("lean")
         past = Past(key, list(self._known.get(key, ())), [], Pulse())
         with suppress(StoreError):
-            for number in count(len(past.recorded)) if conversation.turns > RECENT else ():
-                noted = self._memo.notes([key, f"{key}:{number}"])
-                past.pulse = Pulse(**noted.get(key, {}))
-                if (row := noted.get(f"{key}:{number}")) is None:
-                    break
-                past.recorded.append(Clearing(*row))
+            if conversation.turns > RECENT:
+                past.pulse = self._memo.recall(PULSES, [key]).get(key, past.pulse)
+                while row := self._memo.recall(CLEARINGS, [f"{key}:{len(past.recorded)}"]):
+                    past.recorded += row.values()
         self._keep(past)
-        past.clearings = [each for each in past.recorded if conversation.anchors.get(each.turn) == each.anchor]
+        past.clearings = [each for each in past.recorded if _is_of_this_branch(each, conversation, names)]
         if past.pulse.announced > conversation.places:  # it was rewound
             past.pulse.announced = 0
         return past
@@ -95,33 +81,37 @@ class Lean:
         pulse.expects_hit, pulse.at = pulse.at is not None and not is_cold, now
         with suppress(StoreError):
             if self._may_clear(past, conversation) and (cut := self._cut(past, conversation, sent, is_cold)):
-                clearing = stubs.clearing(conversation, sent, past.cut, cut, self._service)
+                names = {index: how.name for index, how in sent.items()}
+                anchor = _anchor(conversation, names, conversation.turns)
+                clearing = stubs.clearing(conversation, sent, past.cut, cut, anchor, self._service)
                 row = f"{past.key}:{len(past.recorded)}"
-                past.recorded.append(kept := Clearing(*self._memo.note({row: clearing})[row]))
+                past.recorded.append(kept := self._memo.remember(CLEARINGS, {row: clearing})[row])
                 self._keep(past)
-                if conversation.anchors.get(kept.turn) == kept.anchor:  # another branch may have taken the row
+                if _is_of_this_branch(kept, conversation, names):  # another branch may have taken the row
                     past.clearings.append(kept)
                     pulse.expects_hit = False
-            self._memo.note({past.key: asdict(pulse)}, replace=True)
+            self._memo.remember(PULSES, {past.key: pulse}, replace=True)
 
     def observe(self, past: Past, *, is_hit: bool, is_refused: bool) -> bool:
         """Counts the provider's answer to a request that carried our edit. True if clearing stops here."""
-        pulse, before = past.pulse, asdict(past.pulse)
+        pulse, before = past.pulse, replace(past.pulse)
         if is_refused:  # once it has been accepted, a refusal has another cause
             pulse.misses = pulse.misses if pulse.is_accepted else _MOST_MISSES
         else:
             pulse.is_accepted = True
             pulse.misses = max(pulse.misses + pulse.expects_hit * (-_FORGIVEN if is_hit else 1), 0)
-        if asdict(pulse) != before:
+        if pulse != before:
             with suppress(StoreError):
-                self._memo.note({past.key: asdict(pulse)}, replace=True)
+                self._memo.remember(PULSES, {past.key: pulse}, replace=True)
         return past.is_stopped
 
     def restore(self, past: Past, conversation: Conversation, sent: Mapping[int, Sent], missing: set[str]) -> None:
         """Stores again the originals that are gone."""
         for clearing in past.clearings:
             if not missing.isdisjoint(clearing.ids):
-                stubs.clearing(conversation, sent, clearing.start, clearing.cut, self._service, like=clearing)
+                stubs.clearing(
+                    conversation, sent, clearing.start, clearing.cut, clearing.anchor, self._service, like=clearing
+                )
 
     def _keep(self, past: Past) -> None:
         if len(self._known) > _MOST_KNOWN:
@@ -170,10 +160,28 @@ class Lean:
         return 0
 
 
+def _anchor(conversation: Conversation, names: Mapping[int, Name], turn: int) -> str:
+    """Stands for the history up to a turn. Anchors outlive upgrades: never change this."""
+    digests = [names[index].digest for index in sorted(names) if conversation.results[index].turn < turn]
+    return f"{conversation.anchors.get(turn)} {hashlib.sha256(''.join(digests).encode()).hexdigest()}"
+
+
+def _is_of_this_branch(clearing: Clearing, conversation: Conversation, names: Mapping[int, Name]) -> bool:
+    """Up to schema 7, an anchor was the call's id alone."""
+    return clearing.anchor in (conversation.anchors.get(clearing.turn), _anchor(conversation, names, clearing.turn))
+
+
+def is_stranded(past: Past, conversation: Conversation, index: int, how: Sent) -> bool:
+    """Whether a view refers to what is cleared, by a batch of another branch or because `lean` came later."""
+    place = conversation.results[index].place
+    is_cleared_too = conversation.signed and place < past.cut
+    return bool(how.reach) and place - how.reach < past.cut and not is_cleared_too
+
+
 def stubbed(past: Past, conversation: Conversation, sent: Mapping[int, Sent]) -> dict[int, str]:
     """Each cleared result's stub, by its index."""
-    by_key = {key: stub for clearing in past.clearings for key, stub in clearing.stubs.items()}
-    found = ((index, by_key.get(how.key)) for index, how in sent.items()) if by_key else ()
+    by_digest = {key: stub for clearing in past.clearings for key, stub in clearing.stubs.items()}
+    found = ((index, by_digest.get(how.name.digest)) for index, how in sent.items()) if by_digest else ()
     return {index: stub for index, stub in found if stub and conversation.results[index].place < past.cut}
 
 

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 from refold.engine import Use
 from refold.engine.hints.commands import classify
+from .. import edited
 from ..calls import Call
 from .apis import Json, ToolUse, object_at, objects
 from .spans import Text
@@ -91,6 +92,10 @@ def written(call: ToolUse | None) -> str:
     texts = (value.value if isinstance(value, Text) else value for value in map(arguments.get, _WRITTEN_KEYS))
     text = next((text for text in texts if isinstance(text, str)), "")
     return f"@@ \n{text}" if text.startswith("*** Begin Patch") else text
+
+
+def edited_by(call: ToolUse) -> list[str]:
+    return edited.paths_in(call.name, _arguments(call.input) or call.input)
 
 
 def is_escaped(call: ToolUse | None) -> bool:

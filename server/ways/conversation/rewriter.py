@@ -1,41 +1,33 @@
 """Turns a client's request into the one that goes upstream: old results as before, the newest folded."""
 
-import hashlib
 import logging
-import threading
 import time
-from collections import OrderedDict
 from contextlib import suppress
 from dataclasses import dataclass, field
 
 from refold.engine import Result
 from refold.server.service import Service
 from refold.store import StoreError
-from refold.store.memo import Edit, Edits, Memo
+from refold.store.memo import CLEARINGS, RESULTS, TERSE, Edit, Edits, FirstSent, Memo
 from refold.store.patience import hurried
 from . import envelopes, lean, origins, spans, terse
-from .apis import Conversation, Shape, ToolResult
+from .apis import Conversation, Shape
 from .folding import Folding, origin_in
 from .lean import Lean, Past
-from .sent import Sent
+from .memory import Memory
+from .sent import Name, Sent
 from .terse import TerseChoice
 
 log = logging.getLogger("refold")
 
 MAX_NEW_BYTES = 8 << 20  # folded for the first time in one request; several context windows' worth
 CACHE_BREAK = "cache-break"
-_SHORTEST = 100  # bytes; no view of this is smaller, so it needs no memo
-_RECENT_BYTES = 6 << 20  # the results of about ten long conversations; the store has the rest
 _PRUNE_SECONDS = 600
 _SPOILED = 0.25  # the share of a request that is written to the cache, past which it counts as a miss
 _LOST = (
     "%s. If this conversation has been through refold before, its earlier views now go as originals: the model may"
     " lose its earlier reasoning, or the provider may refuse the request. If so, compact it or start anew."
 )
-
-# A result as the client wrote it: call id, error state, and the length and hash of its bytes. The hash is
-# Python's own, because hashlib lets go of the interpreter for each result and must then queue for it.
-Spelling = tuple[str, bool, int, int]
 
 
 @dataclass
@@ -59,9 +51,7 @@ class Rewriter:
         self._terse = TerseChoice(self._memo, wanted=terse and service.is_on("proxy"))
         self._lean = Lean(service, self._memo, wanted=lean and service.is_on("proxy"))
         self._warned: set[tuple[str, str | None]] = set()
-        # Spares a replay all decoding and all queries, and carries it through an outage of the store.
-        self._recent: OrderedDict[Spelling, Sent] = OrderedDict()
-        self._recent_bytes, self._lock, self._next_prune = 0, threading.Lock(), 0.0
+        self._memory, self._next_prune = Memory(self._memo), 0.0
 
     def rewrite(self, body: bytes, shape: Shape, agent: str | None = None, *, now: float | None = None) -> Rewrite:
         """Never raises: whatever goes wrong, the original goes upstream."""
@@ -109,13 +99,17 @@ class Rewriter:
     def recognise(self, body: bytes, shape: Shape) -> Rewrite:
         """A request that has gone, for `observe`."""
         conversation = shape.read(spans.parse(body)[0])
-        return Rewrite(body, conversation=conversation, past=self._lean.past_of(conversation))
+        names, _ = self._memory.recognise(conversation)
+        return Rewrite(body, conversation=conversation, past=self._lean.past_of(conversation, names))
 
     def _renew(self, conversation: Conversation, sent: dict[int, Sent], past: Past) -> None:
         """Keeps what the request relies on, and puts back what an expiry, a purge or an outage has taken."""
-        rows = {how.key: how.edits for how in sent.values()} | past.rows
-        if gone := rows.keys() - self._memo.renew([*rows, conversation.key("terse")]):
-            self._memo.note({key: rows[key] for key in gone})
+        rows = {how.key: how.first for how in sent.values()}
+        held = self._memo.renew({RESULTS: rows, CLEARINGS: past.rows, TERSE: [conversation.key("terse")]})
+        if gone := rows.keys() - held:
+            self._memo.remember(RESULTS, {key: rows[key] for key in gone})
+        if gone := past.rows.keys() - held:
+            self._memo.remember(CLEARINGS, {key: past.rows[key] for key in gone})
         ids = {edit.id for how in sent.values() for edit in how.edits if edit.id}
         ids.update(*(clearing.ids for clearing in past.clearings))
         if ids and (missing := ids - self._service.store.renew(*sorted(ids))):
@@ -130,22 +124,17 @@ class Rewriter:
             return Rewrite(body)
         conversation = shape.read(request)
         conversation.offers_expand = origins.offers_expand(conversation.tools)
-        results, past = conversation.results, self._lean.past_of(conversation)
-        spellings = {
-            index: (result.call_id, result.failed, len(raw), hash(raw))
-            for index, result in enumerate(results)
-            if len(raw := result.text.raw) >= _SHORTEST or b"nchanged" in raw
-        }
-        sent = self._recall(spellings)
+        names, sent = self._memory.recognise(conversation)
+        results, past = conversation.results, self._lean.past_of(conversation, names)
         checked = {results[index].text for index in sent}
         for text in texts:
             if text not in checked:
                 text.value  # noqa: B018  (raises if it is invalid)
 
         first: set[str] = set()
-        if unseen := [index for index in spellings if index not in sent]:
-            first = self._decide(conversation, unseen, sent, past, agent)
-            self._keep({spellings[index]: sent[index] for index in unseen if index in sent})
+        if unseen := [index for index in names if index not in sent]:
+            first = self._decide(conversation, names, unseen, sent, past, agent)
+            self._memory.keep(sent[index] for index in unseen if index in sent)
         if shape.is_turn and not self._memo.is_full:
             try:
                 self._lean.advance(past, conversation, sent, now)
@@ -157,7 +146,7 @@ class Rewriter:
         stubbed = lean.stubbed(past, conversation, sent)
         patches += lean.patches(past, conversation, stubbed, body)
         for index, how in sent.items():
-            if index not in stubbed:
+            if how.patches and index not in stubbed and not lean.is_stranded(past, conversation, index, how):
                 offset = results[index].text.start
                 patches += [(offset + start, offset + end, replacement) for start, end, replacement in how.patches]
         replayed = [edit for how in sent.values() if how.key not in first for edit in how.edits if edit.id]
@@ -166,66 +155,73 @@ class Rewriter:
         )
 
     def _decide(
-        self, conversation: Conversation, unseen: list[int], sent: dict[int, Sent], past: Past, agent: str | None
+        self,
+        conversation: Conversation,
+        names: dict[int, Name],
+        unseen: list[int],
+        sent: dict[int, Sent],
+        past: Past,
+        agent: str | None,
     ) -> set[str]:
         """Adds to `sent` the results that this process has not met. Returns the keys of those folded just now."""
-        results = conversation.results
-        outputs = {index: envelopes.without_reminders(results[index].text.encoded()) for index in unseen}
-        keys = {index: _key(results[index], output) for index, output in outputs.items()}
-        old = [index for index in unseen if index < conversation.answered]
+        results, new = conversation.results, {index for index in unseen if index >= conversation.answered}
+
+        def goes(index: int, row: FirstSent) -> None:
+            sent[index] = Sent.of(results[index], names[index], names[index].key, row)
+
         try:
-            known = self._memo.recall(set(keys.values()))
+            recalled, stranded = self._memory.recall(conversation, names, unseen)
         except StoreError as error:
-            self.lost(str(error), agent) if old else self._failed(error, agent)
-            # An old result may have a view that can be replayed once the store is back.
-            sent |= {index: Sent.of(results[index], keys[index], ()) for index in unseen[len(old) :]}
+            self._failed(error, agent) if len(new) == len(unseen) else self.lost(str(error), agent)
+            for index in new:  # an old result may have a view that can be replayed once the store is back
+                goes(index, names[index].record(()))
             return set()
-        if any(keys[index] not in known for index in old) and conversation.signed:
+        sent |= recalled
+        for index in new & recalled.keys():
+            if sent[index].edits:
+                self._store_originals(conversation, index, sent[index].edits)
+        undecided = [index for index in unseen if index not in recalled]
+        to_fold = new | stranded
+        if not to_fold.issuperset(undecided) and conversation.signed:
             self.lost("the store has no record of some earlier results", agent)
 
         folding = Folding(self._service, conversation, sent, past.horizon, lean=self._lean.wanted)
-        decided: dict[str, Edits] = {}
         folds: list[tuple[str, Result, str | None]] = []
         room = MAX_NEW_BYTES
-        for index, key in keys.items():
-            is_new, output = index >= conversation.answered, outputs[index]
-            if is_new and known.get(key):
-                self._store_originals(conversation, index, known[key])
-            if key not in known:
-                known[key] = decided[key] = ()
-                try:
-                    if not is_new:
-                        pass
-                    elif (self._lean.wanted or past.cut) and (edit := folding.for_unchanged_file(index, output)):
-                        known[key] = decided[key] = (edit,)
-                    elif not (origin := folding.origin(index)):
-                        self.note("protected" if self._service.is_on("proxy") else "off", agent)
-                    elif len(output) > room or self._memo.is_full:
-                        self.note("work-limit", agent)
-                    else:
-                        room -= len(output)
-                        made, decided[key] = folding.folds(index, output, origin)
-                        folds += [(key, result, origin.call.command) for result in made]
-                        known[key] = decided[key]
-                except Exception as error:  # it must cost no earlier view
-                    self._failed(type(error).__name__, agent)
-            sent[index] = Sent.of(results[index], key, known[key])
+        for index in undecided:
+            edits: Edits = ()
+            output = envelopes.without_reminders(results[index].text.encoded())
+            try:
+                if index not in to_fold:
+                    pass
+                elif (self._lean.wanted or past.cut) and (edit := folding.for_unchanged_file(index, output)):
+                    edits = (edit,)
+                elif not (origin := folding.origin(index)):
+                    self.note("protected" if self._service.is_on("proxy") else "off", agent)
+                elif len(output) > room or self._memo.is_full:
+                    self.note("work-limit", agent)
+                else:
+                    room -= len(output)
+                    made, edits = folding.folds(index, output, origin)
+                    folds += [(names[index].key, result, origin.call.command) for result in made]
+            except Exception as error:  # it must cost no earlier view
+                self._failed(type(error).__name__, agent)
+            goes(index, names[index].record(edits))
 
+        decided = {sent[index].key: sent[index].first for index in undecided}
         try:
-            known |= self._memo.remember(decided) if decided else {}
+            kept = self._memo.remember(RESULTS, decided) if decided else {}
         except StoreError as error:
             # A view that is not remembered could not be replayed.
             self._failed(error, agent)
-            known |= dict.fromkeys(decided, ())
-        first = {key for key, edits in decided.items() if known[key] == edits}
+            kept = {key: row._replace(edits=()) for key, row in decided.items()}
+        first = {key for key, row in decided.items() if kept[key] == row}
         for key, result, command in folds:
             if key in first:
                 self._service.record_fold(result, "proxy", command=command, agent=agent)
-        sent |= {
-            index: Sent.of(results[index], key, known[key])
-            for index, key in keys.items()
-            if known[key] != sent[index].edits
-        }
+        for index in undecided:
+            if sent[index].key not in first:
+                goes(index, kept[sent[index].key])
         return first
 
     def _failed(self, cause: object, agent: str | None) -> None:
@@ -241,26 +237,3 @@ class Rewriter:
                 if payload.start in kinds:
                     kept = self._service.storable(payload.text).encode()
                     self._service.store.for_source("proxy").put(kept, kind=kinds[payload.start])
-
-    def _recall(self, spellings: dict[int, Spelling]) -> dict[int, Sent]:
-        found = {}
-        with self._lock:
-            for index, spelling in spellings.items():
-                if sent := self._recent.get(spelling):
-                    found[index] = sent
-                    self._recent.move_to_end(spelling)
-        return found
-
-    def _keep(self, settled: dict[Spelling, Sent]) -> None:
-        with self._lock:
-            for spelling in settled.keys() - self._recent.keys():
-                self._recent[spelling] = settled[spelling]
-                self._recent_bytes += settled[spelling].size
-            while self._recent_bytes > _RECENT_BYTES:
-                self._recent_bytes -= self._recent.popitem(last=False)[1].size
-
-
-def _key(result: ToolResult, content: bytes) -> str:
-    """Keys outlive upgrades: never change this."""
-    id = result.call_id.encode(errors="surrogatepass")
-    return hashlib.sha256(b"%d:%d:%s%s" % (result.failed, len(id), id, content)).hexdigest()

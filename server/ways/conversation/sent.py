@@ -1,35 +1,54 @@
 """How a result goes upstream."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from refold.engine.earlier import shown
 from refold.engine.options import Shown
-from refold.store.memo import Edit, Edits
+from refold.store.memo import Edit, Edits, FirstSent
 from . import envelopes, origins, spans
 from .apis import ToolResult
+
+
+class Name(NamedTuple):
+    """Identifies a result."""
+
+    key: str  # covers all that came before it
+    digest: str  # of the result alone
+    conversation: str
+    place: int  # since the conversation began, or was compacted
+    spelling: tuple[object, ...]  # as `key`, for these very bytes in this process
+
+    def record(self, edits: Edits) -> FirstSent:
+        return FirstSent(self.digest, self.conversation, self.place, edits)
 
 
 @dataclass
 class Sent:
     """For one spelling of a result."""
 
-    key: str
-    edits: Edits
+    name: Name
+    key: str  # of its row in the memo, which may be from before the history changed
+    first: FirstSent
     patches: list[spans.Patch]
     length: int  # of the JSON string that goes
     seen: "Seen | None" = None
     may_go: bool | None = None  # whether lean may clear it, once that has been asked
 
     @classmethod
-    def of(cls, result: ToolResult, key: str, edits: Edits) -> "Sent":
-        patches = result.text.patches(edit[:3] for edit in edits) if edits else []
+    def of(cls, result: ToolResult, name: Name, key: str, first: FirstSent) -> "Sent":
+        patches = result.text.patches(edit[:3] for edit in first.edits) if first.edits else []
         growth = sum(len(replacement) - (end - start) for start, end, replacement in patches)
-        return cls(key, edits, patches, result.text.end - result.text.start + growth)
+        return cls(name, key, first, patches, result.text.end - result.text.start + growth)
+
+    @property
+    def edits(self) -> Edits:
+        return self.first.edits
 
     @property
     def size(self) -> int:
         """About what it takes in memory, once it has been read."""
-        return 1500 + sum(3 * len(edit.text) for edit in self.edits) + self.length // 4
+        return 2000 + sum(3 * len(edit.text) for edit in self.edits) + self.length
 
     @property
     def view(self) -> Edit | None:

@@ -2,13 +2,13 @@
 
 import re
 from collections.abc import Mapping
-from typing import NamedTuple
 
 from refold.engine import Use, tokens, view
 from refold.engine.earlier import gist
 from refold.engine.hints import policy, secrets
 from refold.engine.hints.commands import classify
 from refold.server.service import Service
+from refold.store.memo import Clearing
 from ..calls import names_secrets
 from . import envelopes, origins
 from .apis import Conversation, ToolResult, ToolUse
@@ -33,22 +33,6 @@ _KEPT_FILE = re.compile(
 )
 _USERS_ANSWER = re.compile(r"(?i)[^\n]{0,40}\b(?:the|by) user\b")  # such as the reason for refusing a call
 _KEPT_TOOL = re.compile(r"(?i)plan|skill|todo|instruction|memor|prompt|question|(?<![a-z])ask|user|board_")
-
-
-class Clearing(NamedTuple):
-    """One batch: the results from place `start` up to `cut`."""
-
-    turn: int  # the request on which it was made
-    anchor: str  # tells that request from one on another branch of the conversation
-    start: int
-    cut: int
-    ids: list[str]
-    stubs: dict[str, str]  # by the result's key
-    note: str
-    quoted: list[tuple[int, int]]  # what the note goes on to quote: a result's index, and the byte to start from
-    freed: int = 0  # bytes, roughly
-    before: int = 0  # tokens
-    after: int = 0
 
 
 def is_clearable(name: str) -> bool:
@@ -76,6 +60,7 @@ def clearing(
     sent: Mapping[int, Sent],
     start: int,
     cut: int,
+    anchor: str,
     service: Service,
     like: Clearing | None = None,
 ) -> Clearing:
@@ -108,7 +93,7 @@ def clearing(
         if is_noted:
             lines.append(f"{_spelled(result.call, service)}: {size}, {id}" + "".join(f"\n  {line}" for line in summary))
         elif how.reach or len(stub) + _PLACEHOLDER < how.length:
-            stubs[how.key] = stub
+            stubs[how.name.digest] = stub
         else:
             continue
         ids.append(store.put(original, kind=how.view.kind if how.view else "text"))
@@ -118,7 +103,7 @@ def clearing(
         lines.append(f"{view.plural(len(small), 'short result')}, together: {ids[-1]}")
     turn, listed = conversation.turns, "\n".join(lines) if is_noted else ""
     counts = freed, before, tokens.count("".join([listed, *stubs.values()]))
-    return Clearing(turn, conversation.anchors[turn], start, cut, ids, stubs, listed, [*quoted.values()], *counts)
+    return Clearing(turn, anchor, start, cut, ids, stubs, listed, [*quoted.values()], *counts)
 
 
 def note(conversation: Conversation, clearing: Clearing) -> str:

@@ -4,7 +4,7 @@ import json
 from contextlib import suppress
 
 from refold.store import StoreError
-from refold.store.memo import Memo
+from refold.store.memo import TERSE, Memo
 from .apis import Conversation, Shape
 from .spans import Patch, Text, escape, member
 
@@ -32,10 +32,10 @@ class TerseChoice:
         with suppress(StoreError):
             if conversation.mark is not None:
                 choice = self._known.get(opening, choice)
-                noted = self._memo.notes([opening, key])
+                noted = self._memo.recall(TERSE, [opening, key])
                 choice = noted.get(key, noted.get(opening, choice))
             self._known[key] = choice
-            self._memo.note({key: choice}, replace=True)
+            self._memo.remember(TERSE, {key: choice}, replace=True)
         return choice
 
 

@@ -27,7 +27,7 @@ INPUT = {
     "role": "${agent_type}",
 }
 _SHELLS = ("Bash", "PowerShell")
-_AFTER = "^(Bash|PowerShell|Grep|Glob|Edit|Write|NotebookEdit|mcp__.*)$"  # edits only bring mail
+_AFTER = "^(Bash|PowerShell|Grep|Glob|Edit|Write|NotebookEdit|mcp__.*)$"  # an edit is noted, and brings mail
 MATCHERS = {"PreToolUse": "^Bash$", "PostToolUse": _AFTER, "PostToolUseFailure": _AFTER}
 _SAVED_NOTICE = re.compile(
     r"Error: result \([^)\n]*\) exceeds maximum allowed tokens\. Output has been saved to (.+)\.\n"
@@ -51,7 +51,7 @@ def answer(caller: Caller, event: Json) -> Json:
     if tool in _SHELLS:
         jobs.end(call, json.loads(response).get("backgroundTaskId") if response else None)
     output = _replacement(hook, tool, arguments, response) if name == "PostToolUse" else None
-    changes = {"updatedToolOutput": output, "additionalContext": hook.mail(tool, arguments)}
+    changes = {"updatedToolOutput": output, "additionalContext": hook.finish(tool, arguments)}
     given = {key: value for key, value in changes.items() if value}
     return {"hookSpecificOutput": {"hookEventName": name, **given}} if given else {}
 

@@ -27,7 +27,7 @@ def answer(caller: Caller, event: Json) -> Json:
         view = _fold(hook, Call(tool=tool, arguments=arguments, limit=limits.COPILOT), text)
     changes = {
         "modifiedResult": view and result | {"textResultForLlm": view},
-        "additionalContext": hook.mail(tool, arguments),
+        "additionalContext": hook.finish(tool, arguments),
     }
     return {key: value for key, value in changes.items() if value}
 

@@ -9,6 +9,7 @@ from refold.server.board import mail_for
 from .. import calls, claude
 from ..caller import Caller
 from ..calls import Call
+from ..edited import EditedFiles
 from ..marks import Marks
 
 Json = dict[str, Any]
@@ -34,6 +35,7 @@ class Hook:
         `text` is None where the client has the output, and we may not read it.
         """
         service, who = self.caller.service, self.agent or self.session
+        call = replace(call, focus=EditedFiles(self.caller.home, self.session).latest())
         if self.may_lack_tools and call.command is None:  # an agent with a shell can expand there
             call = replace(call, may_omit=False)
         footer = claude.way_back() if self.may_lack_tools else ""
@@ -51,11 +53,16 @@ class Hook:
         folded = [block | {"text": view} if view else block for block, view in zip(blocks, views, strict=True)]
         return folded if any(views) else None
 
-    def mail(self, tool: str, arguments: object) -> str | None:
-        """The board's notes for this agent. They count as sent, so ask last, when the reply is sure to go."""
+    def finish(self, tool: str, arguments: object) -> str | None:
+        """Notes what the call edited, and gives the board's mail for this agent.
+
+        Mail counts as sent, so call this last, when the reply is sure to go.
+        """
         given = arguments if isinstance(arguments, Mapping) else {}
-        service = self.caller.service
-        return mail_for(service, self.agent or self.session, tool, given) if service.is_on("hook") else None
+        if not (service := self.caller.service).is_on("hook"):
+            return None
+        EditedFiles(self.caller.home, self.session).note(tool, arguments)
+        return mail_for(service, self.agent or self.session, tool, given)
 
     @property
     def _can_mark(self) -> bool:

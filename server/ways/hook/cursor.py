@@ -17,7 +17,7 @@ def answer(caller: Caller, event: Json) -> Json:
         blocks = hook.fold_blocks(Call(tool=name, arguments=arguments, limit=limits.CODEX), result.get("content", []))
     changes = {
         "updated_mcp_tool_output": result | {"content": blocks} if blocks and isinstance(result, dict) else None,
-        "additional_context": hook.mail(name, arguments),
+        "additional_context": hook.finish(name, arguments),
     }
     return {key: value for key, value in changes.items() if value}
 

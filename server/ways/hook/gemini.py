@@ -71,7 +71,7 @@ def answer(caller: Caller, event: Json) -> Json:
         return {"decision": "deny", "reason": view}
     if view:  # the hook is called again for the tail call, which then brings the mail
         changes: Json = {"tailToolCallRequest": {"name": _EXPAND, "args": {"id": TAIL_CALLS.leave(view)}}}
-    elif not response.get("error") and (mail := hook.mail(tool, arguments)):  # with an error, it would be dropped
+    elif not response.get("error") and (mail := hook.finish(tool, arguments)):  # with an error, it would be dropped
         changes = {"additionalContext": mail}
     else:
         return {}

@@ -27,7 +27,7 @@ def _of_version_1(hook: Hook, tool: str, event: Json) -> Json:
     call = Call(tool=tool, arguments=arguments, limit=limits.OPENCODE)
     if "content" in result:  # an MCP tool's
         blocks = None if result.get("isError") else hook.fold_blocks(call, result["content"])
-        return with_mail(blocks, result["content"], hook.mail(tool, arguments))
+        return with_mail(blocks, result["content"], hook.finish(tool, arguments))
     text, about, view = result["output"], result.get("metadata") or {}, None
     if tool == "bash":
         remarks = found[0] if (found := _REMARKS.search(text)) else ""
@@ -36,7 +36,7 @@ def _of_version_1(hook: Hook, tool: str, event: Json) -> Json:
         view = view and view.removesuffix("\n") + f"\n{status}{remarks}"
     elif tool in ("grep", "glob"):
         view = hook.fold(call, text)
-    mail = hook.mail(tool, arguments)
+    mail = hook.finish(tool, arguments)
     return {"output": "\n\n".join(filter(None, [view or text, mail]))} if view or mail else {}
 
 
@@ -52,7 +52,7 @@ def _of_version_2(hook: Hook, tool: str, event: Json) -> Json:
         folded = [blocks[0] | {"text": view}, *blocks[1:]] if view else None
     elif tool in ("grep", "glob"):
         folded = hook.fold_blocks(Call(tool=tool, arguments=arguments, limit=limits.OPENCODE), blocks)
-    return with_mail(folded, blocks, hook.mail(tool, arguments))
+    return with_mail(folded, blocks, hook.finish(tool, arguments))
 
 
 def _shell(hook: Hook, arguments: Json, about: Json, text: str, path: str | None) -> str | None:

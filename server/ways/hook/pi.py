@@ -26,7 +26,7 @@ def answer(caller: Caller, event: Json) -> Json:
             folded = hook.fold_blocks(call, blocks)
         elif view := _fold(hook, call, event):
             folded = [{"type": "text", "text": view}, *(block for block in blocks if block["type"] != "text")]
-    return with_mail(folded, blocks, hook.mail(tool, arguments))
+    return with_mail(folded, blocks, hook.finish(tool, arguments))
 
 
 def _fold(hook: Hook, call: Call, event: Json) -> str | None:

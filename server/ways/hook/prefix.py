@@ -3,6 +3,7 @@
 from .. import calls, claude
 from ..caller import Caller
 from ..calls import Call
+from ..edited import EditedFiles
 from .background import BackgroundJobs
 
 
@@ -15,7 +16,7 @@ def fold(caller: Caller, typed: str, status: str, file: str, output: bytes) -> l
         service.record("hook", reason="background", command=command)
         return [b""]
     limit = claude.shell_limit(service.settings.root, failed=True, environ=environ)
-    call = Call(command, exit_code=int(status), limit=limit)
+    call = Call(command, exit_code=int(status), limit=limit, focus=EditedFiles(caller.home, session).latest())
     outcome = calls.fold(service, "hook", call, output.decode(errors="surrogateescape"), footer=claude.way_back())
     outcome.record(service, "hook", session)
     return [(outcome.view or "").encode(errors="surrogateescape")]

@@ -7,6 +7,7 @@ from refold.server import limits
 from .. import calls, claude
 from ..caller import Caller
 from ..calls import Call
+from ..edited import EditedFiles
 
 
 def fold(
@@ -20,7 +21,8 @@ def fold(
     code, text = int(status) if status else None, output.decode(errors="surrogateescape")
     in_claude = claude.shell_limit(service.settings.root, failed=bool(code), environ=environ)
     limit = limits.of_calling_client(in_claude, environ)
-    call = Call(command, exit_code=code, limit=limit)
+    edited = EditedFiles(caller.home, environ.get("CLAUDE_CODE_SESSION_ID", ""))
+    call = Call(command, exit_code=code, limit=limit, focus=edited.latest())
     defaults = replace(service.defaults, budget=int(budget) or None, since=since if since and status else None)
     rest = output[int(shown) :].decode(errors="surrogateescape") if int(shown) else None
     footer = claude.way_back() if "CLAUDECODE" in environ else ""
