@@ -128,14 +128,11 @@ def test_only_lean_saves_on_reads_and_it_clears_after_a_pause(audit, user):
     assert idle["routes"]["lean"]["saved_sent_tokens"] > idle["result_tokens"] > idle["saved_tokens"] == 0
 
 
-def test_the_hook_forgets_by_the_transcripts_clock(audit, user):
+def test_only_the_proxy_saves_on_a_repeat(audit, user):
     search = ("Grep", {"pattern": "total"}, HITS)
-    soon, late = (
-        audit(write(user / "a.jsonl", claude([search] * 2, pause=timedelta(minutes=minutes))))["routes"]
-        for minutes in (1, 60)
-    )
-    assert soon["hook"]["saved_tokens"] > late["hook"]["saved_tokens"] + 300
-    assert soon["proxy"] == late["proxy"]
+    once, twice = (audit(write(user / "a.jsonl", claude([search] * times)))["routes"] for times in (1, 2))
+    assert twice["hook"]["saved_tokens"] == 2 * once["hook"]["saved_tokens"] > 0
+    assert twice["proxy"]["saved_tokens"] > twice["hook"]["saved_tokens"] + 300
 
 
 def test_codex_with_a_compaction_and_a_cut_result(audit, user):
