@@ -28,6 +28,11 @@ def most_that_fit(most: int, write: Callable[[int], str], room: int) -> int:
     return bisect_left(range(most + 1), True, key=lambda n: cost(write(n), room) > room) - 1
 
 
+def fits(text: str, count: int, options: Options) -> bool:
+    """Whether a text of `count` tokens is within the budget and the client's limits."""
+    return count <= (options.budget or count) and _share_delivered(text, options) >= 1
+
+
 def fit(
     documents: Iterable[Document], level: Level, options: Options, original: str, before: SupportsInt, id: str | None
 ) -> Written:
@@ -44,15 +49,12 @@ def fit(
     def share(text: str, count: int) -> float:
         return min((options.budget or count) / count, _share_delivered(text, options))
 
-    def original_fits() -> bool:
-        return share(original, int(before)) >= 1
-
     try:
         written, cutter = write(first, None), first
-        if share(*written[1:]) >= 1 or (written.tokens >= int(before) and original_fits()):
+        if share(*written[1:]) >= 1 or (written.tokens >= int(before) and fits(original, int(before), options)):
             return written
     except Reverted:
-        if original_fits():
+        if fits(original, int(before), options):
             raise
         written, cutter = Written(Fold(original, omitted=False), original, int(before)), next(documents)
     header = view.write(first.kind, "", before=before, id=id, omitted=True)[1] + 2

@@ -21,6 +21,8 @@ class Source:
     keep: tuple[str, ...] = ()  # patterns for lines that must always show
     sought: str = ""  # the pattern of a search tool
     focus: Sequence[str] = ()  # paths of the files that the reader just edited
+    is_small: bool = False  # too small for a risk to pay: omit only passing tests, progress and exact repeats
+    exact: tuple[range, ...] = ()  # lines, counted from 0, that may be a file's: show them whole and exact
 
 
 class Omission(NamedTuple):
@@ -105,11 +107,9 @@ class Bid(IntEnum):
 
     NONE = 0
     FALLBACK = 1  # it reads any text
-    DOUBT = 2  # nothing speaks for another format
-    SHAPE = 3  # the lines have its shape, which other text may have by chance
-    WORDING = 4
-    EXPECTED = 5  # it has the shape that the command promised
-    SYNTAX = 6  # it parses
+    SHAPE = 2  # the lines have its shape, which other text may have by chance
+    EXPECTED = 3  # it has the shape that the command promised
+    SYNTAX = 4  # it parses
 
 
 class Format(NamedTuple):
@@ -133,10 +133,6 @@ class Originals(Protocol):
 
     def get(self, id: str) -> bytes:
         """Raises LookupError if there is no such original."""
-
-
-class Authored(Exception):
-    """A person wrote the text, so it must pass through. The message says how we know."""
 
 
 class Reverted(Exception):

@@ -4,8 +4,7 @@ import re
 from typing import SupportsInt
 
 from . import terminal, tokens, view
-from .hints import policy
-from .hints.commands import Hint
+from .hints import origin
 from .options import MAX_BYTES, MAX_LINES, Options
 from .result import Reason
 
@@ -50,16 +49,6 @@ def _is_binary(text: str) -> bool:
     return is_riddled or len(_NO_TEXT.findall(text)) > _NO_TEXT_SHARE * len(text)
 
 
-def check_call(hint: Hint, text: str, options: Options) -> bool:
-    """Whether the call reads a file, which passes only where a re-read may leave out what it repeats."""
-    if hint.prints_secrets:
-        raise Gate("secret", "the command prints secrets, which are never stored")
-    is_file = policy.is_left_alone(hint, text, options)
-    if is_file and not (options.earlier and options.rereads):
-        raise Gate("code", "these are a file's contents", "code")
-    return is_file
-
-
 def check_content(text: str, options: Options) -> tokens.Count:
     """The text's tokens, if it is long enough to fold and may be stored."""
     floor = options.min_tokens if options.budget is None else min(options.min_tokens, options.budget + 1)
@@ -69,6 +58,6 @@ def check_content(text: str, options: Options) -> tokens.Count:
         raise Gate("short", f"it is under {floor} tokens", count=count)
     if terminal.ends_lines_with_cr(text):
         raise Gate("binary", "its lines end with a carriage return alone: convert them to line feeds", count=count)
-    if policy.is_dump_of_secrets(text):
+    if origin.is_dump_of_secrets(text):
         raise Gate("secret", "it is a dump of secrets, which are never stored", count=count)
     return count

@@ -4,7 +4,7 @@ import os
 import shlex
 from collections.abc import Sequence
 from dataclasses import dataclass
-from enum import StrEnum
+from enum import IntEnum, StrEnum
 from typing import Literal, NamedTuple, get_args
 
 Level = Literal["auto", "none", "lossless", "safe", "aggressive"]
@@ -28,6 +28,18 @@ class Use(StrEnum):
     DIFF = "diff"
     UNKNOWN = "unknown"
     RUN = "run"  # a test, build, lint, install or CI run, or a log
+
+
+class Origin(IntEnum):
+    """What a text's content says: from surely a person's writing to surely a program's output."""
+
+    SURELY_WRITTEN = 0
+    WRITTEN = 1
+    MAYBE_WRITTEN = 2  # it may be source in a language that we don't know
+    UNMARKED = 3  # rows of data, say
+    MAYBE_PRINTED = 4
+    PRINTED = 5
+    SURELY_PRINTED = 6
 
 
 @dataclass(frozen=True)

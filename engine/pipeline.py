@@ -1,22 +1,23 @@
-"""The one way through the engine: gates, a format, the budget, the store."""
+"""The one way through the engine: a plan, its view, the budget, the store."""
 
 import logging
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import chain
-from typing import SupportsInt
 
-from . import budget, gates, terminal, tokens, view
+from . import budget, terminal, tokens, view
 from .budget import Written
-from .document import Authored, Document, Fold, Originals, Reverted, Source
+from .document import Document, Fold, Originals, Reverted
 from .earlier import again
 from .gates import Gate
-from .hints import commands, policy, programs, secrets
-from .hints.commands import Hint
-from .options import Earlier, Kind, Level, Options, gentlest
+from .options import Earlier, Kind, Level, Options
+from .plan import Plan, make_plan
 from .result import Result
 
 log = logging.getLogger("refold")
+
+# What a view must save to be worth an omission: this many tokens, and this share of the original.
+_LEAST_SAVING, _LEAST_SHARE = 100, 0.1
 
 
 @dataclass
@@ -38,7 +39,10 @@ class _Masked:
 def fold(text: str, store: Originals | None, options: Options) -> Result:
     """As `compress`, with the options checked already."""
     try:
-        return _fold(text, store, options)
+        result, stored = _view(text, make_plan(text, options, store), store)
+        if store is not None:  # by now the document, which may be several times the size of the text, is freed
+            store.put(_bytes(stored), kind=result.kind)
+        return result
     except Gate as gate:
         counted = None if gate.count is None else (int(gate.count),) * 2
         return Result(text, gate.kind, reason=gate.reason, detail=gate.detail, counted=counted)
@@ -48,120 +52,73 @@ def fold(text: str, store: Originals | None, options: Options) -> Result:
         return Result(text, reason="error", detail=detail, reverted=int(isinstance(error, Reverted)))
 
 
-def _fold(original: str, store: Originals | None, options: Options) -> Result:
-    text = gates.admit(original, options)
-    hint = commands.classify(options.command)
-    hint = replace(hint, use=options.use or hint.use)
-    if store is None:
-        options = replace(options, ceiling=gentlest(options.ceiling, "lossless"))
-    if not policy.may_omit(options):
-        options = replace(options, earlier=())
-    if options.ceiling == "lossless":  # a cut would omit something too
-        options = _uncut(options)
-
-    is_file = gates.check_call(hint, text, options)
-    before = gates.check_content(text, options)
-    kept = secrets.mask(text) if store is not None and store.is_shared else text
-    stored = original if kept == text else kept
-    read, expected = terminal.with_visible_nuls(kept), options.kind or hint.kind
-    source = Source(
-        read, hint.use, expected, options.exit_code, options.command, options.keep, options.sought, options.focus
-    )
-    document = again.Verbatim(read) if is_file else _read(source, hint, options, before)
-    kind, is_verbatim = document.kind, isinstance(document, again.Verbatim)
-    if kept != text and (is_verbatim or options.ceiling == "lossless"):
-        raise Gate("secret", "it holds a credential, which a team's store must not", count=before)
-    level = policy.level_for(hint.use, kind, kept, options)
-    if getattr(document, "has_overlong_hits", False) and policy.may_omit(options):  # a search in a minified file
-        level = "aggressive"
-    may_be_file = not policy.may_cut(hint.use, kind, kept, options)
-    if may_be_file and not (options.rereads or policy.is_an_answer(hint)):
-        options = replace(options, earlier=())
-    if may_be_file or is_verbatim:
-        options = _uncut(options)
-
-    masks = max(kept.count(secrets.MASK) - text.count(secrets.MASK), 1) if kept != text else 0
+def _view(original: str, plan: Plan, store: Originals | None) -> tuple[Result, str]:
+    """The view, and the text to store for it."""
+    stored = plan.kept if plan.masks else original
     id = None if store is None else store.identify(_bytes(stored))
-    draft = _Draft(source, level, options, before, id, masks)
-    (body, shown, after), refers = (draft.write(document), []) if store is None else draft.shortest(document, store)
-    del document  # it may be several times the size of the text
-    if after >= int(before):
-        raise Gate("no-gain", "the view would not be smaller", kind, before)
-    is_search = hint.name in programs.SEARCHERS
-    if not body.omitted and terminal.lost_escapes(kept, shown, is_search=is_search, is_diff=kind == "diff"):
-        raise Gate("binary", "its escape sequences are content, which the view would lose", kind, before)
-    if store is not None:
-        store.put(_bytes(stored), kind=kind)
-    return Result(
-        shown,
-        kind,
-        level,
+    written, refers = (_write(plan, plan.document, id), []) if store is None else _shortest(plan, store, id)
+    _check(plan, written)
+    body = written.fold
+    result = Result(
+        written.text,
+        plan.document.kind,
+        plan.level,
         id,
-        detail=f"{kind} content at level {level}; the command's use is {hint.use}",
+        detail=plan.reason,
         omitted=body.omitted,
         lossless=body.lossless,
         reverted=body.reverted,
-        counted=(int(before), after),
-        refers=tuple(at for at, each in enumerate(options.earlier) if any(each is other for other in refers)),
-        exit_code=options.exit_code,
-        original=kept,
+        counted=(int(plan.count), written.tokens),
+        refers=tuple(at for at, each in enumerate(plan.options.earlier) if any(each is other for other in refers)),
+        exit_code=plan.options.exit_code,
+        original=plan.kept,
         omissions=body.omissions,
     )
+    return result, stored
 
 
-def _read(source: Source, hint: Hint, options: Options, before: SupportsInt) -> Document:
-    """What a person wrote never folds, but a part of it that was shown before may be left out."""
-    from .formats import registry  # their patterns take a tenth of a second to compile
-
-    try:
-        return registry.read(source, forced=options.kind is not None)
-    except Authored as what:
-        if options.earlier and (options.rereads or policy.is_an_answer(hint)):
-            return again.Verbatim(source.text)
-        raise Gate("code", str(what), "code", before) from None
-
-
-@dataclass(frozen=True)
-class _Draft:
-    """Writes views of one source."""
-
-    source: Source
-    level: Level
-    options: Options
-    before: SupportsInt  # the original's tokens, which are counted while it is read
-    id: str | None
-    masks: int  # credentials that the source has masks for
-
-    def write(self, document: Document) -> Written:
-        from .formats import lines
-
-        # Line output can be cut to any size, so it is the last resort.
-        documents: Iterator[Document] = chain([document], map(lines.read, [self.source]))
-        if self.masks:
-            documents = (_Masked(each, f"{view.masked(self.masks)}\n") for each in documents)
-        return budget.fit(documents, self.level, self.options, self.source.text, self.before, self.id)
-
-    def shortest(self, document: Document, store: Originals) -> tuple[Written, list[Earlier]]:
-        """The view without what its reader has seen, and the earlier outputs that it refers to."""
-
-        def fetch(id: str) -> bytes:
-            return _bytes(terminal.with_visible_nuls(terminal.decoded(store.get(id).decode(errors="surrogateescape"))))
-
-        since, earlier = self.options.since, self.options.earlier
-        written, refers = self.write(again.against(document, since, fetch) if since else document), []
-        if since or not earlier:
-            return written, []
-        if last := again.forerunner(document, self.level, earlier):
-            changes = self.write(again.against(document, str(last.id), fetch))
-            if again.is_worth_it(changes, written, int(self.before)):
-                written, refers = changes, [last]
-        text = self.source.text
-        written, sources = again.without_repeats(written, document.kind, text, int(self.before), self.id, earlier)
-        return written, refers + sources
+def _check(plan: Plan, written: Written) -> None:
+    """Raises Gate if the original serves better than this view."""
+    kind, before, options, omitted = plan.document.kind, int(plan.count), plan.options, written.fold.omitted
+    if written.tokens >= before:
+        raise Gate("no-gain", "the view would not be smaller", kind, before)
+    is_marginal = before - written.tokens < max(_LEAST_SAVING, _LEAST_SHARE * before)
+    is_optional = options.level == "auto" and not options.since
+    if omitted and is_marginal and is_optional and budget.fits(plan.kept, before, options):
+        raise Gate("no-gain", "the view would save too little for what it omits", kind, before)
+    if not omitted and terminal.lost_escapes(plan.kept, written.text, is_search=plan.is_search, is_diff=kind == "diff"):
+        raise Gate("binary", "its escape sequences are content, which the view would lose", kind, before)
+    lines = plan.source.text.split("\n") if plan.source.exact else []
+    if any("\n".join(lines[each.start : each.stop]) not in written.text for each in plan.source.exact):
+        raise Gate("code", "the view would change lines that may be a file's", "code", before)
 
 
-def _uncut(options: Options) -> Options:
-    return replace(options, budget=None, max_chars=None, max_bytes=None, max_lines=None)
+def _write(plan: Plan, document: Document, id: str | None) -> Written:
+    from .formats import lines
+
+    # Line output can be cut to any size, so it is the last resort.
+    documents: Iterator[Document] = chain([document], map(lines.read, [plan.source]))
+    if plan.masks:
+        documents = (_Masked(each, f"{view.masked(plan.masks)}\n") for each in documents)
+    return budget.fit(documents, plan.level, plan.options, plan.source.text, plan.count, id)
+
+
+def _shortest(plan: Plan, store: Originals, id: str | None) -> tuple[Written, list[Earlier]]:
+    """The view without what its reader has seen, and the earlier outputs that it refers to."""
+
+    def fetch(id: str) -> bytes:
+        return _bytes(terminal.with_visible_nuls(terminal.decoded(store.get(id).decode(errors="surrogateescape"))))
+
+    document, since, earlier = plan.document, plan.options.since, plan.options.earlier
+    written, refers = _write(plan, again.against(document, since, fetch) if since else document, id), []
+    if since or not earlier:
+        return written, []
+    if last := again.forerunner(document, plan.level, earlier):
+        changes = _write(plan, again.against(document, str(last.id), fetch), id)
+        if again.is_worth_it(changes, written, int(plan.count)):
+            written, refers = changes, [last]
+    written, sources = again.without_repeats(written, document.kind, plan.source.text, int(plan.count), id, earlier)
+    return written, refers + sources
 
 
 def _bytes(text: str) -> bytes:

@@ -1,25 +1,24 @@
 """The list of formats, and the choice among them."""
 
-from ..document import Bid, Document, Source
-from . import authored, cut_json, diff, json, lines, listing, page
+from collections.abc import Iterable
+
+from ..document import Bid, Document, Format, Source
+from . import cut_json, diff, json, lines, listing, page
 
 # Order breaks a tie.
-FORMATS = (
-    page.FORMAT,
-    cut_json.FORMAT,
-    json.FORMAT,
-    diff.FORMAT,
-    listing.FORMAT,
-    lines.WRAPPED,
-    *authored.FORMATS,
-    lines.FORMAT,
-)
+FORMATS = (page.FORMAT, cut_json.FORMAT, json.FORMAT, diff.FORMAT, listing.FORMAT, lines.FORMAT)
 
 
-def read(source: Source, *, forced: bool = False) -> Document:
-    """As the highest bidder that can read it. Raises Authored. `forced` trusts `source.kind`."""
-    if forced:
-        candidates = [*(each for each in FORMATS if each.kind == source.kind), lines.FORMAT]
-    else:
-        candidates = sorted((each for each in FORMATS if each.bid(source) > Bid.NONE), key=lambda f: -f.bid(source))
-    return next(document for each in candidates if (document := each.read(source)))
+def read(source: Source, least: Bid) -> Document | None:
+    """As the highest bidder that can read it, of those that bid at least that much."""
+    bidders = [each for each in FORMATS if each.bid(source) >= least]
+    return _first(sorted(bidders, key=lambda each: -each.bid(source)), source)
+
+
+def read_as(source: Source) -> Document | None:
+    """As the format of `source.kind`."""
+    return _first((each for each in FORMATS if each.kind == source.kind), source)
+
+
+def _first(formats: Iterable[Format], source: Source) -> Document | None:
+    return next((document for each in formats if (document := each.read(source))), None)

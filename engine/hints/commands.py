@@ -4,9 +4,10 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
-from itertools import pairwise
+from itertools import groupby, pairwise
+from typing import NamedTuple
 
-from ..options import Kind, Use
+from ..options import Kind, Origin, Use
 from . import programs, secrets, shell
 from .shell import Pipeline, Stage
 
@@ -16,24 +17,62 @@ _VERSIONED = re.compile(r"(?:[-_.]?\d++)+$")
 _BY_CARE = list(Use)
 
 
+class Proof(NamedTuple):
+    """The least that an output's content must say for it to count as a run's or a log."""
+
+    if_passed: int  # or if nobody knows
+    if_failed: int
+
+
+_NONE_SUFFICES = max(Origin) + 1
+_OF_NO_RUN = Proof(_NONE_SUFFICES, _NONE_SUFFICES)
+_OF_A_LIST = Proof(_NONE_SUFFICES, Origin.SURELY_WRITTEN)  # a runner that fails prints why instead
+_OF_A_FETCH = Proof(Origin.SURELY_PRINTED, Origin.SURELY_PRINTED)  # a file, a URL or another tool may hold anything
+_OF_AN_UNKNOWN = Proof(Origin.SURELY_PRINTED, Origin.MAYBE_WRITTEN)
+_OF_A_LOG = Proof(Origin.PRINTED, Origin.PRINTED)  # only its name says that it is one
+_OF_A_PROGRAM = Proof(Origin.MAYBE_PRINTED, Origin.WRITTEN)  # the project's own, which may also print an answer
+_OF_A_RUN = Proof(Origin.WRITTEN, Origin.SURELY_WRITTEN)
+
+
+class Beside(NamedTuple):
+    """What a compound command prints on one side of its run."""
+
+    most_lines: int | None
+    separator: str | None  # a line that is echoed next to the run
+    is_written: bool  # the names rule out a file that holds a run's output
+
+
 @dataclass(frozen=True)
 class Hint:
     use: Use = Use.UNKNOWN
     kind: Kind | None = None
     name: str = ""  # the program and a known subcommand; never an argument
+    proof: Proof = _OF_NO_RUN
     reads_log: bool = False  # a part prints a file, and only its name says that it is a log
     prints_secrets: bool = False
+    before: Beside | None = None
+    after: Beside | None = None
+
+
+_UNKNOWN = Hint(proof=_OF_AN_UNKNOWN)
 
 
 @lru_cache(maxsize=256)
 def classify(command: str | None) -> Hint:
     """A compound command gets the hint of the part that needs most care."""
     if not command or len(command) > _LONGEST:
-        return Hint()
+        return _UNKNOWN
     try:
-        return _most_careful(shell.parse(command)) or Hint()
+        pipelines = shell.parse(command)
+        return _with_sides(_most_careful(pipelines) or _UNKNOWN, pipelines)
     except RecursionError:  # any of its hundreds of parts may read a file
         return Hint(Use.FILE)
+
+
+def for_use(use: Use, hint: Hint, *, is_search: bool) -> Hint:
+    """The hint, where the caller knows the use without a command."""
+    proofs = {Use.RUN: _OF_A_RUN, Use.UNKNOWN: _OF_AN_UNKNOWN, Use.ITEMS: _OF_NO_RUN if is_search else _OF_A_FETCH}
+    return replace(hint, use=use, proof=proofs.get(use, _OF_NO_RUN), before=None, after=None)
 
 
 def use_of_file(path: str) -> Use:
@@ -49,7 +88,13 @@ def use_of_file(path: str) -> Use:
 
 def _most_careful(pipelines: list[Pipeline]) -> Hint | None:
     hints = [hint for pipeline in pipelines if (hint := _of_pipeline(pipeline))]
-    return _with_cautions(min(reversed(hints), key=lambda hint: _BY_CARE.index(hint.use), default=None), hints)
+    if len(hints) < 2:
+        return hints[0] if hints else None
+    hint = min(reversed(hints), key=lambda hint: _BY_CARE.index(hint.use))
+    proof = Proof(max(each.proof.if_passed for each in hints), max(each.proof.if_failed for each in hints))
+    if hint.use not in (Use.RUN, Use.UNKNOWN):  # the signs of a run in one part say nothing of another
+        proof = _OF_NO_RUN
+    return _with_cautions(replace(hint, proof=proof, before=None, after=None), hints)
 
 
 def _with_cautions(hint: Hint | None, parts: Sequence[Hint | None]) -> Hint | None:
@@ -57,6 +102,39 @@ def _with_cautions(hint: Hint | None, parts: Sequence[Hint | None]) -> Hint | No
     reads_log = any(part and part.reads_log for part in parts) and hint and hint.use in (Use.RUN, Use.UNKNOWN)
     prints_secrets = any(part and part.prints_secrets for part in parts)
     return hint and replace(hint, reads_log=bool(reads_log), prints_secrets=prints_secrets)
+
+
+def _with_sides(hint: Hint, pipelines: list[Pipeline]) -> Hint:
+    """With what is printed before and after the run, if there is one run among files and listings."""
+    if hint.use not in (Use.READ, Use.FILE, Use.ITEMS) or len(pipelines) < 2:
+        return hint
+    parts = {at: part for at, pipeline in enumerate(pipelines) if (part := _of_pipeline(pipeline))}
+    stretches = [list(group) for is_run, group in groupby(parts, lambda at: parts[at].proof == _OF_A_RUN) if is_run]
+    if len(stretches) != 1:
+        return hint
+    first, last = stretches[0][0], stretches[0][-1]
+    return replace(hint, before=_beside(pipelines[:first][::-1]), after=_beside(pipelines[last + 1 :]))
+
+
+def _beside(pipelines: list[Pipeline]) -> Beside | None:
+    """`pipelines` go from the run outwards."""
+    hints = [hint for pipeline in pipelines if (hint := _of_pipeline(pipeline))]
+    if not hints:
+        return None
+    echoed = re.fullmatch(r"echo (?!-\w)([^$`\\\n]+)", " ".join(pipelines[0][-1].words) if pipelines[0] else "")
+    bounds = [_most_lines(pipeline[-1]) for pipeline in pipelines if pipeline]
+    most = None if None in bounds else sum(filter(None, bounds))
+    return Beside(most, echoed[1] if echoed else None, all(hint.use in (Use.READ, Use.ITEMS) for hint in hints))
+
+
+def _most_lines(stage: Stage) -> int | None:
+    """How many lines a command can print, if its words say."""
+    command = " ".join(stage.words)
+    if found := re.fullmatch(r"(?:head|tail) -(?:n ?)?(\d{1,9})(?: [\w./-]+)?", command):
+        return int(found[1])
+    if found := re.fullmatch(r"sed -n (\d{1,9}),(\d{1,9})p(?: [\w./-]+)*", command):
+        return max(int(found[2]) - int(found[1]), 0) + 1
+    return 1 if re.fullmatch(r"(?:cd|echo (?!-\w))[^$`\\\n]*", command) else None
 
 
 def _of_pipeline(stages: Pipeline) -> Hint | None:
@@ -81,7 +159,8 @@ def _of_stage(stage: Stage) -> Hint | None:
     if not stage.writes_file and (printer := _environment_printer(stage.words, words)):
         return Hint(Use.READ, name=printer, prints_secrets=True)
     if stage.group or not words:
-        return _most_careful(stage.group)
+        inner = _most_careful(stage.group)
+        return inner and replace(inner, before=None, after=None)  # a loop prints its parts again and again
     program, arguments = _program(words[0]), words[1:]
     if program in programs.ECHOES and not stage.writes_file:
         return _most_careful(stage.substituted)
@@ -118,7 +197,9 @@ def _environment_printer(given: list[str], unwrapped: list[str]) -> str | None:
 def _of_files(program: str, files: list[str]) -> Hint:
     use = min(map(use_of_file, files), key=_BY_CARE.index, default=Use.FILE)
     is_log = use is Use.RUN
-    return Hint(use, "log" if is_log else None, program, is_log, any(map(secrets.is_secret_file, files)))
+    may_be_log = use is Use.FILE and len(files) == 1 and not programs.DATA_FILE.search(files[0])
+    proof = _OF_A_LOG if is_log else _OF_A_FETCH if may_be_log else _OF_NO_RUN
+    return Hint(use, "log" if is_log else None, program, proof, is_log, any(map(secrets.is_secret_file, files)))
 
 
 def _looked_up(program: str, arguments: list[str]) -> Hint:
@@ -135,6 +216,8 @@ def _looked_up(program: str, arguments: list[str]) -> Hint:
         phrases + names + [f"{program} get {p}" for p in pieces if "get" in plain]
     ):
         return Hint(Use.READ, name=label, prints_secrets=True)
+    if not programs.LISTING_WORDS.isdisjoint(phrases):
+        return Hint(Use.ITEMS, name=label, proof=_OF_A_LIST)
     if (
         any(map(programs.MANUAL_FLAG.fullmatch, arguments))
         or not programs.MANUAL_WORDS.isdisjoint(phrases)
@@ -142,16 +225,38 @@ def _looked_up(program: str, arguments: list[str]) -> Hint:
     ):
         return Hint(Use.READ, name=label)
     if name is None:
-        return Hint(name=label)
+        return _of_unknown(label, plain)
+    return _of_known(name, plain, arguments)
+
+
+def _of_known(name: str, plain: list[str], arguments: list[str]) -> Hint:
     use, kind = programs.KNOWN[name]
     if name in programs.TASK_RUNNERS:
-        task = next((kind for word in plain for rule, kind in programs.TASKS if rule.search(word)), kind)
-        use, kind = (Use.RUN, task) if task else (Use.UNKNOWN, None)
+        kind = next((kind for word in plain for rule, kind in programs.TASKS if rule.search(word)), kind)
+        if kind is None:
+            starts = any(map(programs.RUNNING_WORD.search, plain[name.count(" ") :]))
+            return Hint(name=name, proof=_OF_A_PROGRAM if starts else _OF_AN_UNKNOWN)
     if use is Use.RUN and not programs.LISTING_FLAGS.isdisjoint(arguments):
-        return Hint(Use.ITEMS, name=name)
+        return Hint(Use.ITEMS, kind, name, _OF_A_LIST)
     if name == "git log" and not programs.PATCH_FLAGS.isdisjoint(arguments):
         return Hint(Use.DIFF, name=name)
-    return Hint(use, kind, name)
+    if name in programs.FETCHERS:
+        return Hint(use, kind, name, _OF_A_LOG if any(map(programs.LOG_URL.search, plain)) else _OF_A_FETCH)
+    proofs = {Use.RUN: _OF_A_RUN, Use.UNKNOWN: _OF_A_PROGRAM}
+    return Hint(use, kind, name, proofs.get(use, _OF_NO_RUN))
+
+
+def _of_unknown(program: str, plain: list[str]) -> Hint:
+    """Programs name their subcommands alike, and people their scripts."""
+    first = plain[0] if plain else ""
+    if first in programs.SUBCOMMANDS and program not in programs.INTERPRETERS:
+        return Hint(Use.RUN, programs.SUBCOMMANDS[first], program, _OF_A_RUN)
+    script = _program(first) if program in programs.INTERPRETERS else program
+    names = [script, *(word for word in plain[:2] if word.isalpha())]
+    runs = any(map(programs.RUNNING_WORD.search, names)) and not any(map(programs.MANUAL_TASK.match, names))
+    if program == "git" or f"{program} {first}" in programs.ENTERS or program in programs.ENTERS:
+        runs = False  # the words are a branch's, or another command's
+    return Hint(name=program, proof=_OF_A_PROGRAM if runs else _OF_AN_UNKNOWN)
 
 
 def _unwrapped(words: list[str]) -> tuple[list[str], str]:

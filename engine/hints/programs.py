@@ -20,18 +20,19 @@ _PROGRAMS: dict[tuple[Use, Kind | None], str] = {
         karma cypress:run playwright:test rspec cucumber phpunit pest prove bats ctest busted
         cargo:test,nextest,bench go:test gotestsum npm:test,t pnpm:test yarn:test bun:test deno:test
         dotnet:test mix:test swift:test dart:test flutter:test zig:test stack:test cabal:test rails:test
-        meson:test bazel:test rebar3:eunit,ct coverage:run node:--test""",
+        meson:test bazel:test rebar3:eunit,ct coverage:run node:--test r:CMD""",
     (Use.RUN, "build"): """
         ninja cmake meson gcc g++ cc c++ clang clang++ gfortran rustc javac kotlinc scalac swiftc tsc webpack
         esbuild rollup vite:build next:build ng:build cargo:build,check,doc go:build,install dotnet:build
         msbuild xcodebuild bazel:build swift:build zig:build mix:compile stack:build cabal:build dune:build
         docker:build,buildx,compose/build podman:build sphinx-build mkdocs:build latexmk pdflatex configure
-        doxygen protoc ocamlfind ghc nim""",
+        doxygen protoc ocamlfind ghc nim pio:run platformio:run catkin_make scons bitbake buck xcrun:xcodebuild
+        terraform:plan,apply,destroy tofu:plan,apply,destroy""",
     (Use.RUN, "lint"): """
         ruff:check mypy pyright basedpyright pylint flake8 bandit pycodestyle eslint oxlint stylelint
         biome:check,lint markdownlint rubocop shellcheck yamllint hadolint cppcheck clang-tidy phpstan
         phpcs psalm golangci-lint staticcheck swiftlint ktlint cargo:clippy go:vet deno:lint,check
-        pre-commit:run luacheck
+        pre-commit:run luacheck php:-l phpcbf vale proselint textlint write-good
         prettier:--check,-c black:--check ruff:format gofmt:-l cargo:fmt
         perlcritic htmlhint codespell vulture actionlint checkstyle sqlfluff:lint terraform:validate tofu:validate""",
     (Use.RUN, "install"): """
@@ -45,12 +46,15 @@ _PROGRAMS: dict[tuple[Use, Kind | None], str] = {
     (Use.RUN, "ci"): "gh:run/view,run/watch glab:ci/trace act gitlab-ci-local travis:logs drone:log bk:job/log",
     (Use.RUN, "log"): """
         journalctl dmesg docker:logs,compose/logs docker-compose:logs podman:logs kubectl:logs stern
-        heroku:logs pm2:logs aws:logs/tail adb:logcat""",
+        heroku:logs pm2:logs aws:logs/tail adb:logcat valgrind qemu-system-x qemu-system-i qemu-system-aarch
+        uvicorn gunicorn nodemon docker:compose/up docker-compose:up""",
+    # These start the project's own program.
+    (Use.UNKNOWN, None): "npm:start go:run cargo:run dotnet:run,watch java:-jar swift:run deno:run,task mix:run",
     (Use.DIFF, None): "diff git:diff,show,format-patch,range-diff,stash/show gh:pr/diff hg:diff svn:diff",
     (Use.ITEMS, None): """
         grep egrep fgrep zgrep rg ag ack find fd ls dir tree tar unzip zipinfo du df wc ps lsof
         sort uniq cut column
-        git:status,log,grep,ls-files,ls-tree,branch,tag,reflog,shortlog,stash/list gh:api""",
+        git:status,log,grep,ls-files,ls-tree,branch,tag,reflog,shortlog,stash/list gh:api glab:api""",
     (Use.DATA, None): """
         jq curl wget http aws gcloud az gh kubectl:get,top helm:list docker:ps,images,inspect
         psql mysql mariadb sqlite3 duckdb mongosh redis-cli pip:list,freeze,show,inspect uv:pip/list,tree
@@ -80,6 +84,25 @@ TASKS: list[tuple[re.Pattern[str], Kind]] = [
 ]
 # With one of these, a runner prints a list rather than a run.
 LISTING_FLAGS = _names("--collect-only --co --list -list --listTests --list-tests --listFiles --dry-run --show-only")
+LISTING_WORDS = _names("vitest:list ctest:-N cypress:info go:-list nextest:list")
+# What these subcommands are, in any program.
+SUBCOMMANDS: dict[str, Kind] = {
+    "build": "build",
+    "compile": "build",
+    "test": "test",
+    "lint": "lint",
+    "install": "install",
+    "serve": "log",
+    "dev": "log",
+}
+# In the name of a script, a task or a subcommand, these say that it runs something.
+RUNNING_WORD = re.compile(
+    r"(?<![a-z])(?:build|tests?|lint|check|verify|analy[sz]e|install|setup|start|serve|server|runserver|dev|watch|run"
+    r"|deploy|migrate|train|ci)(?![a-z])"
+)
+INTERPRETERS = _names("python py node ruby perl php sh bash zsh pwsh powershell tsx ts-node rscript")
+FETCHERS = _names("curl wget http gh:api glab:api az gcloud")
+LOG_URL = re.compile(r"(?i)[/.](?:logs?|consoleText|consoleFull|trace|log\.txt)/?(?:\?|$)")
 # With one of these, any program prints a manual or its configuration.
 MANUAL_FLAG = re.compile(
     r"--?help(?:[=-].*)?|--(?:usage|explain|fixtures.*|funcargs|markers|list-(?!different|tests).*)"
@@ -129,8 +152,9 @@ LOG_FILE = re.compile(r"(?i)(?:[._](?:log|out|output|err|tap)|(?:^|[/\\])syslog)
 LOG_FOLDER = re.compile(r"(?i)(?:^|[/\\])logs?[/\\]")
 # Whatever else its path says, such a file is compared or processed line by line.
 DATA_FILE = re.compile(
-    r"(?i)\.(?:[ct]sv|json|dat|snap|golden|patch|diff)$"
-    r"|(?:^|[/\\._-])(?:expected|golden|fixtures?|testdata|_*snapshots?_*|baselines?)[/\\._-]"
+    r"(?i)\.(?:[ct]sv|json|dat|snap|golden|patch|diff|stdout|stderr|expect(?:ed)?|exp|ref|good|want|result)$"
+    r"|(?:^|[/\\._-])(?:expected|golden|fixtures?|testdata|_*snapshots?_*|baselines?|approved)[/\\._-]"
+    r"|(?:^|[/\\])_*(?:tests?|spec|testing|samples?|examples?)_*[/\\](?!.*\.log$)"
 )
 AUTHORED_FILE = re.compile(
     r"""(?ix) \. (?: pyi? | ipynb | [cm]?[jt]sx? | [ch](?:pp|xx)? | cc | hh | cs | fs | go | rs | java | kts?

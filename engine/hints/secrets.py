@@ -30,7 +30,7 @@ _NAMED = re.compile(
     re.VERBOSE,
 )
 _COLUMN = re.compile(rf"[\w .-]{{0,40}}?{_NAME}")
-_POSITION = re.compile(r"(?:next|page|paging|continuation|sync|idempotency|cancellation|unexpected)[_ -]?$")
+_POSITION = re.compile(r"(?:next|page|paging|continuation|sync|idempotency|cancellation|unexpected|publickey)[_ -]?$")
 _STAND_IN = re.compile(
     r"""(?ix) [*x•.\#_-]+ | \S{0,8}\*{3}.* | [\[<{(%].* | \$[{(].* | (?-i:\$[A-Z_]+) | arn:.*
     | \w+://[^@]* | (?-i:[~.]?(?:/[a-z_.-]+\d?)+)

@@ -9,8 +9,8 @@ from pathlib import Path
 
 from refold.engine import Use, terminal
 from refold.engine.document import Source
-from refold.engine.hints import authored, commands, policy, printed, programs, secrets
-from refold.engine.options import MAX_BYTES
+from refold.engine.hints import commands, origin, programs, secrets
+from refold.engine.options import MAX_BYTES, Origin
 from refold.store.location import is_ours
 from ..settings import Settings
 from . import denied
@@ -115,7 +115,8 @@ def _authored(text: str) -> str | None:
     if secrets.holds_key(text):
         return "a private key"
     # A run's output may mention a credential. A file of data that holds one is there to hold it.
-    if policy.is_dump_of_secrets(text) or (not printed.judge(text) and secrets.find(text)):
+    found = origin.of(text)
+    if origin.is_dump_of_secrets(text) or (found < Origin.PRINTED and secrets.find(text)):
         return "passwords or keys"
     if text.startswith(("#!", "\ufeff#!")):
         return "a script"
@@ -123,7 +124,8 @@ def _authored(text: str) -> str | None:
     if sum(1 for row in rows if _SYSTEM_ROW.fullmatch(row, 0, 300)) > len(rows) / 2:
         return "a system's hosts, accounts, mounts or jobs"
     source = Source(text)
-    what = authored.recognise(source)
-    if not what and authored.shows_no_output(source) and not listing.read(source):
-        what = "text that a person may have written"
-    return None if not what or json.read(source) or diff.read(source) or page.find_snapshot(text) else what
+    if found > Origin.MAYBE_WRITTEN or json.read(source) or diff.read(source) or page.find_snapshot(text):
+        return None
+    if found is Origin.MAYBE_WRITTEN:
+        return None if listing.read(source) else "text that a person may have written"
+    return "source, config or prose"

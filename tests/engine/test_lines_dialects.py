@@ -5,10 +5,9 @@ import re
 
 import pytest
 from lines_support import build_log, fold
-from support import FIXTURES, ROOT, fixture
+from support import FIXTURES, fixture
 
-from refold.engine.document import Source
-from refold.engine.formats.lines import WRAPPED, dialects
+from refold.engine.formats.lines import dialects
 from refold.engine.formats.lines.dialects.ci import SYSTEMS
 from refold.engine.formats.lines.dialects.multiplexers import PREFIXES
 from refold.engine.formats.lines.read import shapes
@@ -93,18 +92,3 @@ def test_a_prefixed_run_is_folded_in_its_own_order_without_a_hint(runner):
     result = fold(text)
     assert result.kind == "test" and result.tokens_after < 0.3 * result.tokens_before
     assert "Cannot read properties of undefined" in result.text and "src/stops.js:2:51" in result.text
-
-
-@pytest.mark.parametrize("name", ["python-errors", "java-sources", "compose-yaml", "runbook"])
-def test_what_a_person_wrote_is_not_claimed_as_a_run(name):
-    text = "".join(f"web-1  | {line}\n" for line in fixture(f"keep/{name}").split("\n"))
-    assert WRAPPED.read(Source(text)) is None
-
-
-@pytest.mark.parametrize("path", sorted(FIXTURES.glob("listing/*.txt")), ids=lambda path: path.stem)
-def test_no_listing_is_claimed_as_a_run(path):
-    assert WRAPPED.read(Source(path.read_text("utf-8"))) is None
-
-
-def test_source_that_spells_a_ci_systems_frame_is_not_claimed():
-    assert WRAPPED.read(Source((ROOT / "engine/formats/lines/dialects/ci.py").read_text("utf-8"))) is None

@@ -30,6 +30,8 @@ def read(source: Source) -> Document | None:
         parsed = parse_any(_COLOUR.sub("", source.text) if is_coloured else source.text, reader)
         if parsed is None or _is_config(source, parsed):
             return None
+        if parsed.is_fenced and source.use is not Use.RUN and not source.exit_code:  # a document quotes it
+            return None
         if embedded.is_likely_in(source.text):
             embedded.unwrap(parsed.root, reader)
     except (Unreadable, RecursionError):

@@ -23,7 +23,7 @@ _NO_SEPARATOR = re.compile(r"(?![,;)\]}])")
 _UNINDENTED = re.compile(r"\n(?=\S)")
 _RECORD_LINES = re.compile(r"\}[ \t]*+\r?\n\{\"")
 _LABEL = re.compile(rf"[\w ()/.'-]{{1,80}}: (?={_OPENING})")  # as in `Response: {`
-_LEADS_INTO_A_LITERAL = ("=", "(", "[", ",", "`", '"""', "'''")
+_LEADS_INTO_A_LITERAL = re.compile(r"""(?:[=(\[,]|(?<!`)`|"{3}|'{3})$""")
 _FENCE = re.compile(r"(?m)^\s{0,8}(?:```|~~~)")
 
 
@@ -51,6 +51,10 @@ class Parsed:
     def stream(self) -> bool:
         return self.documents > 1
 
+    @property
+    def is_fenced(self) -> bool:
+        return any(_FENCE.search(run.text) for run in self.texts)
+
 
 def may_hold_json(text: str) -> bool:
     return _first_opening(terminal.strip_escapes(text[:_HEAD])) is not None
@@ -74,8 +78,8 @@ def parse(text: str, reader: Reader) -> Parsed | None:
 
 
 def _is_quoted_by(texts: list[Text]) -> bool:
-    """Whether the JSON stands in source code or Markdown."""
-    return any(_FENCE.search(run.text) or (not run.after and run.text.endswith(_LEADS_INTO_A_LITERAL)) for run in texts)
+    """Whether the JSON stands in source code."""
+    return any(not run.after and _LEADS_INTO_A_LITERAL.search(run.text[-4:]) for run in texts)
 
 
 def _is_mostly_json(text: str, texts: list[Text]) -> bool:

@@ -7,8 +7,8 @@ from itertools import chain, islice
 
 from refold.engine import view
 from refold.engine.document import Omission, Source, Span, others
-from refold.engine.hints import authored
-from refold.engine.options import Level, gentlest
+from refold.engine.hints import origin
+from refold.engine.options import Level, Origin, gentlest
 from .. import diff, lines
 from ..table.cells import Path, Value
 from ..table.columns import records_of
@@ -186,7 +186,7 @@ class Pruner:
         if count < LOG_LINES:
             return None
         source = Source(text.encode(errors="backslashreplace").decode().replace("\0", "\\0"))
-        if authored.recognise(source) or diff.read(source):
+        if origin.of(source.text) <= Origin.WRITTEN or diff.read(source):
             return None
         # Text that is not known for a log keeps each of its distinct lines.
         level = self.level if signals.is_log(path, text) else gentlest(self.level, "safe")

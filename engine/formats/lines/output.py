@@ -38,7 +38,9 @@ class Output:
     @cached_property
     def kept(self) -> list[int]:
         wanted = self.source.keep
-        return keep.found(wanted, [self.run.printed[at] for at in self.run.origin]) if wanted else []
+        found = keep.found(wanted, [self.run.printed[at] for at in self.run.origin]) if wanted else []
+        exact = set().union(*self.source.exact)
+        return found + [index for index, at in enumerate(self.run.origin) if at in exact] if exact else found
 
     def scored(self, settled: Collection[Finding] = ()) -> units.Units:
         """The units, each with its chance. `settled` findings give none."""
@@ -51,6 +53,9 @@ class Output:
         return Selector(self.run, self.scored(), self.findings, self.kept)
 
     def fold(self, level: Level, budget: int | None) -> Fold:
+        if self.source.is_small and budget is None and level != "lossless":
+            layout = render(safe.only_routine(self.run, self.kept))
+            return layout if layout.omitted else self.fold("lossless", None)
         # A budget comes only when the level's own view is too large, and only the scores say what to cut.
         if level == "aggressive" or budget is not None:
             return within(budget, self.selector.select)

@@ -103,8 +103,12 @@ def _spans(selection: Selection, cuts: list[Omission]) -> Iterator[Span]:
     if run.lines is not run.printed:  # back to the original's order
         order = sorted(range(len(run)), key=run.origin.__getitem__)
         played, hidden = (bytearray(map(each.__getitem__, order)) for each in (played, hidden))
+    original = run.source.text.split("\n") if run.source.exact else []
     for at, index in sorted((run.origin[index], index) for index in selection.shown):
         yield from _between(lines, played, hidden, range(position, at), verbatim) if at > position else ()
+        if any(at in each for each in run.source.exact):
+            yield Span(position := at + 1, at + 1, "shown", (original[at],))
+            continue
         line = lines[at] if verbatim else longlines.bound(lines, at, selection.shown[index], cuts)
         bare, alike = line if verbatim else line.rstrip(), selection.alike.get(index)
         text = [view.counted(bare, alike) if alike else bare]

@@ -33,6 +33,13 @@ def select(run: Run, wanted: list[int]) -> Selection:
     return selection
 
 
+def only_routine(run: Run, wanted: list[int]) -> Selection:
+    """All but the passing tests and the progress."""
+    routine = run.having(Role.PASSED, Role.PROGRESS)
+    shown = set(range(len(run))).difference(routine).union(wanted, [len(run) - 1])
+    return Selection(run, dict.fromkeys(shown, 0), verbatim=True)
+
+
 def _protected(run: Run) -> bytearray:
     spans = [(block.start, block.end) for block in blocks.find(run, "log")]
     spans += run.spans(b"[%b%c]+" % (roles.TROUBLE, Role.VERDICT))

@@ -5,8 +5,9 @@ from collections.abc import Mapping
 
 from refold.engine import Use, tokens, view
 from refold.engine.earlier import gist
-from refold.engine.hints import policy, secrets
+from refold.engine.hints import secrets
 from refold.engine.hints.commands import classify
+from refold.engine.hints.origin import is_dump_of_secrets
 from refold.server.service import Service
 from refold.store.memo import Clearing
 from ..calls import names_secrets
@@ -123,7 +124,7 @@ def must_stay(result: ToolResult, service: Service) -> bool:
         is_secret = secrets.is_secret_file(origin.subject) or names_secrets(origin.call.tool)
     else:
         is_secret = classify(origin.call.command).prints_secrets
-    is_secret = is_secret or policy.is_dump_of_secrets(text) or service.storable(text) != text
+    is_secret = is_secret or is_dump_of_secrets(text) or service.storable(text) != text
     is_read = origin.use in (None, Use.READ, Use.FILE)
     is_instruction = is_read and not origins.written(result.call) and bool(_KEPT_FILE.search(origin.subject))
     is_plan = origin.call.command is None and origins.is_planner(result.call)
