@@ -197,8 +197,9 @@ def _environment_printer(given: list[str], unwrapped: list[str]) -> str | None:
 def _of_files(program: str, files: list[str]) -> Hint:
     use = min(map(use_of_file, files), key=_BY_CARE.index, default=Use.FILE)
     is_log = use is Use.RUN
-    may_be_log = use is Use.FILE and len(files) == 1 and not programs.DATA_FILE.search(files[0])
-    proof = _OF_A_LOG if is_log else _OF_A_FETCH if may_be_log else _OF_NO_RUN
+    proof = _OF_A_LOG if is_log else _OF_NO_RUN
+    if use is Use.FILE and len(files) == 1 and not programs.DATA_FILE.search(files[0]):
+        proof = _OF_A_LOG if programs.LOG_TEXT.search(files[0]) else _OF_A_FETCH
     return Hint(use, "log" if is_log else None, program, proof, is_log, any(map(secrets.is_secret_file, files)))
 
 

@@ -64,7 +64,9 @@ FRAME = re.compile(
     r"""(?mx)^ (?:[^\t\n]{1,200}\t){0,2} \ufeff? (?:\[?\d{4}-[\d:.TZ-]+\]?\ )?
     (?: \#\#\[(?:(?:end)?group|section|error)\] | travis_(?:time|fold): | section_(?:start|end):\d | \[Pipeline\]\ \S
     | Running\ with\ gitlab-runner\ \d | Started\ by\ (?:user|timer|an\ SCM|upstream) | Finished:\ [A-Z]{7,8}\r?$
-    | The\ command\ ".*"\ (?:failed\ and\ )?exited\ with\ \d | Done\.\ Your\ build\ exited )"""
+    | The\ command\ ".*"\ (?:failed\ and\ )?exited\ with\ \d | Done\.\ Your\ build\ exited | ERROR:\ Job\ failed
+    | ~~~\ (?:Running|Preparing)\ | \#!/bin/bash\ -eo\ pipefail | Exited\ with\ code\ | CircleCI\ received\ exit
+    | ERROR:\ script\ returned\ exit\ code | 🚨\ Error:\ The\ command )"""
 )
 # A runner's own first words, and its last.
 OPENING = re.compile(r"=+ test session starts =+$|> \S+@\d\S* \S+| RUN +v\d|running \d+ tests?$|TAP version \d")

@@ -26,7 +26,8 @@ _PROGRAMS: dict[tuple[Use, Kind | None], str] = {
         esbuild rollup vite:build next:build ng:build cargo:build,check,doc go:build,install dotnet:build
         msbuild xcodebuild bazel:build swift:build zig:build mix:compile stack:build cabal:build dune:build
         docker:build,buildx,compose/build podman:build sphinx-build mkdocs:build latexmk pdflatex configure
-        doxygen protoc ocamlfind ghc nim pio:run platformio:run catkin_make scons bitbake buck xcrun:xcodebuild
+        doxygen protoc ocamlfind ghc nim pio:run platformio:run catkin_make scons bitbake buck unity
+        xelatex lualatex pyinstaller makepkg rpmbuild dpkg-buildpackage vue-tsc svelte-check
         terraform:plan,apply,destroy tofu:plan,apply,destroy""",
     (Use.RUN, "lint"): """
         ruff:check mypy pyright basedpyright pylint flake8 bandit pycodestyle eslint oxlint stylelint
@@ -49,7 +50,9 @@ _PROGRAMS: dict[tuple[Use, Kind | None], str] = {
         heroku:logs pm2:logs aws:logs/tail adb:logcat valgrind qemu-system-x qemu-system-i qemu-system-aarch
         uvicorn gunicorn nodemon docker:compose/up docker-compose:up""",
     # These start the project's own program.
-    (Use.UNKNOWN, None): "npm:start go:run cargo:run dotnet:run,watch java:-jar swift:run deno:run,task mix:run",
+    (Use.UNKNOWN, None): """
+        npm:start go:run cargo:run dotnet:run,watch java:-jar swift:run deno:run,task mix:run rails:s
+        mpirun mpiexec torchrun accelerate:launch celery alembic:upgrade vercel""",
     (Use.DIFF, None): "diff git:diff,show,format-patch,range-diff,stash/show gh:pr/diff hg:diff svn:diff",
     (Use.ITEMS, None): """
         grep egrep fgrep zgrep rg ag ack find fd ls dir tree tar unzip zipinfo du df wc ps lsof
@@ -149,6 +152,7 @@ READERS = _names("cat tac zcat head tail less more bat batcat bzcat xzcat zstdca
 PASSES_ON = _names("cat head tail tee less more")
 
 LOG_FILE = re.compile(r"(?i)(?:[._](?:log|out|output|err|tap)|(?:^|[/\\])syslog)(?:[.-]\d[\d-]*)?(?:\.gz)?$")
+LOG_TEXT = re.compile(r"(?i)(?<![a-z])(?:logs?|out|output|errors?|crash|debug)(?![a-z])[^/\\]{0,80}\.txt$")
 LOG_FOLDER = re.compile(r"(?i)(?:^|[/\\])logs?[/\\]")
 # Whatever else its path says, such a file is compared or processed line by line.
 DATA_FILE = re.compile(
