@@ -30,7 +30,8 @@ _OF_A_LIST = Proof(_NONE_SUFFICES, Origin.SURELY_WRITTEN)  # a runner that fails
 _OF_A_FETCH = Proof(Origin.SURELY_PRINTED, Origin.SURELY_PRINTED)  # a file, a URL or another tool may hold anything
 _OF_AN_UNKNOWN = Proof(Origin.SURELY_PRINTED, Origin.MAYBE_WRITTEN)
 _OF_A_LOG = Proof(Origin.PRINTED, Origin.PRINTED)  # only its name says that it is one
-_OF_A_PROGRAM = Proof(Origin.MAYBE_PRINTED, Origin.WRITTEN)  # the project's own, which may also print an answer
+_OF_A_SCRIPT = Proof(Origin.MAYBE_PRINTED, Origin.WRITTEN)  # its name suggests a run
+_OF_A_PROGRAM = Proof(Origin.UNMARKED, Origin.WRITTEN)  # the project's own, which may also print source
 _OF_A_RUN = Proof(Origin.WRITTEN, Origin.SURELY_WRITTEN)
 
 
@@ -198,7 +199,8 @@ def _of_files(program: str, files: list[str]) -> Hint:
     use = min(map(use_of_file, files), key=_BY_CARE.index, default=Use.FILE)
     is_log = use is Use.RUN
     proof = _OF_A_LOG if is_log else _OF_NO_RUN
-    if use is Use.FILE and len(files) == 1 and not programs.DATA_FILE.search(files[0]):
+    is_one_file = len(files) == 1 and not re.search(r"[*?{$][^/]*$", files[0])
+    if use is Use.FILE and is_one_file and not programs.DATA_FILE.search(files[0]):
         proof = _OF_A_LOG if programs.LOG_TEXT.search(files[0]) else _OF_A_FETCH
     return Hint(use, "log" if is_log else None, program, proof, is_log, any(map(secrets.is_secret_file, files)))
 
@@ -257,7 +259,7 @@ def _of_unknown(program: str, plain: list[str]) -> Hint:
     runs = any(map(programs.RUNNING_WORD.search, names)) and not any(map(programs.MANUAL_TASK.match, names))
     if program == "git" or f"{program} {first}" in programs.ENTERS or program in programs.ENTERS:
         runs = False  # the words are a branch's, or another command's
-    return Hint(name=program, proof=_OF_A_PROGRAM if runs else _OF_AN_UNKNOWN)
+    return Hint(name=program, proof=_OF_A_SCRIPT if runs else _OF_AN_UNKNOWN)
 
 
 def _unwrapped(words: list[str]) -> tuple[list[str], str]:

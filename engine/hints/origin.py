@@ -55,6 +55,11 @@ def is_printed_line(line: str) -> bool:
     return _form_of(line) in ("sure", "likely") or printed.VERDICT.match(line) is not None
 
 
+def holds_a_result(sample: str) -> bool:
+    """Whether any line is a test's result, a crash or a runner's verdict."""
+    return bool(printed.RESULT.search(sample) or printed.VERDICT.search(sample))
+
+
 def is_dump_of_secrets(text: str) -> bool:
     """A log with a credential on every line is still a log."""
     return secrets.is_dump("\n".join(_windows(text))) and of(text) < Origin.PRINTED
@@ -114,7 +119,7 @@ def _in_doubt(forms: Counter[str], variety: float, start: str) -> Origin:
         return Origin.WRITTEN
     if output <= 0.02 * lines and written >= 0.5 * lines:
         return Origin.WRITTEN
-    if forms["narration"] >= 0.2 * lines or output > 0.05 * written:
+    if forms["narration"] >= 0.2 * lines or output > 0.05 * written or forms["sure"] + forms["likely"] >= 5:
         return Origin.MAYBE_PRINTED
     return Origin.MAYBE_WRITTEN if written >= 0.1 * lines or variety > 0.6 else Origin.UNMARKED
 

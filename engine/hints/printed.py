@@ -24,20 +24,24 @@ SURE = rf"""
     | \s*(?: [✓✔✗✘✕√]\ | (?:not\ )?ok\ \d+\ | ---\ (?:PASS|FAIL|SKIP): | ===\ RUN\ | \[\ +(?:OK|RUN|FAILED)\ +\] )
     | \[\ RUN\ | \s*(?:PASS|FAIL|ok)\s+\S*[/.] | \S+\.py\ [.FEsxX]+\ *(?:\[|$) | [.FEsxX]+\ +\[\ *\d+%\]
     | (?:test|\S+::)\S*\ .*(?:\.\.\.\ (?:ok|FAIL\w*|ERROR)|(?<=\ )(?:PASSED|FAILED|SKIPPED)\b.*)$
-    | \S+:\d+:\S+:(?:PASS|FAIL)\b
+    | \S+:\d+:\S+:(?:PASS|FAIL)\b | \ +(?:PASS|FAIL)\ \[\ *[\d.]+s\] | \d\d:\d\d\ \+\d+[\ ~\d-]*:\s
+    | go:\ downloading\ \S | \s*\#\d+\ +0x[0-9a-f]+\ in\ \S
+    | [^"'\#]{{1,200}}?(?:\)\ ?:|:\d+\ -)\ (?:fatal\ )?(?:error|warning)(?:\ [A-Z]+\d+)?\ ?:
     | {_FILE}(?::\d+){{1,2}}:\ (?:error|warning|note|[A-Z]+\d+)\b | {_FILE}\(\d+,\d+\):\ (?:error|warning)
     | \[\ *\d+(?:%|/\d+)\]\ [A-Z][a-z]+ | \ +(?:Compiling|Downloaded|Checking)\ \S+\ v\d | (?:Get|Hit):\d+\ \w+:
     | (?:Collecting|\ *Downloading|\ *Using\ cached|Unpacking|Setting\ up|Requirement\ already\ satisfied:)\ \S*[\d=<>-]
     | npm\ (?:http|warn|WARN|ERR!|error|info|verbose)\ | \#\d+\ (?:\d+\.\d+\ |DONE\ |CACHED|\[)
+    | \ +File\ ".*",\ line\ \d+,\ in\ \S
+    | (?:[^"]{{0,60}}"|\ ?)(?:GET|POST|PUT|DELETE)\ /\S*\ (?:HTTP/[\d.]+"\ )?[1-5]\d\d\ .*\d
     | --\ (?:Installing:|Up-to-date:|Performing\ Test|Looking\ for|Detecting\ C)"""
 
 # These are usual in a log, though other text has them too.
 LIKELY = rf"""
       \[?(?:[\w/.-]+,?[\ T]+){{0,4}}{_CLOCK}[\w.,:+-]*\]?\ +.*{_LETTER}{{2}} | \[?1\d{{9}}[\d.]*\]?\ .*[a-z]{{3}}
     | (?=.*[a-z]{{3}})\[?[A-Za-z].*\ \(?(?:\w+=)?\d[\d.]*\ ?(?:ms|µs|s)\)?(?:\ |$) | \s+at\ \S.*:\d+\)?$
-    | \ +File\ ".*",\ line\ \d | Traceback\ \( | [\w.]*[a-z](?:Error|Exception):\ \S
+    | \ +File\ ".*",\ line\ \d | Traceback\ \( | \ +~*\^+~*$ | \[[-=]{{10}}\]\  | [\w.]*[a-z](?:Error|Exception):\ \S
     | \s*(?i:error|warning)(?:\[\w+\])?:\ \S | \s+-->\ \S+:\d | \s+\d+:\d+\s+(?:error|warning)\ | E\ {{3}}
-    | {_FILE}:\d+(?::\d+)?:\ \S | \[[A-Z][A-Za-z.]{{2,30}}\]\ [A-Z][a-z]
+    | {_FILE}:\d+(?::\d+)?:(?:\ \S|\(\.text) | \[[A-Z][A-Za-z.]{{2,30}}\]\ [A-Z][a-z]
     | [\w./-]+:\ .*(?:not\ permitted|[Pp]ermission\ denied|No\ such\ file\ or\ directory|not\ found|refused)$
     | g?make(?:\[\d+\])?:\ | (?:/\S+/)?(?:gcc|g\+\+|cc|c\+\+|clang\S*|libtool:)\ .*\ -[co]\s
     | checking\ .*\.\.\.\ \S | \ \ (?:CC|CXX|LD|AR)\ +\S+$ | >\ Task\ : | \s*\d*\ +\|\ +[\^~] | In\ \S+\ line\ \d+:$
@@ -74,7 +78,7 @@ VERDICT = re.compile(
     r"""(?mx)^(?: =*\ ?\d+\ (?:passed|failed|errors?)\b.*\ in\ [\d.]+s | Ran\ \d+\ tests?\ (?:in|across)\ \d
     | test\ result:\ \w+\.\ \d
     | \ *Tests?(?:\ Suites|\ Files)?:?\ +\d+\ (?:passed|failed) | \ +\d+\ (?:passing\ \(|failing$)
-    | \d+\ (?:examples|runs),\ \d
+    | \d+\ (?:examples|runs|tests),\ \d | Build\ (?:FAILED|succeeded)\.$ | \d+\ issues?\ found\.\ \(ran
     | (?:\[\w+\]\ )?(?:BUILD\ (?:SUCCESS|FAIL)|Tests\ run:\ \d) | Found\ \d+\ errors?\b | ✖\ \d+\ problems?
     | [\#ℹ]\ fail\ \d
     | (?:FAIL|ok\ )\t\S+\t | g?make(?:\[\d+\])?:\ \*\*\*\ | error:\ could\ not\ compile
@@ -82,6 +86,11 @@ VERDICT = re.compile(
     | added\ \d+\ packages | \d+%\ tests\ passed | Result:\ (?:PASS|FAIL)$
     | (?:Tests:\ \d+,\ Assertions|OK\ \(\d+\ tests)
     | (?:Apply|Destroy)\ complete!\ Resources:\ \d | Plan:\ \d+\ to\ (?:add|import) )"""
+)
+# One of these rules out a listing, wherever it stands.
+RESULT = re.compile(
+    r"""(?mx)^ (?: (?:PASS|FAIL|FAILED|ok|not\ ok)\s | ={3,}\ .*\ ={3,}$ | Traceback\ \(
+    | [\w%:,\ ]{0,60}?\b(?:Failures|[Ee]rrors(?:\ found)?):\ \d+(?:,|$) )"""
 )
 # How the browser servers head a console's messages.
 CONSOLE = re.compile(r"(?m)^(?:Total messages: \d+ \(Errors: \d|## Console messages$)")

@@ -84,6 +84,7 @@ TASKS: list[tuple[re.Pattern[str], Kind]] = [
     (re.compile(r"(?<![a-z])(?:tests?|spec|e2e|verify|jest|vitest|mocha)(?![a-z])"), "test"),
     (re.compile(r"lint|(?<![a-z])(?:typecheck|type-check)(?![a-z])"), "lint"),
     (re.compile(r"(?<![a-z])(?:build|compile|tsc)(?![a-z])"), "build"),
+    (re.compile(r"^(?:dev|serve)(?:$|:)"), "log"),
 ]
 # With one of these, a runner prints a list rather than a run.
 LISTING_FLAGS = _names("--collect-only --co --list -list --listTests --list-tests --listFiles --dry-run --show-only")
@@ -152,13 +153,14 @@ READERS = _names("cat tac zcat head tail less more bat batcat bzcat xzcat zstdca
 PASSES_ON = _names("cat head tail tee less more")
 
 LOG_FILE = re.compile(r"(?i)(?:[._](?:log|out|output|err|tap)|(?:^|[/\\])syslog)(?:[.-]\d[\d-]*)?(?:\.gz)?$")
-LOG_TEXT = re.compile(r"(?i)(?<![a-z])(?:logs?|out|output|errors?|crash|debug)(?![a-z])[^/\\]{0,80}\.txt$")
+LOG_TEXT = re.compile(r"(?i)(?:logs?|(?<![a-z])(?:out|output|errors?|crash|debug))(?![a-z])[^/\\]{0,80}\.txt$")
 LOG_FOLDER = re.compile(r"(?i)(?:^|[/\\])logs?[/\\]")
 # Whatever else its path says, such a file is compared or processed line by line.
 DATA_FILE = re.compile(
     r"(?i)\.(?:[ct]sv|json|dat|snap|golden|patch|diff|stdout|stderr|expect(?:ed)?|exp|ref|good|want|result)$"
     r"|(?:^|[/\\._-])(?:expected|golden|fixtures?|testdata|_*snapshots?_*|baselines?|approved)[/\\._-]"
     r"|(?:^|[/\\])_*(?:tests?|spec|testing|samples?|examples?)_*[/\\](?!.*\.log$)"
+    r"|(?:^|[/\\])tests?[/\\](?:data|files|resources|inputs?)[/\\]"
 )
 AUTHORED_FILE = re.compile(
     r"""(?ix) \. (?: pyi? | ipynb | [cm]?[jt]sx? | [ch](?:pp|xx)? | cc | hh | cs | fs | go | rs | java | kts?

@@ -18,7 +18,7 @@ LOG = "\n".join(service_log(300)) + "\n"
         (LOG, {"protect": True}, "protected"),
         (LOG, {"level": "none"}, "protected"),
         (LOG, {"command": "cat src/app.py", "budget": 100}, "code"),
-        (LOG, {"command": "cat notes.txt", "asked": False}, "code"),
+        (LOG, {"command": "cat expected.txt", "asked": False}, "code"),
         (LOG.encode("utf-16").decode("latin-1"), {}, "binary"),
         (LOG + "\ud800", {}, "binary"),
         (LOG, {"level": "lossless"}, "no-gain"),

@@ -73,7 +73,7 @@ def test_the_same_failure_is_shown_once_with_the_tests_it_hit():
 def test_look_alike_errors_list_their_places_and_show_the_odd_one():
     lines = [f"src/{word}.ts({n},5): error TS2339: Property 'userId' does not exist." for word in WORDS for n in (4, 9)]
     lines.insert(15, "src/parcel.ts(77,5): error TS2339: Property 'userID' does not exist.")
-    shown = fold(lines, command="tsc").text
+    shown = fold(lines, command="tsc", level="aggressive").text
     assert shown.count("'userId'") == 1 and lines[15] in shown
     assert "21 more like this in src/: order.ts:9; invoice.ts:4, 9;" in shown
 
@@ -85,7 +85,7 @@ def test_positions_under_a_file_heading_keep_their_file():
         for line in (f"lib/{word}.js", *(f"  {n}:3  error  Unexpected var  no-var" for n in (2, 8, 11)))
     ]
     lines.insert(10, "  5:1  error  'totl' is not defined  no-undef")
-    shown = fold(lines, command="eslint .").text
+    shown = fold(lines, command="eslint .", level="aggressive").text
     assert shown.index("\nlib/refund.js\n") < shown.index("'totl'") and "tariff.js:2, 8, 11" in shown
 
 

@@ -289,7 +289,7 @@ def test_a_flood_under_an_alarm_is_not_its_message():
 def test_a_listed_warning_is_not_shown_again():
     pairs = [(f"Collecting {word}", f"WARNING: Location 'file:///mirror/{word}/' is ignored") for word in WORDS * 3]
     lines = [*(line for pair in pairs for line in pair), "Successfully installed order-1.0"]
-    shown = fold(lines, command="pip install -r all.txt", exit_code=0).text
+    shown = fold(lines, command="pip install -r all.txt", exit_code=0, level="aggressive").text
     assert shown.count("WARNING") == 1 and "/mirror/tariff/" in shown and shown.count("Collecting") <= 1
 
 
@@ -409,7 +409,7 @@ def test_a_prefix_is_found_among_many_tasks():
     steps = ["cache miss", "", "> tsc --noEmit", "", "checked 4 files", "done"]
     lines = [f"@shop/{name}:check: {step}".strip() for name in PAIRS for step in steps]
     lines[303:303] = ["@shop/cart_cart:check: src/a.ts(3,24): error TS2353: no such property"]
-    shown = fold(lines, command="turbo run check", exit_code=2).text
+    shown = fold(lines, command="turbo run check", exit_code=2, level="aggressive").text
     assert "cart_cart:check: src/a.ts(3,24)" in shown and not re.search(r"(?m):check:(?: \[\+.*)?$", shown)
 
 
@@ -436,7 +436,9 @@ def test_the_ends_of_tasks_that_passed_are_not_shown_for_being_ends():
         return [f"@shop/{name}:build: {line}" for line in (*(f"step {n} of 9" for n in range(9)), last)]
 
     passing = [line for name in WORDS[:6] for line in task(name, "all done here")]
-    shown = fold([*passing, *task("api", "error: no rule to make all")], command="turbo build", exit_code=1).text
+    shown = fold(
+        [*passing, *task("api", "error: no rule to make all")], command="turbo build", exit_code=1, level="aggressive"
+    ).text
     assert "no rule to make all" in shown and shown.count("all done here") <= 2
 
 

@@ -36,7 +36,7 @@ def test_the_pipeline_omits_nothing(name, store):
         assert not result.omitted and result.reason != "error"
 
 
-MOSTLY_LISTS = {"install/gem-native-extension", "install/rsync-deploy", "install/yarn-tree"}
+MOSTLY_LISTS = {"install/rsync-deploy", "install/yarn-tree"}
 
 
 @pytest.mark.parametrize("name", [n for f in ("test", "build", "lint", "install", "log", "ci") for n in captures(f)])

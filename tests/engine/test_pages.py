@@ -268,5 +268,7 @@ def test_a_bare_snapshot_may_have_a_mark_and_padded_lines(name):
 
 def test_a_marked_document_is_found_after_its_headers():
     headers = "HTTP/1.1 200 OK\r\nServer: Kestrel\r\n\r\n"
-    plain, marked = (check_fold(headers + mark + FORM, Memory(), command=CURL) for mark in ("", "\ufeff"))
+    plain, marked = (
+        check_fold(headers + mark + FORM, Memory(), command=CURL, level="aggressive") for mark in ("", "\ufeff")
+    )
     assert marked.kind == "page" and marked.text.split("\n")[1:] == plain.text.split("\n")[1:]

@@ -54,7 +54,7 @@ def test_a_file_loses_no_line_from_an_unknown_command_or_another_tool(name):
             "cat src/log/a.csv",
             "jq . locales/en.json",
             "cat en.json | jq .",
-            "cat notes.txt",
+            "cat tests/notes.txt",
         ),
         *("pg_dump shop", "crontab -l", "pytest --fixtures", "gcc --help=warnings", "gcc -E a.c", "make help"),
         *("eslint --print-config a.js", "cat a.py missing.py"),

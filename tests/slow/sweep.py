@@ -24,15 +24,20 @@ from refold.server.ways.calls import Call, terms_of
 
 FOLDERS = ["/usr/share", "/usr/include", "/usr/lib", "/usr/local/lib", sysconfig.get_path("purelib")]
 SMALLEST, LARGEST = 1_200, 28_000  # bytes: large enough to fold, and small enough for every client to deliver
-SKIPPED = re.compile(r"(?i)\.(?:log|out|err|tap|pem|key|crt|pyc|gz|mo|png|so)$|secret|credential")
+SKIPPED = re.compile(r"(?i)\.(?:pem|key|crt|pyc|gz|mo|png|so)$|secret|credential")
 EXACT = {
     "cat, own name": lambda name: Call(f"cat src/{name}"),
     "cat notes.txt": lambda name: Call("cat notes.txt"),
     "cat a.out": lambda name: Call("cat tests/a.out"),
     "tail a.log": lambda name: Call("tail -n 900 build.log", exit_code=0),
     "cat in a log folder": lambda name: Call(f"cat src/log/{name}"),
+    "cat output.txt": lambda name: Call("cat output.txt"),
     "failing cat": lambda name: Call("cat a.out missing.out", exit_code=1),
 }
+# A file that holds a run's output is told from a log by its name alone.
+GOLDEN = re.compile(r"(?i)\.(?:log|out|err|tap)$")
+RUN = "".join(f"tests/test_cart.py::test_total_{n} PASSED [{n // 2:3}%]\n" for n in range(200))
+RUN = f"===== test session starts =====\n{RUN}===== 200 passed in 1.20s =====\n"
 WHOLE = {
     "unknown command": lambda name: Call("./show", exit_code=0),
     "unknown command, no exit code": lambda name: Call("python show.py"),
@@ -58,6 +63,25 @@ def texts(folders, seed):
             continue
 
 
+def fold(text, call):
+    return pipeline.fold(text, Memory(), terms_of(call, text, Options()).options)
+
+
+def harming_routes(path, text):
+    if fold(text, Call(f"cat tests/data/{path.name}")).text != text:
+        yield "cat as test data"
+    if GOLDEN.search(path.name):
+        return
+    for route, call in (EXACT | WHOLE).items():
+        result = fold(text, call(path.name))
+        if result.omitted or (route in EXACT and result.text != text):
+            yield route
+    if text not in fold(text + RUN, Call("cat src/a.py; pytest -v", exit_code=0)).text:
+        yield "cat before a run"
+    if text not in fold(RUN + text, Call("pytest -v; cat src/a.py", exit_code=0)).text:
+        yield "cat after a run"
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folders", nargs="*", default=FOLDERS)
@@ -67,16 +91,12 @@ def main():
     harmed, kinds = Counter(), Counter()
     for _, (path, text) in zip(range(args.files), texts(args.folders, args.seed), strict=False):
         kinds[path.suffix] += 1
-        routes = []
-        for route, call in (EXACT | WHOLE).items():
-            result = pipeline.fold(text, Memory(), terms_of(call(path.name), text, Options()).options)
-            if result.omitted or (route in EXACT and result.text != text):
-                routes.append(route)
+        routes = list(harming_routes(path, text))
         harmed.update(routes)
         if routes:
             print(f"{path}: {'; '.join(routes)}")
     print(f"{kinds.total()} files with {len(kinds)} extensions")
-    for route in EXACT | WHOLE:
+    for route in [*EXACT, *WHOLE, "cat as test data", "cat before a run", "cat after a run"]:
         print(f"{harmed[route]:6} harmed by {route}")
     return 1 if harmed else 0
 

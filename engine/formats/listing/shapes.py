@@ -3,6 +3,7 @@
 import re
 from enum import Enum, auto
 
+from refold.engine.hints import origin
 from . import columns, prefix, records
 
 SAMPLE = 3000  # characters
@@ -42,11 +43,6 @@ _GRAPH = re.compile(r"\* +commit [0-9a-f]{7}")
 _GIT_STATUS = re.compile(r"On branch \S+\n|HEAD detached |(?:interactive )?rebase in progress")
 # A hit's text starts with the source's own indentation, or none; a diagnostic's with one space.
 _DIAGNOSTIC = re.compile(r"(?![^:]*-\d+-)[^:]+(?::\\[^:]+)?(?::\d+){0,3}(?::(?: [^\s*]|[A-Z]+\d+ )| [A-Z]+\d+)")
-_RUN = re.compile(
-    r"""(?mx)^ (?: (?:PASS|FAIL|FAILED|ok|not\ ok)\s | ={3,}\ .*\ ={3,}$ | Tests?(?:\ Suites|\ Files)?:?\s+\d
-    | Ran\ \d+\ test | test\ result: | [ \t]*\d+\ (?:passed|passing|failed|failing)\b | Traceback\ \(
-    | [\w%:,\ ]{0,60}?\b(?:Failures|[Ee]rrors(?:\ found)?):\ \d+(?:,|$) )"""
-)
 _TIMED = re.compile(r"\d{9}|.{0,40}\d:\d\d:\d\d")
 _LOG = re.compile(
     r"(?:[^\t]++\t){0,2}\W?(?:\d{4}-?\d\d-?\d\d[T -]\d+:\d\d|\d{9})|.{0,80}\b(?:INFO|DEBUG|WARN|WARNING|ERROR)\b"
@@ -57,7 +53,7 @@ def of(head: str, tail: str, *, is_expected: bool) -> Shape | None:
     """With `is_expected`, the command has ruled out a run or a log."""
     if _HISTORY.search(head, 0, 400) and (is_expected or head.startswith("commit ")):
         return Shape.HISTORY
-    if not is_expected and (_RUN.search(head) or _RUN.search(tail)):
+    if not is_expected and origin.holds_a_result(f"{head}\n{tail}"):
         return None
     if _GIT_STATUS.match(head):
         return Shape.PATHS
