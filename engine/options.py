@@ -11,6 +11,7 @@ Level = Literal["auto", "none", "lossless", "safe", "aggressive"]
 LEVELS: tuple[Level, ...] = get_args(Level)
 Kind = Literal["test", "build", "lint", "install", "log", "ci", "json", "diff", "listing", "page"]
 KINDS: tuple[Kind, ...] = get_args(Kind)
+Reason = Literal["short", "protected", "already", "code", "binary", "secret", "too-large", "no-gain", "error"]
 
 MAX_BYTES = 64 << 20
 MAX_LINES = 5_000_000  # each costs time and memory, however short

@@ -9,7 +9,7 @@ from . import budget, terminal, tokens, view
 from .budget import Written
 from .document import Document, Fold, Originals, Reverted
 from .earlier import again
-from .gates import Gate
+from .hints.gates import Gate
 from .options import Earlier, Kind, Level, Options
 from .plan import Plan, make_plan
 from .result import Result

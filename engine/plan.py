@@ -2,12 +2,12 @@
 
 from dataclasses import dataclass, replace
 
-from . import gates, terminal, tokens
+from . import terminal, tokens
 from .document import Bid, Document, Originals, Source
 from .earlier.again import Verbatim
-from .gates import Gate
-from .hints import commands, compound, origin, programs, secrets
+from .hints import commands, compound, gates, origin, programs, secrets
 from .hints.commands import Hint
+from .hints.gates import Gate
 from .options import Level, Options, Origin, Use, gentlest
 
 _SMALL = 1000  # tokens; under this, one more turn costs more than any fold saves

@@ -3,16 +3,14 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING
 
 from . import tokens
 from .document import Omission
-from .options import Level
+from .options import Level, Reason
 
 if TYPE_CHECKING:
     from .ranges import Ranges
-
-Reason = Literal["short", "protected", "already", "code", "binary", "secret", "too-large", "no-gain", "error"]
 
 
 @dataclass(frozen=True)

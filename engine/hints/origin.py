@@ -87,24 +87,30 @@ def _judge(*windows: str) -> Origin:
     lines = [line for part in parts for line in part.split("\n") if line.strip()]
     if not lines:
         return Origin.UNMARKED
-    if forms["fence"] < 2:  # a document may quote a run
-        is_declared = DECLARATION.match(lines[0]) is not None
-        if printed.CONSOLE.search(parts[0], 0, 400) or (not is_declared and _is_signed(windows, parts[-1])):
-            return Origin.SURELY_PRINTED
-        sure, likely = forms["sure"], forms["likely"]
-        if sure >= 0.6 * len(lines) or (sure >= 0.3 * len(lines) and sure + likely >= 0.7 * len(lines)):
-            return Origin.SURELY_PRINTED
-        drawn = sum(len(_DRAWN.findall(each)) for each in windows) if sure or likely else 0
-        declarations = sum(1 for line in lines if DECLARATION.match(line))
-        if 2 * sure + likely + 4 * drawn >= max(0.2 * len(lines), 8 * declarations, 3):
-            return Origin.PRINTED
+    if forms["fence"] >= 2:  # a document may quote a run
+        return _in_doubt(forms, variety, parts[0])
+    if _is_framed(windows, lines[0]) or printed.CONSOLE.search(parts[0], 0, 400):
+        return Origin.SURELY_PRINTED
+    sure, likely = forms["sure"], forms["likely"]
+    has_verdict = printed.VERDICT.search(parts[-1][-_LAST_WORDS:]) and not DECLARATION.match(lines[0])
+    if has_verdict or sure >= 0.6 * len(lines) or (sure >= 0.3 * len(lines) and sure + likely >= 0.7 * len(lines)):
+        # A person may have pasted the run into notes or source.
+        is_introduced = _form_of(lines[0]) == "prose" and lines[0].rstrip().endswith((".", ":"))
+        is_outweighed = forms["source"] + forms["config"] + forms["prose"] >= 0.7 * len(lines)
+        return Origin.PRINTED if is_introduced or is_outweighed else Origin.SURELY_PRINTED
+    drawn = sum(len(_DRAWN.findall(each)) for each in windows) if sure or likely else 0
+    declarations = sum(1 for line in lines if DECLARATION.match(line))
+    if 2 * sure + likely + 4 * drawn >= max(0.2 * len(lines), 8 * declarations, 3):
+        return Origin.PRINTED
     return _in_doubt(forms, variety, parts[0])
 
 
-def _is_signed(windows: tuple[str, ...], end: str) -> bool:
-    """Whether it ends in a runner's verdict, or has a CI system's frame."""
-    frames = printed.FRAME.findall(terminal.strip_escapes("\n".join(windows)).replace("\r", "\n"))
-    return len(frames) >= 2 or printed.VERDICT.search(end[-_LAST_WORDS:]) is not None
+def _is_framed(windows: tuple[str, ...], first_line: str) -> bool:
+    """Whether a CI system's own words open the text, or stand in it twice."""
+    sample = terminal.strip_escapes("\n".join(windows)).replace("\r", "\n").lstrip("\n")
+    if printed.FRAME.match(sample):
+        return True
+    return len(printed.FRAME.findall(sample)) >= 2 and not DECLARATION.match(first_line)
 
 
 def _in_doubt(forms: Counter[str], variety: float, start: str) -> Origin:

@@ -60,16 +60,14 @@ POSSIBLE = rf"""
 NARRATION = r"\s*(?:\[[\d\s/%]+\]\s)?[A-Za-z][a-z]{2,}ing\s\S+(?:\s\S+){0,5}$"
 
 # How a runner of several tasks marks each one's lines.
-PREFIX = re.compile(
-    r"(?m)^(?:[a-z@][\w@/.-]*+ +\||\[\d\]|[a-z@][\w@/-]*+[: ](?:build|test|lint|dev)[\w:-]*(?<=:))(?: |$)"
-)
+PREFIX = re.compile(r"(?m)^(?:[a-z@][\w@/.-]*+ +\||\[\d\]|[a-z@][\w@/-]*+:[a-z][\w:-]*(?<=:))(?: |$)")
 # What a CI system writes around a job's own output.
 FRAME = re.compile(
     r"""(?mx)^ (?:[^\t\n]{1,200}\t){0,2} \ufeff? (?:\[?\d{4}-[\d:.TZ-]+\]?\ )?
     (?: \#\#\[(?:(?:end)?group|section|error)\] | travis_(?:time|fold): | section_(?:start|end):\d | \[Pipeline\]\ \S
     | Running\ with\ gitlab-runner\ \d | Started\ by\ (?:user|timer|an\ SCM|upstream) | Finished:\ [A-Z]{7,8}\r?$
     | The\ command\ ".*"\ (?:failed\ and\ )?exited\ with\ \d | Done\.\ Your\ build\ exited | ERROR:\ Job\ failed
-    | ~~~\ (?:Running|Preparing)\ | \#!/bin/bash\ -eo\ pipefail | Exited\ with\ code\ | CircleCI\ received\ exit
+    | \x1b?_?bk;t=\d | ~~~\ (?:Running|Preparing)\ | \#!/bin/bash\ -eo\ pipefail | Exited\ with\ code\ | CircleCI\ received\ exit
     | ERROR:\ script\ returned\ exit\ code | 🚨\ Error:\ The\ command )"""
 )
 # A runner's own first words, and its last.

@@ -4,7 +4,8 @@ import pytest
 from lines_support import fold, service_log
 from support import ROOT, fixture
 
-from refold.engine import compress, gates, tokens, view
+from refold.engine import compress, tokens, view
+from refold.engine.hints import gates
 
 LOG = "\n".join(service_log(300)) + "\n"
 

@@ -31,7 +31,7 @@ def test_the_plain_loop(tmp_path, monkeypatch):
     check_agent(["A plain SDK loop"], tmp_path, monkeypatch)
 
 
-@pytest.mark.parametrize("command", ["cat app.py", "sed -n 1,300p notes.txt", "refold expand c_1234abcd5678"])
+@pytest.mark.parametrize("command", ["cat app.py", "sed -n 1,300p expected.txt", "refold expand c_1234abcd5678"])
 def test_the_frameworks_tool_leaves_reads_and_expansions_exact(command):
     names = run_recipe("Tools for a framework")
     names["run"] = lambda *_, **__: subprocess.CompletedProcess(command, 0, OUTPUT)

@@ -69,6 +69,11 @@ def test_a_log_stays_whole_as_test_data_or_as_an_answer(command):
     assert not unasked(LOG, command).omitted
 
 
+def test_notes_with_a_run_pasted_into_them_stay_exact():
+    notes = f"This is what the suite printed on the day that the bug was found:\n{PYTEST}"
+    assert unasked(notes, "cat notes.txt").text == notes
+
+
 def test_records_that_were_fetched_are_not_a_log():
     records = text_of(json.dumps({"level": "info", "msg": f"served {n}"}) for n in range(400))
     assert not unasked(records, "gh api repos/a/b/events").omitted

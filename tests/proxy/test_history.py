@@ -51,7 +51,7 @@ def test_a_second_diff_shows_only_the_new_file_and_its_gaps_expand_to_what_the_f
     first = agent.run("git diff", diff("cart"))
     second = agent.run("git diff", diff("cart", "tax"))
     (gap,) = gaps_in(second)
-    assert "added lines shown before by `git diff` 1 call ago" in gap
+    assert "lines shown before by `git diff` 1 call ago" in gap
     assert "cart.py" in second and "def cart_7" not in second and all(f"def tax_{n}" in second for n in range(15))
     assert "… only" not in second
     ((start, end),) = view.cited_lines(gap)

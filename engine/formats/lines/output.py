@@ -55,7 +55,7 @@ class Output:
     def fold(self, level: Level, budget: int | None) -> Fold:
         if self.source.is_small and budget is None and level != "lossless":
             layout = render(safe.only_routine(self.run, self.kept))
-            return layout if layout.omitted else self.fold("lossless", None)
+            return layout if layout.omitted or level == "safe" else self.fold("lossless", None)
         # A budget comes only when the level's own view is too large, and only the scores say what to cut.
         if level == "aggressive" or budget is not None:
             return within(budget, self.selector.select)

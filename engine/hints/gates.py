@@ -3,10 +3,9 @@
 import re
 from typing import SupportsInt
 
-from . import terminal, tokens, view
-from .hints import origin
-from .options import MAX_BYTES, MAX_LINES, Options
-from .result import Reason
+from .. import terminal, tokens, view
+from ..options import MAX_BYTES, MAX_LINES, Options, Reason
+from . import origin
 
 _SAMPLE = 1 << 16  # characters, of the start and of the end
 _HOLE = re.compile("\n\0+")
