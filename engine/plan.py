@@ -97,6 +97,8 @@ def _why_a_run(hint: Hint, text: str, options: Options) -> str:
         needed = Origin.WRITTEN
     if needed == min(Origin):
         return "the command is a run that failed"
+    if needed == Origin.WRITTEN and origin.ends_like_a_run(text):
+        return "the command failed" if options.exit_code else "the command is a run"
     if needed > max(Origin) or (found := origin.of(text)) < needed:
         return ""
     if found >= Origin.PRINTED:

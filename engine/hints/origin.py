@@ -50,6 +50,12 @@ def of(text: str) -> Origin:
     return _judge(*_windows(text))
 
 
+def ends_like_a_run(text: str) -> bool:
+    """A quick way to know that not all of it is a person's."""
+    last = terminal.resolve(text[-_LAST_WORDS:]).split("\n")[1:]
+    return any(map(is_printed_line, reversed(last)))
+
+
 def is_printed_line(line: str) -> bool:
     """Whether a line, taken alone, is a run's."""
     return _form_of(line) in ("sure", "likely") or printed.VERDICT.match(line) is not None

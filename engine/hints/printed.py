@@ -67,7 +67,8 @@ FRAME = re.compile(
     (?: \#\#\[(?:(?:end)?group|section|error)\] | travis_(?:time|fold): | section_(?:start|end):\d | \[Pipeline\]\ \S
     | Running\ with\ gitlab-runner\ \d | Started\ by\ (?:user|timer|an\ SCM|upstream) | Finished:\ [A-Z]{7,8}\r?$
     | The\ command\ ".*"\ (?:failed\ and\ )?exited\ with\ \d | Done\.\ Your\ build\ exited | ERROR:\ Job\ failed
-    | \x1b?_?bk;t=\d | ~~~\ (?:Running|Preparing)\ | \#!/bin/bash\ -eo\ pipefail | Exited\ with\ code\ | CircleCI\ received\ exit
+    | \x1b?_?bk;t=\d | ~~~\ (?:Running|Preparing)\b
+    | \#!/bin/bash\ -eo\ pipefail | Exited\ with\ code\ | CircleCI\ received\ exit
     | ERROR:\ script\ returned\ exit\ code | 🚨\ Error:\ The\ command )"""
 )
 # A runner's own first words, and its last.
