@@ -8,7 +8,8 @@ from functools import cached_property
 
 from refold.engine import tokens, view
 from refold.engine.budget import cost
-from refold.engine.document import Authored, Bid, Document, Fold, Format, Reverted, Source
+from refold.engine.document import Bid, Document, Fold, Format, Reverted, Source
+from refold.engine.hints.gates import Gate
 from refold.engine.options import Kind, Level, Use, memory_for
 from ..unparsed import Unparsed
 from . import cutting, headers, render
@@ -95,7 +96,7 @@ def _places(stretches: list[render.Stretch]) -> "array[int]":
 def read(source: Source) -> Document | None:
     is_coloured = "\x1b" in source.text and bool(_COLOURED_HUNK.search(source.text))
     if is_coloured and _SWAPPED_WORDS.search(source.text):
-        raise Authored(_WORD_DIFF)
+        raise Gate("code", _WORD_DIFF, "code")
     is_expected = source.kind == "diff" or source.use is Use.DIFF
     if not is_expected and not _starts_like_diff(source.text[:SAMPLE]):
         return None
@@ -107,7 +108,7 @@ def read(source: Source) -> Document | None:
         return None
     is_word_diff = _lacks_signs(parts) and (is_coloured or _WORD_MARKS.search(text))
     if is_word_diff and (is_expected or _stands_alone(parts[:1], source)):
-        raise Authored(_WORD_DIFF)
+        raise Gate("code", _WORD_DIFF, "code")
     return Diff(text, parts) if is_expected or _stands_alone(parts, source) else None
 
 
