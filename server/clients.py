@@ -25,7 +25,8 @@ def claude_folder() -> Path:
 
 def claude_settings(root: Path, *keys: str) -> Iterator[tuple[Path, Any]]:
     """Each file that has this setting, the strongest first. A linked worktree shares the main one's local file."""
-    files = [Path(_MANAGED.get(sys.platform, "/etc/claude-code")) / "managed-settings.json"]
+    managed = Path(_MANAGED.get(sys.platform, "/etc/claude-code"))
+    files = [*sorted(managed.glob("managed-settings.d/[!.]*.json"), reverse=True), managed / "managed-settings.json"]
     files += [Path(top) / ".claude/settings.local.json" for top in (project.name_of(root), root)]
     for file in [*files, root / ".claude/settings.json", claude_folder() / "settings.json"]:
         with suppress(OSError, ValueError, LookupError, TypeError, RecursionError):

@@ -7,8 +7,15 @@ from pathlib import Path
 def root_of(folder: Path) -> Path:
     """The top of the work tree. Outside git: the nearest folder with a refold.toml, or the folder itself."""
     above = [folder, *folder.parents]
-    marked = (place for marker in (".git", "refold.toml") for place in above if os.path.exists(place / marker))
-    return next(marked, folder)
+    work_trees = (place for place in above if _has_git(place))
+    configured = (place for place in above if os.path.exists(place / "refold.toml"))
+    return next(work_trees, None) or next(configured, folder)
+
+
+def _has_git(folder: Path) -> bool:
+    """A linked worktree has a file. Codex's sandbox leaves an empty `.git` in folders that are no repository."""
+    git = folder / ".git"
+    return os.path.getsize(git) > 0 if os.path.isfile(git) else os.path.exists(git / "refs")
 
 
 def name_of(root: Path) -> str:

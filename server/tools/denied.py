@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 from itertools import product
-from pathlib import Path
+from pathlib import Path, PurePath
 
 from ..clients import claude_settings
 
@@ -16,14 +16,16 @@ _READ_RULE = re.compile(r"Read(?:\((.+)\))?")
 def guard_of(file: Path, root: Path) -> str | None:
     """The name of the rules that cover this file, if any do."""
     for rules, folder, patterns in _rules(root):
-        for top in {folder, Path(os.path.realpath(folder))}:
+        if folder is None and _matches(patterns, _from_the_top(file)):
+            return rules
+        for top in {folder, Path(os.path.realpath(folder))} if folder else ():
             if file.is_relative_to(top) and _matches(patterns, file.relative_to(top)):
                 return rules
     return None
 
 
-def _rules(root: Path) -> Iterator[tuple[str, Path, list[str]]]:
-    """A name for the rules, the folder that they start from, and their patterns in the syntax of .gitignore."""
+def _rules(root: Path) -> Iterator[tuple[str, Path | None, list[str]]]:
+    """A name for the rules, the folder that they start from (None for the top), and their .gitignore patterns."""
     for name in _IGNORE_FILES:
         with suppress(FileNotFoundError):
             yield name, root, (root / name).read_text("utf-8-sig", "replace").splitlines()
@@ -35,14 +37,19 @@ def _rules(root: Path) -> Iterator[tuple[str, Path, list[str]]]:
                     yield f"Claude Code's {answer} rules", folder, [pattern]
 
 
-def _anchored(pattern: str, project: Path, settings: Path) -> list[tuple[Path, str]]:
+def _anchored(pattern: str, project: Path, settings: Path) -> list[tuple[Path | None, str]]:
     """Claude Code's patterns start from the root with `//`, from the home with `~/`, and from the settings with `/`."""
     if pattern.startswith(("//", "~/")):
-        return [(Path.home() if pattern[0] == "~" else Path(project.anchor), pattern[1:])]
+        return [(Path.home() if pattern[0] == "~" else None, pattern[1:])]
     return [(project, pattern.removeprefix("./")), *[(settings.parent, pattern)] * pattern.startswith("/")]
 
 
-def _matches(patterns: list[str], path: Path) -> bool:
+def _from_the_top(file: PurePath) -> PurePath:
+    """As a `//` pattern spells it: on Windows, `C:/work` is `//c/work`."""
+    return PurePath(file.drive.replace("\\", "/").strip(":/"), *file.parts[1:])
+
+
+def _matches(patterns: list[str], path: PurePath) -> bool:
     """Case is ignored, as it is by many disks."""
     from pathspec import GitIgnoreSpec
 

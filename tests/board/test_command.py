@@ -76,7 +76,7 @@ def test_watch_prints_each_change_once(service):
 @pytest.fixture
 def shell(tmp_path, monkeypatch, capsysbinary):
     """The command, in this process."""
-    (tmp_path / ".git").mkdir()
+    (tmp_path / ".git/refs").mkdir(parents=True)
     monkeypatch.chdir(tmp_path)
 
     def run(line, status=0):

@@ -22,7 +22,7 @@ def user(tmp_path, monkeypatch):
 @pytest.fixture(autouse=True)
 def project(tmp_path, monkeypatch):
     folder = tmp_path / "project"
-    (folder / ".git").mkdir(parents=True)
+    (folder / ".git/refs").mkdir(parents=True)
     monkeypatch.chdir(folder)
     return folder
 

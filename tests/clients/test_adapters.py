@@ -104,7 +104,9 @@ def test_cursor_replaces_only_an_mcp_result(ask):
     assert not any(ask("cursor", event | {"tool_name": name}) for name in ("Shell", "MCP:read_file", "MCP:expand"))
 
 
-@pytest.mark.parametrize("doubt", ["", "another server", "no rule", "a rule", "a setting", "a subagent", "a loss"])
+@pytest.mark.parametrize(
+    "doubt", ["", "another server", "no rule", "a rule", "an admin's rule", "a setting", "a subagent", "a loss"]
+)
 def test_gemini_gets_a_tail_call_only_where_it_is_sure_to_run(ask, init, user, project, monkeypatch, doubt):
     monkeypatch.setattr(gemini, "TAIL_CALLS", waiting := gemini.TailCalls())
     waiting.is_offered = True
@@ -119,6 +121,10 @@ def test_gemini_gets_a_tail_call_only_where_it_is_sure_to_run(ask, init, user, p
         init("gemini", "--user")
     if doubt == "a rule":
         (user / ".gemini/policies/mine.toml").write_text('[[rule]]\ntoolName = "mcp_*"\ndecision = "ask_user"')
+    if doubt == "an admin's rule":
+        monkeypatch.setitem(gemini._SYSTEM, sys.platform, user / "system")
+        (user / "system/policies").mkdir(parents=True)
+        (user / "system/policies/all.toml").write_text('[[rule]]\nmcpName = "*"\ndecision = "deny"')
     if doubt == "a setting":
         (user / ".gemini/settings.json").write_text('{"tools": {"core": ["run_shell_command"]}}')
     if doubt == "a subagent":

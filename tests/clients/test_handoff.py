@@ -44,7 +44,7 @@ def test_the_callers_variables_flags_and_files_hold(served, project):
 def test_another_store_or_project_is_left_to_the_caller(served, project, tmp_path):
     shown = run(env={"REFOLD_HOME": str(tmp_path / "other")})
     assert Store(tmp_path / "other").get(the_view(shown).id).decode() == failing_run()
-    (project / "nested/.git").mkdir(parents=True)
+    (project / "nested/.git/refs").mkdir(parents=True)
     assert the_view(run(cwd=project / "nested")) and not served
 
 

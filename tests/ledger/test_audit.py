@@ -171,7 +171,7 @@ def test_a_resumed_sessions_copy_counts_once(audit, user):
 
 
 def test_since_and_project_choose_what_counts(audit, user, monkeypatch):
-    (shop := user / "shop").joinpath(".git").mkdir(parents=True)
+    (shop := user / "shop").joinpath(".git/refs").mkdir(parents=True)
     write(user / "t/a.jsonl", claude([RUN, RUN], folder=shop / "src", at=NOW - timedelta(10), pause=timedelta(4)))
     write(user / "t/b.jsonl", codex([RUN[2]], folder=user / "shop-2"))
     monkeypatch.chdir(shop)

@@ -5,16 +5,17 @@ import os
 import sys
 import tempfile
 from dataclasses import replace
+from pathlib import PureWindowsPath
 
 import pytest
 from mcp import Client
 from support import fixture, text_of
 
 from refold.engine.options import MAX_BYTES
-from refold.server import settings
+from refold.server import clients, settings
 from refold.server.mcp import app
 from refold.server.service import Service
-from refold.server.tools import paths
+from refold.server.tools import denied, paths
 
 pytestmark = pytest.mark.anyio
 posix = pytest.mark.skipif(sys.platform == "win32", reason="needs links, pipes or owners")
@@ -143,6 +144,7 @@ def denying(*rules, answer="deny"):
         (".claude/settings.local.json", denying("Read([z-a])", "Read(Payroll.*)", answer="ask")),
         ("../claude/settings.json", denying("Read(~/project/audit)")),
         ("../claude/settings.json", denying("Read(/PROJECT/audit/**)")),
+        ("../managed-settings.d/10-audit.json", denying("Read(//**/audit/*)")),
         (".cursorignore", "!\naudit/\n"),
         (".geminiignore", "*.log\n!run.log\n"),
     ],
@@ -150,14 +152,31 @@ def denying(*rules, answer="deny"):
 async def test_a_file_that_a_client_may_not_read_is_refused(fold, project, monkeypatch, file, rules):
     for variable, folder in [("HOME", ""), ("USERPROFILE", ""), ("CLAUDE_CONFIG_DIR", "claude")]:
         monkeypatch.setenv(variable, str(project.parent / folder))
+    monkeypatch.setitem(clients._MANAGED, sys.platform, project.parent)
     (project / file).parent.mkdir(exist_ok=True)
-    (project / file).write_text(rules.replace("PROJECT", project.as_posix().removeprefix(project.drive)))
+    (project / file).write_text(rules.replace("PROJECT", "/" + project.as_posix().replace(":", "").lstrip("/")))
     assert "is covered by" in await fold("audit/payroll.log", RUN)
     assert (await fold("run.log", RUN)).startswith("[refold ")
 
 
+@pytest.mark.parametrize(("folder", "is_covered"), [("//c/Work", True), ("//**", True), ("//d/Work", False)])
+def test_a_rule_spells_a_windows_drive_as_a_folder(project, folder, is_covered):
+    (project / ".claude").mkdir()
+    (project / ".claude/settings.json").write_text(denying(f"Read({folder}/audit/**)"))
+    assert bool(denied.guard_of(PureWindowsPath(r"C:\Work\audit\payroll.log"), project)) == is_covered
+
+
+@pytest.mark.parametrize("leave", ["mkdir", "touch"])
+def test_an_empty_git_above_the_project_does_not_hide_its_rules(project, leave):
+    getattr(project.parent / ".git", leave)()
+    (project / ".cursorignore").write_text("*.log")
+    (project / "run.log").write_bytes(RUN.encode())
+    with pytest.raises(paths.Refused, match="is covered by"):
+        paths.read_output("run.log", settings.load())
+
+
 def test_a_relative_path_starts_where_the_client_was_started(project, monkeypatch):
-    for folder in (".git", "api"):
+    for folder in (".git", ".git/refs", "api"):
         (project / folder).mkdir()
     (project / "run.log").write_bytes(b"an older run")
     (project / "api/run.log").write_bytes(RUN.encode())

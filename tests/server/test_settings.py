@@ -10,7 +10,7 @@ from refold.server.settings import UserError
 @pytest.fixture
 def files(tmp_path, monkeypatch):
     """The user's file and the project's, with the working folder deep in the project."""
-    (tmp_path / "project/.git").mkdir(parents=True)
+    (tmp_path / "project/.git/refs").mkdir(parents=True)
     (tmp_path / "project/src").mkdir()
     monkeypatch.chdir(tmp_path / "project/src")
     monkeypatch.setattr(settings, "user_file", lambda: tmp_path / "refold.toml")

@@ -23,6 +23,7 @@ MATCHERS = {"BeforeTool": f"^{_SUBAGENT}$", "AfterTool": ".*"}
 _WRAPPED = re.compile(r"\A<untrusted_context[^>\n]*>\n|\n</untrusted_context>\Z")
 _STATUS = re.compile(r"(?:\n(?:Exit Code|Signal|Background PIDs|Process Group PGID): .*){1,4}\Z")
 _NARROWS_TOOLS = re.compile(r'"(?:excludeTools|includeTools|exclude|core|policyPaths|adminPolicyPaths)"\s*:')
+_SYSTEM = {"darwin": "/Library/Application Support/GeminiCli", "win32": "C:/ProgramData/gemini-cli"}
 _TO_COLLECT = 5  # seconds
 
 
@@ -100,7 +101,10 @@ def _mcp(hook: Hook, call: Call, parts: list[Json]) -> str | None:
 def _is_allowed(caller: Caller, project: Path) -> bool:
     """Whether our rule for `expand` stands, and no setting or other rule might outweigh it."""
     ours = folder(caller.environ)
-    settings = [top / "settings.json" for top in (ours, project / ".gemini", Path("/etc/gemini-cli"))]
+    system = Path(_SYSTEM.get(sys.platform, "/etc/gemini-cli"))
+    settings = [top / "settings.json" for top in (ours, project / ".gemini", system)]
+    if moved := caller.environ.get("GEMINI_CLI_SYSTEM_SETTINGS_PATH"):
+        settings.append(Path(moved))
     if any(file.is_file() and _NARROWS_TOOLS.search(file.read_text("utf-8", "replace")) for file in settings):
         return False
     if _was_given_a_policy():
