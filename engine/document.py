@@ -129,7 +129,8 @@ class Originals(Protocol):
 
     def identify(self, data: bytes) -> str: ...
 
-    def put(self, data: bytes, *, kind: str) -> str: ...
+    def put(self, data: bytes, *, kind: str, masked: bytes | None = None) -> str:
+        """Others are given `masked` in place of `data`."""
 
     def get(self, id: str) -> bytes:
         """Raises LookupError if there is no such original."""

@@ -2,15 +2,16 @@
 
 import logging
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import chain
 
-from . import budget, terminal, tokens, view
+from . import budget, terminal
 from .budget import Written
-from .document import Document, Fold, Originals, Reverted
+from .document import Document, Originals, Reverted
 from .earlier import again
+from .hints import secrets
 from .hints.gates import Gate
-from .options import Earlier, Kind, Level, Options
+from .options import Earlier, Options
 from .plan import Plan, make_plan
 from .result import Result
 
@@ -20,29 +21,16 @@ log = logging.getLogger("refold")
 _LEAST_SAVING, _LEAST_SHARE = 100, 0.1
 
 
-@dataclass
-class _Masked:
-    """A document that was read from a masked text. Its view says so, and cannot claim to omit nothing."""
-
-    document: Document
-    note: str
-
-    @property
-    def kind(self) -> Kind:
-        return self.document.kind
-
-    def fold(self, level: Level, budget: int | None) -> Fold:
-        fold = self.document.fold(level, budget and max(budget - tokens.count(self.note), 1))
-        return replace(fold, body=fold.body + self.note, omitted=True)
-
-
 def fold(text: str, store: Originals | None, options: Options) -> Result:
     """As `compress`, with the options checked already."""
     try:
-        result, stored = _view(text, make_plan(text, options, store), store)
-        if store is not None:  # by now the document, which may be several times the size of the text, is freed
-            store.put(_bytes(stored), kind=result.kind)
-        return result
+        result = _view(text, make_plan(text, options, store), store)
+        if store is None:
+            return result
+        # By now the document, which may be several times the size of the text, is freed.
+        has_masked_copy = keep(text, store, result.kind)
+        # A view may also quote an earlier output.
+        return replace(result, is_private=has_masked_copy or (store.is_shared and secrets.needs_masking(result.text)))
     except Gate as gate:
         counted = None if gate.count is None else (int(gate.count),) * 2
         return Result(text, gate.kind, reason=gate.reason, detail=gate.detail, counted=counted)
@@ -52,14 +40,23 @@ def fold(text: str, store: Originals | None, options: Options) -> Result:
         return Result(text, reason="error", detail=detail, reverted=int(isinstance(error, Reverted)))
 
 
-def _view(original: str, plan: Plan, store: Originals | None) -> tuple[Result, str]:
-    """The view, and the text to store for it."""
-    stored = plan.kept if plan.masks else original
-    id = None if store is None else store.identify(_bytes(stored))
+def keep(text: str, store: Originals, kind: str) -> bool:
+    """Stores an original. Returns whether others get a masked copy of it."""
+    masked = None
+    if store.is_shared:
+        decoded = terminal.decoded(text)
+        if (shareable := secrets.mask(decoded)) != decoded:
+            masked = _bytes(shareable)
+    store.put(_bytes(text), kind=kind, masked=masked)
+    return masked is not None
+
+
+def _view(original: str, plan: Plan, store: Originals | None) -> Result:
+    id = None if store is None else store.identify(_bytes(original))
     written, refers = (_write(plan, plan.document, id), []) if store is None else _shortest(plan, store, id)
     _check(plan, written)
     body = written.fold
-    result = Result(
+    return Result(
         written.text,
         plan.document.kind,
         plan.level,
@@ -71,10 +68,9 @@ def _view(original: str, plan: Plan, store: Originals | None) -> tuple[Result, s
         counted=(int(plan.count), written.tokens),
         refers=tuple(at for at, each in enumerate(plan.options.earlier) if any(each is other for other in refers)),
         exit_code=plan.options.exit_code,
-        original=plan.kept,
+        original=plan.text,
         omissions=body.omissions,
     )
-    return result, stored
 
 
 def _check(plan: Plan, written: Written) -> None:
@@ -84,9 +80,9 @@ def _check(plan: Plan, written: Written) -> None:
         raise Gate("no-gain", "the view would not be smaller", kind, before)
     is_marginal = before - written.tokens < max(_LEAST_SAVING, _LEAST_SHARE * before)
     is_optional = options.level == "auto" and not options.since
-    if omitted and is_marginal and is_optional and budget.fits(plan.kept, before, options):
+    if omitted and is_marginal and is_optional and budget.fits(plan.text, before, options):
         raise Gate("no-gain", "the view would save too little for what it omits", kind, before)
-    if not omitted and terminal.lost_escapes(plan.kept, written.text, is_search=plan.is_search, is_diff=kind == "diff"):
+    if not omitted and terminal.lost_escapes(plan.text, written.text, is_search=plan.is_search, is_diff=kind == "diff"):
         raise Gate("binary", "its escape sequences are content, which the view would lose", kind, before)
     lines = plan.source.text.split("\n") if plan.source.exact else []
     if any("\n".join(lines[each.start : each.stop]) not in written.text for each in plan.source.exact):
@@ -98,8 +94,6 @@ def _write(plan: Plan, document: Document, id: str | None) -> Written:
 
     # Line output can be cut to any size, so it is the last resort.
     documents: Iterator[Document] = chain([document], map(lines.read, [plan.source]))
-    if plan.masks:
-        documents = (_Masked(each, f"{view.masked(plan.masks)}\n") for each in documents)
     return budget.fit(documents, plan.level, plan.options, plan.source.text, plan.count, id)
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from . import terminal, tokens
 from .document import Bid, Document, Originals, Source
 from .earlier.again import Verbatim
-from .hints import commands, compound, gates, origin, programs, secrets
+from .hints import commands, compound, gates, origin, programs
 from .hints.commands import Hint
 from .hints.gates import Gate
 from .options import Level, Options, Origin, Use, gentlest
@@ -25,8 +25,7 @@ class Plan:
     options: Options  # the caller's, without the limits that may not cut it and the outputs that it may not refer to
     reason: str
     count: tokens.Count  # of the original, which goes on while it is read
-    kept: str  # the text as the store will hold it, decoded
-    masks: int  # credentials that a team's store has masks for
+    text: str  # the original, decoded
     is_search: bool
 
 
@@ -44,20 +43,16 @@ def make_plan(original: str, options: Options, store: Originals | None) -> Plan:
         raise Gate("code", "these are a file's contents", "code")
 
     count = gates.check_content(text, options)
-    kept = secrets.mask(text) if store is not None and store.is_shared else text
     is_small = options.level != "aggressive" and options.budget is None and count.is_under(_SMALL)
-    source = _source(kept, hint, options, is_small=is_small, exact=exact)
+    source = _source(text, hint, options, is_small=is_small, exact=exact)
     document = None if is_file else _read(hint, source, options, is_run=bool(why_a_run))
     if document is None:
         document = _verbatim(hint, source, options, count)
-    masks = max(kept.count(secrets.MASK) - text.count(secrets.MASK), 1) if kept != text else 0
-    if masks and (isinstance(document, Verbatim) or exact or options.ceiling == "lossless"):
-        raise Gate("secret", "it holds a credential, which a team's store must not", count=count)
 
     level, why = _level(hint, source, document, options, why_a_run)
     terms = _terms(hint, source, document, options, is_run=bool(why_a_run))
     reason = f"{document.kind} content at level {level}: {why}"
-    return Plan(source, document, level, terms, reason, count, kept, masks, hint.name in programs.SEARCHERS)
+    return Plan(source, document, level, terms, reason, count, text, hint.name in programs.SEARCHERS)
 
 
 def _hint_for(options: Options) -> Hint:

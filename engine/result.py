@@ -27,7 +27,8 @@ class Result:
     counted: tuple[int, int] | None = None
     refers: tuple[int, ...] = ()  # to these of the `earlier` outputs
     exit_code: int | None = None  # as the caller gave it
-    original: str | None = field(default=None, repr=False)  # of a view, as the store has it, decoded
+    original: str | None = field(default=None, repr=False)  # of a view, decoded
+    is_private: bool = False  # the view may show a credential, so it must stay out of its team's store
     omissions: Sequence[Omission] | None = field(default=(), repr=False)
 
     @property

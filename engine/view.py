@@ -64,11 +64,6 @@ def cut(characters: int, line: int) -> str:
     return f"[{gap(plural(characters, 'character'), line_range(line, line))}]"
 
 
-def masked(count: int) -> str:
-    """Says that the full text, too, has masks in place of credentials."""
-    return gap(f"{plural(count, 'credential')} masked")
-
-
 def repeat(period: int, times: int) -> str:
     """Stands for exact repeats of the lines just above. It omits nothing."""
     return gap(f"the {'line' if period == 1 else f'{period} lines'} above, {plural(times, 'more time')}")

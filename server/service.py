@@ -221,8 +221,10 @@ def _counted(entry: Entry, result: Result, delivered: str | None) -> Entry:
         return entry._replace(before=count, after=count)
     whole, after = result.tokens_before, result.tokens_after
     before = after if entry.action == "paste" else whole if delivered is None else tokens.count(delivered)
-    entry = entry._replace(omissions=result.omissions, exit_code=result.exit_code)
-    return entry._replace(before=before, after=after, original=result.id, whole=whole, view=result.text)
+    entry = entry._replace(before=before, after=after, original=result.id, whole=whole, exit_code=result.exit_code)
+    if result.is_private:  # only the header, from which the dashboard makes a view of the masked copy
+        return entry._replace(view=result.text.partition("\n")[0])
+    return entry._replace(view=result.text, omissions=result.omissions)
 
 
 def _count_if_cheap(result: Result, delivered: str | None) -> int | None:

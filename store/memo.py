@@ -6,6 +6,7 @@ text, and a proxy that is restarted from another folder must still find it.
 
 import json
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from contextlib import closing
 from dataclasses import asdict, dataclass
 from typing import Any, Generic, NamedTuple, TypeVar
 
@@ -117,13 +118,11 @@ class Memo:
         self.is_full = False  # of live entries, when it was last pruned
 
     def recall(self, table: Table[Row], keys: Collection[str]) -> dict[str, Row]:
-        with self._store.db.read() as transaction:
-            return _select(transaction, table, "name", keys, self._now(transaction))
+        return self._find(table, "name", keys)
 
     def with_digests(self, digests: Collection[str]) -> dict[str, FirstSent]:
         """How these results went in any conversation, by key. Each result's oldest row comes first."""
-        with self._store.db.read() as transaction:
-            return _select(transaction, RESULTS, "digest", digests, self._now(transaction))
+        return self._find(RESULTS, "digest", digests)
 
     def remember(self, table: Table[Row], rows: Mapping[str, Row], *, replace: bool = False) -> dict[str, Row]:
         """The first writer of a key wins, unless told to `replace`. Returns what stands for each key."""
@@ -144,6 +143,9 @@ class Memo:
     def renew(self, keys: Mapping[Table[Any], Collection[str]]) -> set[str]:
         """Returns the keys that are still held."""
         held = set[str]()
+        for exact in self._store.exact_stores():
+            with closing(exact.db):
+                held |= Memo(exact).renew(keys)
         with self._store.db.write(lock=_LOCK) as transaction:
             due = self._now(transaction) + self._life
             for table, listed in keys.items():
@@ -170,6 +172,15 @@ class Memo:
                 dropped += _drop(transaction, expiring_before=min(newest_over + 1, now + self._life - LIVE * 1000))
             self.is_full = _size(transaction) > self.max_bytes
         return dropped
+
+    def _find(self, table: Table[Row], by: str, values: Collection[str]) -> dict[str, Row]:
+        """Among a team's rows, and those that stay on this machine because they may quote a credential."""
+        with self._store.db.read() as transaction:
+            found = _select(transaction, table, by, values, self._now(transaction))
+        for exact in self._store.exact_stores():
+            with closing(exact.db):
+                found |= Memo(exact)._find(table, by, values)
+        return found
 
     def _now(self, transaction: Transaction) -> int:
         """On the store's clock, so that an entry lives as long as its originals."""

@@ -11,7 +11,7 @@ from typing import Self
 from . import state, upkeep
 from .address import SQLITE, database_at
 from .database import Database, Transaction
-from .errors import Collision, Damaged, Expired, Full, Malformed, Unknown, Unreachable
+from .errors import Collision, Damaged, Expired, Full, Malformed, Missing, Unknown, Unreachable
 from .location import default_home, fallback_homes
 from .sqlite import FILE, Sqlite
 
@@ -20,6 +20,8 @@ MAX_BYTES = 2 << 30
 
 _ID = re.compile(r"c_[0-9a-z]{1,64}")
 _ID_DIGITS = 12
+_DIGEST_DIGITS = 64
+_EXACT_FILE = "exact.db"
 _ROW_BYTES = 256  # what a row and its index entries take beside the compressed bytes
 _PRUNED_PER_WRITE = 8
 _AGAIN = "Run the command again to get its output."
@@ -59,11 +61,20 @@ class Store:
     def identify(self, data: bytes) -> str:
         return _id_of(_digest(data))
 
-    def put(self, data: bytes, *, kind: str) -> str:
-        """Commit an original, or renew and repair it. Raises Full, Collision or Unreachable."""
+    def put(self, data: bytes, *, kind: str, masked: bytes | None = None) -> str:
+        """Commit an original, or renew and repair it. Raises Full, Collision or Unreachable.
+
+        With `masked`, this store holds that under the original's id, and the original stays on this machine.
+        """
         import zstandard
 
-        digest, packed = _digest(data), zstandard.compress(data, 1)
+        digest = _digest(data)
+        if masked is not None:
+            if not self.confined:  # a team server is not its caller's machine
+                with closing((exact := self.exact()).db):
+                    exact.put(data, kind=kind)
+            data, digest = masked, digest + _digest(masked)  # the first gives the id, and the last checks the bytes
+        packed = zstandard.compress(data, 1)
         while True:
             with self.db.write(lock=state.LOCK) as transaction:
                 current = state.load(self.db, transaction)
@@ -82,6 +93,9 @@ class Store:
             raise Malformed(
                 f"malformed id {id[:40]!a}: an id is c_ and {_ID_DIGITS} letters and digits, from a view's first line"
             )
+        for exact in self.exact_stores():
+            with closing(exact.db), suppress(Missing, Unreachable):
+                return exact._read(id, renew)
         try:
             return self._read(id, renew)
         except (Unknown, Expired, Damaged, Unreachable):
@@ -91,6 +105,9 @@ class Store:
 
     def renew(self, *ids: str) -> set[str]:
         """Start these originals' lifetimes again. Returns the ids that are still held."""
+        for exact in self.exact_stores():
+            with closing(exact.db), suppress(Unreachable):
+                exact.renew(*ids)
         held = set()
         with self.db.write(lock=state.LOCK) as transaction:
             current = state.load(self.db, transaction)
@@ -110,6 +127,16 @@ class Store:
     def usage(self) -> state.State:
         with self.db.read() as transaction:
             return state.load(self.db, transaction)
+
+    def exact(self, home: Path | None = None) -> "Store":
+        """Where this machine keeps what a team's store may hold only masked."""
+        home = home or self.home
+        return Store(home, ttl=self.ttl, max_bytes=self.max_bytes, db=Sqlite(home / _EXACT_FILE))
+
+    def exact_stores(self) -> "list[Store]":
+        """Those that exist, a sandbox's included."""
+        homes = [self.home, *fallback_homes(self.home)] if self.is_shared and not self.confined else []
+        return [self.exact(home) for home in homes if os.path.exists(home / _EXACT_FILE)]
 
     def fallbacks(self) -> "list[Store]":
         """The stores that sandboxed commands wrote to instead."""
@@ -136,7 +163,7 @@ class Store:
         where, key = self._where(id)
         rows = transaction.execute(f"SELECT project, digest, size, expires FROM originals {where}", key).fetchall()
         # A digest that does not give this id is damage, which writing again repairs.
-        if any(other != digest and _id_of(other) == id for _, other, _, _ in rows):
+        if any(other[:_DIGEST_DIGITS] != digest[:_DIGEST_DIGITS] and _id_of(other) == id for _, other, _, _ in rows):
             raise Collision(f"another original has the id {id}")
         had, expires = next(((row[2], row[3]) for row in rows if row[0] == self.project), (0, 0))
         if not had:
@@ -167,7 +194,7 @@ class Store:
         if expires < now or packed is None:
             raise Expired(f"{id} has expired: it went unused for longer than the ttl setting. {_AGAIN}")
         data = _unpacked(packed)
-        if data is None or _digest(data) != digest or _id_of(digest) != id:
+        if data is None or _digest(data) != digest[-_DIGEST_DIGITS:] or _id_of(digest) != id:
             raise damaged
         if renew and self._is_due(expires, now):
             with suppress(Unreachable):  # a store that cannot be written can still be read

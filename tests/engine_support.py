@@ -8,13 +8,15 @@ from refold.engine import compress, tokens, view
 class Memory:
     """A store with no database, for a fuzzer's speed."""
 
-    def __init__(self, is_shared=False):
-        self.held, self.is_shared = {}, is_shared
+    is_shared = False
+
+    def __init__(self):
+        self.held = {}
 
     def identify(self, data):
         return f"c_{hashlib.sha256(data).hexdigest()[:12]}"
 
-    def put(self, data, *, kind):
+    def put(self, data, *, kind, masked=None):
         self.held[self.identify(data)] = data
         return self.identify(data)
 

@@ -1,8 +1,13 @@
 """The one detector of credentials: it finds them, masks them, and knows files and output that are made of them."""
 
+import json
 import re
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from heapq import merge
+from urllib.parse import unquote
+
+from .. import terminal
 
 MASK = "[masked]"
 Span = tuple[int, int]
@@ -59,6 +64,36 @@ _FORMS = [
         r"curl (?:[^\n]{0,200}? )?(?:-u|--user) ['\"]?[\w.@-]{1,100}:(?P<value>(?![$*\[])[^\s'\"]+)",
     )
 ]
+# What is only likely to be a credential: it is masked, but keeps no text from being folded or read.
+# These match lower-case text, and start with a literal too.
+_WORDS = (
+    r"pass(?:w(?:or)?d|phrase|code|(?<![a-z]pass)(?<!-- pass)(?![a-z]))",
+    r"pw(?<![a-z]pw)d?(?![a-z])",
+    r"secret",
+    r"key(?:(?<=apikey)|(?<=api.key)|(?<=access.key)|(?<=private.key))",
+    *(rf"{word}(?P<generated>)" for word in ("token", "credential", r"auth(?:orization|(?![a-z]))", "cookie")),
+)
+_QUOTED = rf"[bu]?(?P<quote>{_QUOTE})(?:(?:bearer|basic|token) )?(?P<value>.{{0,4000}}?)(?<!\\)(?P=quote)"
+_BARE = r"""(?P<value>(?:[^\s"'`\\,;&]|[,;&](?![\w-]{1,40}=)){1,4000}(?<![,;.)}]))"""
+_IS_SET = rf"[\w-]{{0,40}}+(?:{_QUOTE}\]?)?[ \t]{{0,40}}+(?:=>|:=|=(?!=)|:(?!:))[ \t]{{0,40}}+"
+_AFTER_A_WORD = (
+    _IS_SET + _QUOTED,  # pass: 'x'
+    _IS_SET + r"(?!(?<= )[a-z]+ [a-z])" + _BARE,  # PASSWORD_PROD=x, but no sentence
+    rf"(?:{_QUOTE},\s{{0,80}}+|\(| )(?!{_QUOTE}\w+{_QUOTE}:){_QUOTED}",  # ('X-Api-Key', 'x'), PASSWORD 'x'
+    rf"[^\n>]{{0,100}}?(?: value=|\.fill\(){_QUOTED}",  # a form's field
+)
+_PROGRAMS = ("mysql", "mariadb", "mongo", "sshpass", "sqlcmd", "redis-cli", "ldap", " login")
+_LIKELY = [
+    *(word + rest for word in _WORDS for rest in _AFTER_A_WORD),
+    *(rf"{program}.{{0,300}}? -[paw] ?{value}" for program in _PROGRAMS for value in (_QUOTED, _BARE)),  # mysql -px
+    rf"identified (?:with \w+ )?by {_QUOTED}",
+    r""":(?P<value>[^\s:"'@]{1,200}+)@(?:tcp\(|unix\(|(?!sha256)[\w.-]{1,100}+:\d)""",  # user:x@tcp(db)
+    r"://(?P<value>[\w.~%+=-]{12,400}+)(?::[\w-]{0,20})?@",  # https://x@host
+    r"""textbox "[^"\n]{0,100}?(?:pass|secret|token|key|\bpin\b)[^"\n]{0,100}+"(?: \[[^]\n]{0,40}\])*+:"""
+    r"""(?:\s+- /placeholder:.*)?(?:\s+- text:)? "?(?P<value>.*[^\s"])""",  # a page's snapshot
+]
+_SPELLED_COLOUR = re.compile(r"(?:\\{1,8}(?:u001[bB]|x1[bB]|033)|\^\[|␛)(?:\[[\d;]*[mK]|\(B)")
+_FEW_VALUES = 50  # with more, a search for each would take quadratic time
 _KEY_START = re.compile(r"BEGIN [A-Z ]{0,20}PRIVATE KEY(?: BLOCK)?-----|Private-Lines: \d+")
 _KEY_PART = re.compile(
     r"(?<![A-Za-z0-9+/])(?:(?<=\\)[rn])?+([A-Za-z0-9+/]{2,}+=*)(?=\\+[rn]|\r?$| -|(?<=\S{40}) )", re.M
@@ -80,34 +115,27 @@ _DOUBTFUL_FILE = re.compile(rf"(?i)(?<![a-z])(?:{_SURE}|keys?|tokens?|auth|env|c
 
 def find(text: str) -> list[Span]:
     """Where the credentials are, in order. No span overlaps another or holds a line feed."""
-    spans: list[Span] = []
-    for start, end in sorted([*_named(text), *_formed(text), *_key_lines(text), *_cells(text)]):
-        if spans and start <= spans[-1][1]:
-            spans[-1] = spans[-1][0], max(end, spans[-1][1])
-        else:
-            spans.append((start, end))
-    return spans
+    return _joined([*_named(text), *_formed(text), *_key_lines(text), *_cells(text)])
 
 
-def mask(text: str, known: Iterable[str] = ()) -> str:
-    """With each credential replaced, also where it stands again without its name. Lines keep their numbers.
+def mask(text: str) -> str:
+    """For others to read: without anything that is likely to be a credential, wherever it stands.
 
-    `known` are credentials that were found elsewhere. Masking again changes nothing.
+    Lines keep their numbers. Colour codes may go, since one may part a value from its name.
     """
-    parts, values, position = [], set(), 0
-    for start, end in find(text):
-        parts += [text[position:start], MASK]
-        values.add(text[start:end])
-        position = end
-    masked = "".join(parts) + text[position:]
-    # A plain word or number, such as a test's password, means other things elsewhere.
-    telling = {value for value in values if len(value) >= 8 and not (value.isalpha() or value.isdigit())}
-    telling.update(value for value in known if len(value) >= 6)
-    if len(telling) > 50:  # a pass for each would take quadratic time
-        return re.sub(r"[^\s\"'|,;]{6,}", lambda word: MASK if word[0] in telling else word[0], masked)
-    for value in sorted(telling, key=lambda value: (-len(value), value)):
-        masked = masked.replace(value, MASK)
-    return masked
+    plain = _SPELLED_COLOUR.sub("", terminal.strip_escapes(text))
+    for reading in dict.fromkeys([plain, text]):
+        if spans := [*find(reading), *_likely(reading)]:
+            parts, position = [], 0
+            for start, end in _joined([*spans, *_repeats(reading, spans)]):
+                parts += [reading[position:start], MASK]
+                position = end
+            return "".join(parts) + reading[position:]
+    return text
+
+
+def needs_masking(text: str) -> bool:
+    return mask(text) != text
 
 
 def holds_key(text: str) -> bool:
@@ -130,8 +158,51 @@ def is_secret_file(path: str, *, in_doubt: bool = False) -> bool:
     return bool(_SECRET_FILE.search(path) or (in_doubt and _DOUBTFUL_FILE.search(path)))
 
 
+def _joined(found: Iterable[Span]) -> list[Span]:
+    spans: list[Span] = []
+    for start, end in sorted(found):
+        if spans and start <= spans[-1][1]:
+            spans[-1] = spans[-1][0], max(end, spans[-1][1])
+        else:
+            spans.append((start, end))
+    return spans
+
+
+def _likely(text: str) -> Iterator[Span]:
+    lower = _lower(text)
+    for form in _LIKELY:
+        for found in re.finditer(form, lower):
+            start, end = found.span("value")
+            if _is_credential(text[start:end], is_chosen="generated" not in found.re.groupindex, is_set=True):
+                yield start, end
+
+
+def _repeats(text: str, spans: list[Span]) -> Iterator[Span]:
+    """Where these values stand again, perhaps unescaped. A short one must be a whole word."""
+    values = {text[start:end] for start, end in spans}
+    for value in list(values):
+        values.add(unquote(value))
+        with suppress(ValueError):
+            values.add(json.loads(f'"{value}"'))
+    values = {value for value in values if len(value) >= 4 and "\n" not in value and value not in MASK}
+    if len(values) > _FEW_VALUES:
+        for word in (r"""[^\s"'|,;]{4,}""", r"[\w+/-]{4,}", r"\w{4,}"):
+            yield from (found.span() for found in re.finditer(word, text) if found[0] in values)
+        return
+    for value in values:
+        pattern = re.escape(value)
+        if len(value) < 8:
+            pattern += rf"(?<![A-Za-z0-9]{pattern})(?![A-Za-z0-9])"
+        yield from map(re.Match.span, re.finditer(pattern, text))
+
+
+def _lower(text: str) -> str:
+    """Of the same length, unlike `str.lower`."""
+    return text.encode("ascii", "replace").lower().decode()
+
+
 def _named(text: str) -> Iterator[Span]:
-    lower = text.encode("ascii", "replace").lower().decode()  # of the same length, unlike str.lower
+    lower = _lower(text)
     position = 0
     for stem in merge(*(map(re.Match.start, stem.finditer(lower)) for stem in _STEMS)):
         if not (found := _named_near(lower, stem, position)):

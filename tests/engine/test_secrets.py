@@ -4,7 +4,7 @@ import string
 import pytest
 from engine_support import Memory
 from lines_support import service_log
-from secrets_support import RUN, SECRET, made_up
+from secrets_support import SECRET, made_up
 
 from refold.engine import compress
 from refold.engine.hints import secrets
@@ -33,6 +33,19 @@ KEY = [
 def test_a_credential_is_masked_and_nothing_else(form):
     text, masked = (form.replace("@", value).replace("\0", "@") for value in (SECRET, secrets.MASK))
     assert secrets.mask(text) == masked == secrets.mask(masked)
+
+
+@pytest.mark.parametrize("others", [0, 60])
+def test_a_value_is_masked_wherever_it_stands_again(others):
+    text = "".join(f"token={SECRET}{n}\n" for n in range(others)) + 'password=tulip\n{"secret": "a\\u0026b-9"}\n'
+    assert secrets.mask(f"{text}tried=tulip, a&b-9 tulips").endswith("tried=[masked], [masked] tulips")
+
+
+@pytest.mark.parametrize(
+    "text", ["--- PASS: TestCart1 (0.01s)", "3 passed: 1200ms", "ssh://git@host/a", "app:v1@sha256:0be1", "\x1b[1mok"]
+)
+def test_ordinary_output_is_not_masked(text):
+    assert secrets.mask(text) == text
 
 
 @pytest.mark.parametrize(
@@ -124,15 +137,3 @@ def test_a_dump_is_known_by_its_content(dump):
 
 def test_a_log_with_a_credential_on_every_line_is_folded():
     assert compress(LOG.replace("\n", f" token={SECRET}\n"), store=Memory()).compressed
-
-
-def test_a_masked_view_says_so_within_its_budget_and_cites_the_masked_text():
-    store = Memory()
-    store.is_shared = True
-    result = compress(RUN, store=store, budget=300)
-    assert store.held == {result.id: RUN.replace(SECRET, secrets.MASK).encode()}
-    assert SECRET not in result.text and result.text.endswith(" masked\n") and result.tokens_after <= 300
-
-
-def test_what_is_not_folded_is_not_masked():
-    assert compress(RUN, store=Memory(is_shared=True), ceiling="lossless").text == RUN

@@ -1,22 +1,26 @@
-"""No credential reaches a team's store or the dashboard. The local store is exact."""
+"""No credential reaches a team's store or the dashboard. The agent that ran the command gets the exact text."""
 
 import json
+import re
+import subprocess
 from contextlib import closing
 
 import pytest
 import zstandard
+from history_support import Agent, ids_in
 from secrets_support import RUN, SECRET
 from server_support import id_of
-from support import fixture
+from support import REFOLD, fixture
 from team_support import replica, token_for
 
-from refold.engine import Options, compress
+from refold.engine import compress
 from refold.server import settings
 from refold.server.board import actions
+from refold.server.history import History
 from refold.server.mcp.team import copying
 from refold.server.reports.dashboard import data
 from refold.server.service import Service
-from refold.store import Expired, Store, migrations
+from refold.store import Expired, Store, Unknown, migrations
 from refold.store.address import database_at
 from refold.store.board import Actor
 from refold.store.board import Edit as TaskEdit
@@ -43,29 +47,77 @@ def test_only_a_local_store_holds_a_credential(store, database):
     actions.set_goal(service, Actor("ann"), f"rotate token={SECRET}")
     actions.add(service, Actor("ann"), TaskEdit(f"token={SECRET}", f"token={SECRET}"))
     service.flush()
-    is_local = database == "sqlite"
-    assert store.get(result.id).decode() == service.storable(RUN) == (RUN if is_local else MASKED)
-    assert (SECRET in everything_in(store.db)) == (SECRET in result.text) == is_local
+    assert SECRET in result.text and store.get(result.id).decode() == RUN
+    assert (SECRET in everything_in(store.db)) == (database == "sqlite")
+
+
+@pytest.mark.databases("postgres")
+@pytest.mark.parametrize(
+    "form",
+    [
+        *("\x1b[1mpassword\x1b[0m=\x1b[32m@", "password:\x1b(B\x1b[m @", r'"secret=\u001b[1m@"', "pass: '@'"),
+        *("mysql -u app -p@ shop", "sshpass -p '@' ssh db", "docker login -u ann -p @", "redis-cli -a @ ping"),
+        *("CREATE ROLE app WITH PASSWORD '@';", "IDENTIFIED BY '@'", 'setPassword("@")', "env['DB_PW'] = '@'"),
+        *("PASSWORD_PROD=@", "dbPasswordOld: @", "API_KEY_2=@", "TOKEN_CI=@", "app:@\0tcp(db:3306)/shop"),
+        *("('Authorization', 'Basic @')", "[(b'x-api-key', b'@')]", "['--password', '@']", "https://@\0host/a.git"),
+        *('- textbox "Password" [active] [ref=e5]: @', 'uid=1_4 textbox "Password" focusable value="@"'),
+        *('- textbox "Password" [ref=e5]:\n  - /placeholder: Yours\n  - text: @', '<input type="password" value="@">'),
+    ],
+)
+def test_the_agent_reads_the_exact_text_and_a_teammate_a_masked_copy(store, tmp_path, form):
+    text = RUN.replace(f"token={SECRET}", form.replace("@", SECRET).replace("\0", "@"))
+    service = Service(settings.load(), store)
+    result = service.fold(text, "hook", command="pytest", keep=(SECRET,))
+    service.flush()
+    assert SECRET in result.text and store.get(result.id).decode() == text
+    copy = Store(tmp_path, db=store.db).get(result.id).decode()
+    assert "[masked]" in copy and copy.count("\n") == text.count("\n")
+    assert SECRET not in everything_in(store.db)
+
+
+@pytest.mark.databases("postgres")
+def test_a_rerun_that_quotes_an_earlier_credential_stays_private(store):
+    service, run = Service(settings.load(), store), fixture("test/pytest-failures")
+    name = re.search(r"FAILED \S+::(\w+)", run)[1]
+    first = service.fold(run.replace(name, f"{name}[token={SECRET}]"), "tool")
+    assert SECRET in service.fold(run, "tool", since=first.id).text
+    service.flush()
+    assert SECRET not in everything_in(store.db)
+
+
+@pytest.mark.databases("postgres")
+def test_the_command_line_expands_the_exact_text_until_a_purge(store):
+    def refold(*words, given=""):
+        return subprocess.run([*REFOLD, *words], input=given.encode(), capture_output=True, check=True).stdout.decode()
+
+    id = id_of(refold("compress", given=RUN))
+    assert refold("expand", id) == RUN and SECRET not in everything_in(store.db)
+    refold("purge", "--yes")
+    with pytest.raises(Unknown):
+        store.get(id)
+
+
+@pytest.mark.databases("postgres")
+def test_a_conversation_replays_an_exact_view_that_the_team_never_gets(store, monkeypatch):
+    agent = Agent(History(store).fold)
+    shown = agent.run("pytest", RUN)
+    assert SECRET in shown and store.get(*ids_in(shown)).decode() == RUN
+    monkeypatch.setenv("REFOLD_OFF", "proxy")  # so that only the memo can give a view
+    agent.fold = History(store).fold
+    agent.run("ls", "cart.py")
+    assert agent.results[0] == shown and SECRET not in everything_in(store.db)
 
 
 def test_a_team_server_masks_on_sqlite_too(store):
     token = token_for(store, "ours")
     with replica() as server:
         shown = server.call(token, "compress_text", text=RUN)
-    assert " masked\n" in shown and store.get(id_of(shown)).decode() == MASKED
+    assert SECRET in shown and store.get(id_of(shown)).decode() == MASKED and not list(store.home.glob("exact*"))
 
 
-def test_the_dashboard_masks_what_the_local_store_holds(store):
+def test_the_dashboard_masks_a_local_board(store):
     service = Service(settings.load(), store)
-    records = [{f"field{k}": n * k for k in range(20)} | {"token": f"{SECRET}{n}"} for n in range(30)]
-    for text in (RUN, json.dumps(records, indent=1)):
-        assert SECRET in service.fold(text, "hook", Options()).text
     actions.post(service, Actor("ann"), f"use password={SECRET}")
-    service.flush()
-    for seq in "12":
-        shown = data.fold(service, {"seq": seq})["view"]
-        assert SECRET not in shown and shown.endswith("masked on this page\n")
-    assert data.original(service, {"seq": "1"}).decode() == MASKED
     assert "use password=[masked]" in json.dumps(data.board(service, {}))
 
 

@@ -24,7 +24,7 @@ _MOST_WEIGHTS = 8
 class _Rehearsal(Store):
     """Gives ids and earlier runs, and keeps nothing."""
 
-    def put(self, data: bytes, *, kind: str) -> str:
+    def put(self, data: bytes, *, kind: str, masked: bytes | None = None) -> str:
         return self.identify(data)
 
     def get(self, id: str, *, renew: bool = False) -> bytes:

@@ -12,7 +12,7 @@ from refold.store.memo import Memo
 
 def run(args: Namespace, settings: Settings) -> int:
     main = Service(settings).store
-    for store in (main, *main.fallbacks()):
+    for store in (main, *main.exact_stores(), *main.fallbacks()):
         Memo(store).prune()
         freed, kept = upkeep.prune(store.db), store.usage()
         boards = f" and {plural(freed.boards, 'archived board')}" if freed.boards else ""

@@ -17,7 +17,7 @@ def configure(parser: ArgumentParser) -> None:
 
 def run(args: Namespace, settings: Settings) -> int:
     main = Service(settings).store
-    stores = [main, *main.fallbacks()]
+    stores = [main, *main.exact_stores(), *main.fallbacks()]
     if not args.yes:
         warning = f"This deletes everything in {' and '.join(str(store.db) for store in stores)}, for every project."
         if not sys.stdin.isatty():

@@ -18,7 +18,7 @@ _WRITTEN = {"boards": ["goal"], "board_tasks": ["title", "detail"], "board_notes
 
 
 def copy(source: Database, target: Database) -> Counter[str]:
-    """As `transfer.copy`. A masked original would have another id, so one with a credential arrives as expired."""
+    """As `transfer.copy`. An original with a credential arrives as expired."""
     if isinstance(target, Sqlite):
         return transfer.copy(source, target)
     with tempfile.TemporaryDirectory() as folder, closing(Sqlite(Path(folder) / FILE)) as staged:
@@ -38,7 +38,7 @@ def _expire_originals(db: Database, transaction: Transaction) -> int:
             text = zstandard.ZstdDecompressor().decompressobj().decompress(packed).decode(errors="surrogateescape")
         except zstandard.ZstdError:
             continue
-        if secrets.find(terminal.decoded(text)):
+        if secrets.needs_masking(terminal.decoded(text)):
             ids.append(id)
     transaction.executemany("UPDATE originals SET expires = ? WHERE id = ?", [(current.now - 1, id) for id in ids])
     upkeep.drop_expired(transaction, current, current.originals)

@@ -5,13 +5,14 @@ import time
 from collections.abc import Mapping
 from contextlib import suppress
 from copy import copy
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Any
 
-from refold.engine import ranges, terminal, view
+from refold.engine import Options, Result, pipeline, ranges, terminal
 from refold.engine.document import Omission
 from refold.engine.formats.json.parse import Unreadable
 from refold.engine.hints import secrets
+from refold.engine.options import KINDS, MIN_BUDGET
 from refold.engine.ranges.offsets import merged
 from refold.server import board as boards
 from refold.server.service import Service
@@ -28,10 +29,28 @@ Query = Mapping[str, str]
 _PERIODS = {"24h": (HOUR, 24), "7d": (DAY, 7), "30d": (DAY, 30)}  # a bar's width, and how many
 _MOST_BARS = 128
 _RECENT = 100
+_LEEWAY = 1.25  # a view that is made again may be this much larger than the one that was given
 
 
 class BadQuestion(ValueError):
     pass
+
+
+@dataclass
+class _Unstored:
+    """Gives a view the id of its exact original, and keeps nothing."""
+
+    id: str
+    is_shared: bool = False
+
+    def identify(self, data: bytes) -> str:
+        return self.id
+
+    def put(self, data: bytes, *, kind: str, masked: bytes | None = None) -> str:
+        return self.id
+
+    def get(self, id: str) -> bytes:
+        raise LookupError(id)
 
 
 def overview(service: Service, query: Query) -> Report:
@@ -55,31 +74,41 @@ def overview(service: Service, query: Query) -> Report:
 
 
 def fold(service: Service, query: Query) -> Report:
-    """The view as it was given but for credentials, and what it omits of the text that `original` answers with.
+    """The view, and what it omits of the text that `original` answers with.
 
     `omitted` is None if that is unknown. Each gap is its span in the view, and the start of what it stands for.
     """
     found, given, omissions = _fold(service, query)
-    shown_view = Shown(given)
-    marks: Report = {"omitted": None, "gaps": []}
+    header = given.partition("\n")[0]
+    marks: Report = {"omitted": None, "gaps": [], "is_masked": False, "has_colours": False}
     try:
         stored = _stored(service, found)
-    except Missing:
-        stored, omissions = "", None
-    whole = Shown(stored)
-    has_colours = COLOUR.search(stored) is not None
+    except Missing:  # nothing can say what to mask in the view
+        return found._asdict() | marks | {"view": header}
+    masked = secrets.mask(stored)
+    # A view may cut a value, respell it or part it from its name, so it is made again from the masked text.
+    if masked != stored or given == header or secrets.needs_masking(given):
+        again = _view_of(masked, found, header)
+        given, omissions = (again.text, again.omissions) if again.compressed else (header, None)
+        marks["is_masked"] = True
+    whole, shown_view = Shown(masked), Shown(given)
     whole.drop_colours()
-    # A table parts a value from its name, so the original says what to mask.
-    if known := [whole.text[start:end] for start, end in secrets.find(whole.text)]:
-        whole.mask()
-    shown_view.mask(known)
-    is_masked = known or shown_view.text.count(secrets.MASK) > given.count(secrets.MASK)
-    text = shown_view.text + (f"{view.masked(len(known) or 1)} on this page\n" if is_masked else "")
     # A later version may read the original otherwise than the one that folded it.
     with suppress(ValueError, LookupError, TypeError, Unreadable, RecursionError):
         if omissions is not None:
-            marks = _marks(ranges.of(stored, given, [Omission(*each) for each in omissions]), whole, shown_view)
-    return found._asdict() | marks | {"view": text, "has_colours": has_colours}
+            marks |= _marks(ranges.of(masked, given, [Omission(*each) for each in omissions]), whole, shown_view)
+    return found._asdict() | marks | {"view": shown_view.text, "has_colours": COLOUR.search(stored) is not None}
+
+
+def _view_of(masked: str, fold: Fold, header: str) -> Result:
+    """As like the view that was given as the ledger's record allows."""
+    omits = "nothing omitted" not in header
+    kind = fold.kind if fold.kind in KINDS else None
+    options = Options("auto" if omits else "lossless", fold.command or None, fold.exit_code, kind, min_tokens=0)
+    result = pipeline.fold(masked, _Unstored(fold.original), options)
+    if omits and fold.after and result.tokens_after > _LEEWAY * fold.after:
+        result = pipeline.fold(masked, _Unstored(fold.original), replace(options, budget=max(fold.after, MIN_BUDGET)))
+    return result
 
 
 def _marks(measured: ranges.Ranges, whole: Shown, given: Shown) -> Report:
@@ -91,9 +120,8 @@ def _marks(measured: ranges.Ranges, whole: Shown, given: Shown) -> Report:
 
 def original(service: Service, query: Query) -> bytes:
     """Without its colour codes and credentials."""
-    whole = Shown(_stored(service, _fold(service, query)[0]))
+    whole = Shown(secrets.mask(_stored(service, _fold(service, query)[0])))
     whole.drop_colours()
-    whole.mask()
     return whole.text.encode()
 
 

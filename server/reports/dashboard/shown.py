@@ -1,10 +1,9 @@
 """A stored text as the page shows it, and where each of its positions is there."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 
 from refold.engine.document import Span
-from refold.engine.hints import secrets
 from refold.engine.ranges.offsets import Moves
 
 COLOUR = re.compile(r"\x1b\[[0-9;:]*[mK]")  # it would come between the words of a search
@@ -24,23 +23,8 @@ class Shown:
         self._moves.append(Moves.of(COLOUR, self.text, 0))
         self.text = COLOUR.sub("", self.text)
 
-    def mask(self, known: Iterable[str] = ()) -> None:
-        masked = secrets.mask(self.text, known)
-        self._moves.append(Moves(_masks(self.text, masked)))
-        self.text = masked
-
     def placed(self, spans: Iterable[Span]) -> list[Span]:
         """Spans of the stored text, as the page's script counts."""
         for moves in [*self._moves, Moves.of(_TWO_UNITS, "" if self.text.isascii() else self.text, 2)]:
             spans = [(moves.forward(start), moves.forward(end)) for start, end in spans]
         return list(spans)
-
-
-def _masks(text: str, masked: str) -> Iterator[tuple[int, int, int]]:
-    """What each mask took the place of, going by the text between them."""
-    first, *rest = masked.split(secrets.MASK)
-    start = len(first)
-    for number, kept in enumerate(rest, 1):
-        end = len(text) - len(kept) if number == len(rest) else text.find(kept, start + 1)
-        yield start, end, len(secrets.MASK)
-        start = end + len(kept)

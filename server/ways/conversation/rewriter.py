@@ -2,10 +2,11 @@
 
 import logging
 import time
-from contextlib import suppress
+from contextlib import closing, suppress
 from dataclasses import dataclass, field
 
-from refold.engine import Result
+from refold.engine import Result, pipeline
+from refold.engine.hints import secrets
 from refold.server.service import Service
 from refold.store import StoreError
 from refold.store.memo import CLEARINGS, RESULTS, TERSE, Edit, Edits, FirstSent, Memo
@@ -107,7 +108,7 @@ class Rewriter:
         rows = {how.key: how.first for how in sent.values()}
         held = self._memo.renew({RESULTS: rows, CLEARINGS: past.rows, TERSE: [conversation.key("terse")]})
         if gone := rows.keys() - held:
-            self._memo.remember(RESULTS, {key: rows[key] for key in gone})
+            self._remember(conversation, {index: how for index, how in sent.items() if how.key in gone})
         if gone := past.rows.keys() - held:
             self._memo.remember(CLEARINGS, {key: past.rows[key] for key in gone})
         ids = {edit.id for how in sent.values() for edit in how.edits if edit.id}
@@ -210,7 +211,7 @@ class Rewriter:
 
         decided = {sent[index].key: sent[index].first for index in undecided}
         try:
-            kept = self._memo.remember(RESULTS, decided) if decided else {}
+            kept = self._remember(conversation, {index: sent[index] for index in undecided})
         except StoreError as error:
             # A view that is not remembered could not be replayed.
             self._failed(error, agent)
@@ -224,6 +225,20 @@ class Rewriter:
                 goes(index, kept[sent[index].key])
         return first
 
+    def _remember(self, conversation: Conversation, sent: dict[int, Sent]) -> dict[str, FirstSent]:
+        """As `Memo.remember`. The view of a result that holds a credential stays out of a team's store."""
+        store, rows, private = self._service.store, {}, {}
+        for index, how in sent.items():
+            if how.edits and store.is_shared and _holds_credential(conversation, index, how.edits):
+                private[how.key] = how.first
+            else:
+                rows[how.key] = how.first
+        kept = self._memo.remember(RESULTS, rows) if rows else {}
+        if private:
+            with closing((exact := store.exact()).db):
+                kept |= Memo(exact).remember(RESULTS, private)
+        return kept
+
     def _failed(self, cause: object, agent: str | None) -> None:
         log.warning("new tool results forwarded unchanged: %s", cause)
         self.note("error", agent)
@@ -235,5 +250,11 @@ class Rewriter:
         with suppress(StoreError):
             for payload in envelopes.payloads(output, origin) if origin else ():
                 if payload.start in kinds:
-                    kept = self._service.storable(payload.text).encode()
-                    self._service.store.for_source("proxy").put(kept, kind=kinds[payload.start])
+                    pipeline.keep(payload.text, self._service.store.for_source("proxy"), kinds[payload.start])
+
+
+def _holds_credential(conversation: Conversation, index: int, edits: Edits) -> bool:
+    output = envelopes.without_reminders(conversation.results[index].text.encoded())
+    origin = origin_in(conversation, index)
+    texts = [payload.text for payload in envelopes.payloads(output, origin)] if origin else []
+    return any(map(secrets.needs_masking, [*texts, *(edit.text for edit in edits)]))

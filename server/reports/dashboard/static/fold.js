@@ -25,7 +25,7 @@ export async function foldPage(main, seq, signal) {
       "div",
       { class: "sides" },
       el("section", { class: "card side" }, caption, strip, original.node),
-      el("section", { class: "card side" }, title("View", `${plural(fold.after, "token")} · as it was given`), view.node),
+      el("section", { class: "card side" }, title("View", `${plural(fold.after, "token")} · ${fold.is_masked ? "made again from the masked original" : "as it was given"}`), view.node),
     ),
   );
   original.load(rows, fold.omitted ?? []);
