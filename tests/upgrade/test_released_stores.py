@@ -3,6 +3,8 @@
 import gzip
 import json
 import re
+import sqlite3
+from contextlib import closing
 from pathlib import Path
 
 import anyio
@@ -70,6 +72,24 @@ def test_everything_in_it_reads_as_before_and_work_goes_on(data, known, store, m
     assert printed("expand", re.search(r"c_\w+", changes)[0]) == log(40)
     assert b"bob" in refold_here("board", "--agent", "ann", "lock", "src/refunds/api.py").stderr
     assert json.loads(printed("stats", "--json"))["expansions"] == known["reports"]["stats"]["expansions"] + 4
+
+
+@pytest.mark.databases
+def test_an_upgrade_sends_only_the_mail_that_may_be_unread(data, known, database, home, request):
+    """bob called a minute after ann's note, and before the human's. Schema 7 knows that the human's is unread."""
+    later = 120 if data.name == "schema-5" else 0
+    script = (
+        "UPDATE board_agents SET seen = seen + 60 WHERE agent = 'bob';"
+        f" UPDATE board_notes SET created = created + {later} WHERE author = 'human'"
+    )
+    if database == "sqlite":
+        with closing(sqlite3.connect(home / "refold.db")) as db:
+            db.executescript(script)
+    else:
+        request.getfixturevalue("cluster").sql(f"SET search_path = released; {script}")
+    reply = printed("board", "--agent", "bob", "add", "Next")
+    assert "Leave the migrations alone." in reply and "Rebase first." not in reply
+    assert "Rebase first." in printed("board", "--agent", "bob", "--cursor", known["cursor"])
 
 
 @pytest.mark.databases
