@@ -59,7 +59,7 @@ def note(note: Note, text: str, now: int, remark: str = "", *, numbered: bool = 
 
 def cut(note: Note, at: int = 0) -> str:
     where, what = (f" at:{at}", "the rest") if at else ("", "all of it")
-    return f'cut: that note goes on; read with search="note:{note.seq}{where}" for {what}\n'
+    return f'cut: that note goes on; read with search "note:{note.seq}{where}" for {what}\n'
 
 
 def delivery(readers: Mapping[str, bool]) -> str:
@@ -86,7 +86,7 @@ def more_mail(count: int, advice: str) -> str:
 def left_out(tasks: int, notes: int, by_human: int) -> str:
     counts = [plural(count, noun) for count, noun in ((tasks, "finished task"), (notes, "other note")) if count]
     what = " and ".join(counts) + (f" ({by_human} from human)" if by_human else "")
-    return f'not shown: {what}; read with search="some words" (or "*"), or with task=ID\n' if counts else ""
+    return f'not shown: {what}; read with search "some words" (or "*"), or with task ID\n' if counts else ""
 
 
 def locks(locks: Sequence[Lock]) -> str:

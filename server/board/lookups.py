@@ -105,7 +105,7 @@ def _results(board: Reading, newest_first: Iterable[Note | Task], wanted: _Searc
         entry = entries.task(item) if isinstance(item, Task) else _excerpt(board, item, notes)
         if (room := room - len(entry.encode())) < 0 and shown:
             again = json.dumps(" ".join([*wanted.words, f"before:{item.seq + 1}"]), ensure_ascii=False)
-            shown.append(f"earlier: more match; read the same way with search={again}\n")
+            shown.append(f"earlier: more match; read the same way with search {again}\n")
             break
         shown.append(entry)
     return "".join(reversed(shown))

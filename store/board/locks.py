@@ -26,8 +26,8 @@ def acquire(board: Writing, paths: Sequence[str], task: int | None) -> None:
         unnamed = len(conflicts) - _CONFLICTS_NAMED
         conflicts[_CONFLICTS_NAMED:] = [f"and {unnamed} more"] if unnamed > 0 else []
         raise Refused(
-            f"Nothing was locked: {'; '.join(conflicts)}. Work on something else, ask the holder with board_post,"
-            " or use board_read with `wait` until it is released."
+            f"Nothing was locked: {'; '.join(conflicts)}. Work on something else, post a note to the holder,"
+            " or read with `cursor` and `wait` until it is released."
         )
     if task and board.task(task).is_finished:
         raise Refused(f"Nothing was locked: task {task} is finished. Leave out `task`, or name another.")
@@ -70,6 +70,7 @@ def release(board: Writing, paths: Sequence[str]) -> list[Lock]:
         raise Refused(f"Nothing was released: you hold no lock on {missing}. {holding}. Only a holder can release.")
     released = _named(paths, own) if paths else own
     if released:
+        board.check_the_human_was_heard("Nothing was released")
         board.remove_locks(released)
     return released
 

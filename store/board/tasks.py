@@ -51,6 +51,8 @@ def claim(board: Writing, id: int | None) -> Task:
 def update(board: Writing, id: int, edit: Edit) -> Update:
     task = board.task(id)
     edited = _edited(board, task, edit)
+    if edited.status != task.status and edited.status in ("review", *FINISHED):
+        board.check_the_human_was_heard("Nothing was updated")
     saved = _save(board, task, edited)
     if task.is_finished or not saved.is_finished:
         return Update(saved, edited != task)
@@ -82,8 +84,8 @@ def _moved(board: Writing, task: Task, status: Status | None, named: str | None)
         return "doing", board.agent
     if status and named is None and in_hand and board.agent != HUMAN and _is_held(board, task):
         raise Refused(
-            f"{_held_by(board, task)}. Ask them with board_post. To change it for them, repeat the call with"
-            f' owner="{task.owner}"; to reassign it, with the new `owner`.'
+            f"{_held_by(board, task)}. Post them a note. To change it for them, repeat the call with"
+            f" {task.owner} as `owner`; to reassign it, with the new `owner`."
         )
     owner = named if named is not None else "" if status == "open" else task.owner
     status = status or task.status
@@ -110,9 +112,9 @@ def _held_by(board: Writing, task: Task) -> str:
 def _check_claim(board: Writing, task: Task) -> None:
     another = "Claim with no `id` to get the next ready task"
     if task.is_finished:
-        raise Refused(f'Task {task.id} is {task.status}. {another}, or reopen it by updating it to status="open".')
+        raise Refused(f"Task {task.id} is {task.status}. {another}, or update its `status` to open.")
     if _is_held(board, task):
-        review = ' To review it, update it to status="done", or back to "doing".' if task.status == "review" else ""
+        review = " To review it, update its `status` to done, or back to doing." if task.status == "review" else ""
         raise Refused(f"{_held_by(board, task)}. {another}.{review}")
     if task.status != "doing" and (awaited := [id for id in task.after if board.task(id).status not in FINISHED]):
         raise Refused(f"Task {task.id} comes after unfinished work: {_ids(awaited)}. {another}, or change `after`.")
@@ -132,7 +134,7 @@ def _next_ready(board: Writing) -> Task:
     ):
         if not _is_held(board, task):
             return task
-    raise Refused(f"No task is ready: {_why_none(board, unfinished)}. Add one, or use board_read with `wait`.")
+    raise Refused(f"No task is ready: {_why_none(board, unfinished)}. Add one, or read with `cursor` and `wait`.")
 
 
 def _why_none(board: Writing, unfinished: Mapping[int, Task]) -> str:
@@ -198,6 +200,7 @@ def _news_for_owner(board: Writing, old: Task, new: Task) -> str | None:
         return f"cancelled task {new.id}. {stop}"
     if new.owner != old.owner:
         return f"took task {new.id} {'over' if new.owner == board.agent else 'from you'}. {stop}"
-    if new.status == "doing" and new.detail != old.detail:
-        return f"changed the detail of task {new.id}. Read it with task={new.id} before you go on."
+    if not new.is_finished and (new.title, new.detail) != (old.title, old.detail):
+        part = "title" if new.detail == old.detail else "detail"
+        return f"changed the {part} of task {new.id}. Read that task before you go on."
     return None

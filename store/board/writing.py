@@ -55,6 +55,10 @@ class Writing(Reading):
             "UPDATE boards SET goal = ?, goal_author = ?, goal_seq = ?, goal_changed = ? WHERE id = ?",
             (text, self.agent, self.advance(plan=True), self.now, self.head.id),
         )
+        if self.agent == HUMAN:
+            at_work = {task.owner: task.id for task in self.unfinished().values() if task.status == "doing"}
+            for owner in sorted(at_work.keys() - {HUMAN}):
+                self.add_note(SYSTEM, owner, "human changed the goal. Read it before you go on.", task=at_work[owner])
 
     def add_note(
         self, author: str, to: str, text: str, pastes: Sequence[Paste] = (), task: int = 0, kind: NoteKind = "note"
@@ -69,8 +73,16 @@ class Writing(Reading):
         readers = {to}
         if not to and kind != "detail":
             readers = {*(self.team if author == HUMAN else ()), self.task(task).owner if task else ""} - {author}
-        self._mail((seq, reader, author) for reader in readers - {""})
+        # A notice about a task is the human's word if the human caused it.
+        sender = HUMAN if task and self.agent == HUMAN else author
+        self._mail((seq, reader, sender) for reader in readers - {""})
         return seq
+
+    def check_the_human_was_heard(self, outcome: str) -> None:
+        """Refuse while the human's mail to the caller is unsent. The reply to a refusal sends it."""
+        unsent = "SELECT 1 FROM board_mail WHERE board = ? AND sender = ? AND agent = ? AND state = 'new'"
+        if self.agent != HUMAN and self.rows(unsent, HUMAN, self.agent):
+            raise Refused(f"{outcome}: you have unread mail from the human. Act on it, then repeat the call.")
 
     def _welcome(self) -> None:
         notes = self.rows(
@@ -80,7 +92,7 @@ class Writing(Reading):
         )
         self._mail((seq, self.agent, HUMAN) for (seq,) in notes[:_FOR_A_NEWCOMER])
         if len(notes) > _FOR_A_NEWCOMER:
-            search = f'search="from human before:{notes[-1][0] + 1}"'
+            search = f'search "from human before:{notes[-1][0] + 1}"'
             self.add_note(SYSTEM, self.agent, f"Older notes from human may still hold. Read them with {search}.")
 
     def _mail(self, rows: Iterable[tuple[int, str, str]]) -> None:

@@ -1,4 +1,5 @@
 import json
+import re
 import shlex
 import subprocess
 
@@ -117,6 +118,20 @@ def test_an_agent_with_only_a_shell_does_what_the_tools_do(shell, monkeypatch):
 )
 def test_a_misuse_is_explained(shell, line, advice):
     assert advice in shell(line, status=2)
+
+
+def test_advice_holds_in_a_shell(shell):
+    shell("--agent bob add Schema --status doing")
+    shell("--agent bob add Docs --status review --owner bob")
+    shell("--agent bob add Plan --status done")
+    shell("--agent bob lock db/")
+    shell(f"--agent bob post '{'It goes on. ' * 900}' --to ann")
+    cut = shell("--agent ann add Later --after 1")
+    refused = ["lock db/a.sql", "update 1 --status done", "claim", "claim 2", "claim 3"]
+    replies = [shell(f"--agent ann {line}", status=2) for line in refused]
+    assert not re.findall(r"board_\w+|\w+=\S+", "".join([cut, *replies, shell("--agent ann")]))
+    advice = re.search("read with (.*) for all of it", cut)[1]
+    assert shell(f"--agent ann {advice}").count("It goes on.") == 900
 
 
 def test_a_path_typed_in_a_subfolder_locks_the_file_that_was_meant(shell, tmp_path, monkeypatch):

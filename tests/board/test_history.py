@@ -51,7 +51,7 @@ def test_a_search_pages_back_through_every_match(service):
     chatter(service, range(150))
     actions.post(service, "ann", "Nothing to do with it.")
     replies = [search(service, "Rounds legacy")]
-    while again := re.search(r'earlier: .* search="(.*)"', replies[0]):
+    while again := re.search(r'earlier: .* search "(.*)"', replies[0]):
         replies.insert(0, search(service, again[1]))
     assert len(replies) == 3 and replies[0].startswith("task 1 done: Rounding\n")
     assert re.findall(r"Finding (\d+)", "".join(replies)) == list(map(str, range(150)))
@@ -63,7 +63,7 @@ def test_a_note_that_is_cut_says_how_to_get_all_of_it(service):
     lines = [f"Шаг {number}: we keep the old endpoint." for number in range(900)]
     actions.post(service, HUMAN, "\n".join(lines), "reader")
     reply, seen = read(service, "reader"), []
-    while again := re.search(r'^cut: .* search="(.*)"', reply, re.M):
+    while again := re.search(r'^cut: .* search "(.*)"', reply, re.M):
         reply = search(service, again[1])
         seen += re.findall(r"^> (.*)", reply, re.M)
     assert seen == lines

@@ -41,7 +41,7 @@ def test_a_newcomer_that_only_writes_is_led_to_every_note_of_the_humans(service,
     for number in range(count):
         actions.post(service, HUMAN, f"Rule <{number}>.")
     reply = inbox.answer(service, "ann", lambda: actions.add(service, "ann", Edit("Schema")))
-    older = [lookups.read(service, "ann", None, search) for search in re.findall(r'search="(.+)"', reply)]
+    older = [lookups.read(service, "ann", None, search) for search in re.findall(r'search "(.+)"', reply)]
     assert len(older) == (count > 10)
     assert sorted(map(int, re.findall(r"<(\d+)>", "".join([reply, *older])))) == list(range(count))
 

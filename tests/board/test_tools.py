@@ -233,3 +233,45 @@ async def test_a_page_fits_what_the_client_delivers(service):
     async with Client(server, client_info=Implementation(name="copilot-cli", version="1")) as client:
         page = text_of(await client.call_tool("board_read", {"agent": "ann", "view": "full"}))
     assert 6_000 < len(page.encode()) <= limits.COPILOT.bytes and "more: this reply is full" in page
+
+
+@pytest.mark.parametrize(
+    ("change", "delivered"),
+    [
+        (["post", "Use cents", "--to", "ann"], "Use cents"),
+        (["post", "Use cents"], "Use cents"),
+        (["update", "1", "--detail", "Use cents"], "human changed the detail of task 1"),
+        (["update", "1", "--title", "Use cents"], "human changed the title of task 1"),
+        (["goal", "Use cents"], "human changed the goal"),
+    ],
+)
+async def test_work_is_not_handed_over_with_the_humans_word_unread(database, monkeypatch, change, delivered):
+    monkeypatch.setenv("REFOLD_PROJECT", "shop")
+    async with stdio_client("serve") as client:
+        call = Tools(client)
+        await call("task", action="add", title="Refunds", status="doing")
+        await call("lock", paths=["src/"])
+        refold("board", *change, check=True)
+        assert delivered in await call("task", action="update", id=1, status="done", refused=True)
+        board = json.loads(refold("board", "--json").stdout)
+        assert (board["tasks"][0]["status"], board["locks"][0]["path"]) == ("doing", "src/")
+        assert "Released src/." in await call("task", action="update", id=1, status="done")
+
+
+@pytest.mark.parametrize(
+    ("tool", "arguments", "is_refused"),
+    [
+        ("task", {"action": "update", "id": 1, "status": "review"}, True),
+        ("task", {"action": "update", "id": 1, "status": "cancelled"}, True),
+        ("lock", {"release": True}, True),
+        ("task", {"action": "update", "id": 1, "status": "blocked"}, False),
+    ],
+)
+async def test_only_the_humans_unread_word_stops_a_handover(service, tool, arguments, is_refused):
+    async with tools_of(service) as call:
+        await call("task", action="add", title="Refunds", status="doing")
+        await call("lock", paths=["src/"])
+        actions.post(service, HUMAN, "Use cents")
+        assert "Use cents" in await call(tool, **arguments, refused=is_refused)
+        actions.post(service, "bob", "Nice work", "ann")
+        assert "Nice work" in await call(tool, **arguments)

@@ -42,7 +42,7 @@ def test_the_compact_view(service):
         "> Keep the old API.",
         "task 2 open, after 1: Endpoint",
         "> POST /refunds",
-        'not shown: 1 finished task and 1 other note; read with search="some words" (or "*"), or with task=ID',
+        'not shown: 1 finished task and 1 other note; read with search "some words" (or "*"), or with task ID',
         "note from ann to bob, 0m ago: The schema is in.",
         "pinned note 7 from human, 0m ago: Amounts are cents.",
         'locked by ann: db/, "my notes.md"',
