@@ -70,6 +70,7 @@ def test_the_empty_state_says_what_to_do_and_gives_way_to_the_first_fold(page, u
     expect(page.get_by_role("row", name="tox")).not_to_contain_text("failed")
 
 
+@pytest.mark.databases
 def test_charts_show_net_savings_and_losses(page, url, store):
     now = time.time_ns() // 1_000_000
     earlier = [entry(moment=now - 2 * DAY, source="hook", before=5100, after=100), entry(moment=now - 20 * DAY)]
@@ -96,6 +97,39 @@ def test_charts_show_net_savings_and_losses(page, url, store):
     expect(page.get_by_label("Period")).to_have_value("all")
 
 
+@pytest.mark.databases
+def test_back_and_forward_keep_the_figures_with_their_project_and_period(page, url, store, dashboard):
+    old = time.time_ns() // 1_000_000 - 20 * DAY
+    ledger.append(store.db, [entry(), entry(before=101, moment=old), entry(project="other", before=1001)])
+    page.goto(url)
+    net, project, period = page.locator(".net strong"), page.get_by_label("Project"), page.get_by_label("Period")
+    project.select_option("p")
+    page.get_by_role("link", name="Board").click()
+    page.get_by_role("link", name="Savings").click()
+    period.select_option("all")
+    expect(net).to_have_text("109")
+    for steps, *shown in [(-1, "p", "7d", "9"), (-3, "", "7d", "1,009"), (4, "p", "all", "109")]:
+        page.evaluate("steps => history.go(steps)", steps)
+        expect(net).to_have_text(shown[2])
+        assert [project.input_value(), period.input_value()] == shown[:2]
+    dashboard.kill()
+    dashboard.wait()
+    project.select_option("other")
+    expect(page.get_by_role("alert")).to_contain_text("has stopped")
+    expect(page.locator("main")).to_be_empty()
+
+
+def test_large_figures_fit_at_any_width(page, url, store):
+    ledger.append(store.db, [entry(before=12_345_678_901, after=1_234_567_890, original="c_1", view="a view\n")])
+    page.goto(url)
+    expect(page.locator(".net strong")).to_have_text("11,111,111,011")
+    for width in (380, 600, 760, 1280):
+        page.set_viewport_size({"width": width, "height": 800})
+        boxes = page.locator("html, .card, .lists .scroller")
+        assert not boxes.evaluate_all("all => all.filter(n => n.scrollWidth > n.clientWidth).map(n => n.innerText)")
+
+
+@pytest.mark.databases
 def test_a_period_is_the_same_as_that_of_stats(page, url, store):
     edge = time.time_ns() // 1_000_000 - 7 * DAY
     ledger.append(store.db, [entry(moment=edge + n * HOUR // 4, before=10**m + 1) for m, n in enumerate((-1, 1, 200))])
@@ -130,6 +164,7 @@ def test_the_page_says_when_its_figures_are_not_live(page, url, store, dashboard
     expect(net).not_to_be_in_viewport()
 
 
+@pytest.mark.databases
 def test_the_marked_lines_are_those_that_the_view_left_out(page, url):
     log = failing_log(200)
     result = open_fold(page, url, log.replace("\n", "\r\n"))
@@ -181,6 +216,20 @@ def test_search_can_keep_to_the_folded_lines(page, url):
     expect(page.get_by_role("status")).to_have_text("1 of 1")
     page.get_by_label("Folded lines only").check()
     expect(page.get_by_role("status")).to_have_text("No match")
+
+
+@pytest.mark.databases
+def test_search_counts_every_match_and_brings_each_into_sight_in_a_narrow_window(page, url):
+    page.set_viewport_size({"width": 380, "height": 600})
+    records = [{"request": n, "status": "served"} for n in range(1500)]
+    open_fold(page, url, json.dumps(records), command=None, kind="json", budget=300)
+    page.get_by_role("searchbox").fill("request")
+    for number in range(1, 15):
+        expect(page.get_by_role("status")).to_contain_text(f"{number} of 1,500,")
+        expect(current(page).locator("mark.here")).to_be_in_viewport(ratio=0.99)
+        after = current(page).locator("mark.here").evaluate("node => node.nextSibling.textContent")
+        assert after.startswith(f'": {number - 1},')
+        page.keyboard.press("Enter")
 
 
 def test_scrolling_passes_every_line_in_order(page, url):
@@ -258,6 +307,7 @@ def test_a_10_mb_original_is_searched_whole_and_drawn_in_part(page, url, store, 
     assert page.evaluate("document.querySelectorAll('*').length < 2000 && document.body.textContent.length < 400000")
 
 
+@pytest.mark.databases
 def test_stored_text_stays_text(page, url):
     def assert_inert():
         expect(page.locator("main")).to_contain_text(SCRIPT)
@@ -284,6 +334,7 @@ def test_stored_text_stays_text(page, url):
     assert_inert()
 
 
+@pytest.mark.databases
 def test_the_board_is_live(page, url):
     page.goto(f"{url}#/board")
     expect(page.get_by_text("This board is empty")).to_be_visible()
@@ -306,6 +357,7 @@ def test_a_project_with_only_a_board_is_offered_and_is_legible_in_a_narrow_windo
         assert page.evaluate("document.documentElement.scrollWidth") <= width
 
 
+@pytest.mark.databases
 def test_an_original_that_has_gone_is_explained_beside_its_view(page, url, store):
     ledger.append(store.db, [entry(original="c_000000000000", view="the view\n")])
     page.goto(f"{url}#/fold/1")

@@ -75,15 +75,15 @@ function route() {
   for (const link of document.querySelectorAll("nav a")) link.ariaCurrent = link.dataset.page === page ? "page" : null;
   report(null);
   paused.hidden = true;
+  main.replaceChildren();
   if (!seq) return keepFresh(page, signal);
   lastFold = seq;
-  main.replaceChildren();
   foldPage(main, seq, signal).catch((error) => signal.aborted || report(error));
 }
 
-// The project and the period are kept in the address, so that a reload or a copied link has them.
+// The project and the period are kept in the address, so that Back, a reload and a copied link have them.
 function choose() {
-  history.replaceState(null, "", `?${new URLSearchParams({ project: project.value, period: period.value })}${location.hash}`);
+  history.pushState(null, "", `?${new URLSearchParams({ project: project.value, period: period.value })}${location.hash}`);
   route();
 }
 
@@ -98,7 +98,7 @@ function arrive() {
   route();
 }
 
-addEventListener("hashchange", arrive);
+addEventListener("popstate", arrive);
 project.addEventListener("change", choose);
 period.addEventListener("change", choose);
 document.addEventListener("selectionchange", () => (paused.hidden ||= getSelection().isCollapsed));

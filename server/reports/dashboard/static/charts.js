@@ -3,7 +3,7 @@
 import { el, figure, percent, table } from "./dom.js";
 
 const brief = new Intl.NumberFormat("en-US", { notation: "compact", maximumFractionDigits: 1 });
-const MOST_LABELS = 8;
+const MOST_LABELS = 4;
 
 // An axis that holds zero and every value. `place` gives a value's distance along it, from 0 to 1.
 function axis(values, rounded) {

@@ -111,9 +111,9 @@ class Finder {
     const { all, inside: hidden } = search ? rows.find(search, zones) : { all: [], inside: [] };
     this.hits = this.onlyFolded.checked ? hidden : all;
     this.summary = this.onlyFolded.checked || !hidden.length ? "" : `, ${figure(hidden.length)} in folded lines`;
+    this.status.textContent = this.hits.length ? this.#position(0) : search ? "No match" : ""; // first: it may resize the panes
     this.original.highlight(search, this.hits[0]);
     this.view.highlight(search);
-    this.status.textContent = this.hits.length ? this.#position(0) : search ? "No match" : "";
   }
 
   #step(direction) {
@@ -122,8 +122,8 @@ class Finder {
     const here = this.original.current ?? -1;
     const next = direction > 0 ? bisect(hits.length, (i) => hits[i] <= here) : bisect(hits.length, (i) => hits[i] < here) - 1;
     const index = (next + hits.length) % hits.length;
-    this.original.show(hits[index]);
     this.status.textContent = this.#position(index);
+    this.original.show(hits[index]);
   }
 
   #position(index) {

@@ -68,7 +68,7 @@ function tiles(savings) {
     el("div", { class: `card tile ${kind}` }, el("h2", {}, title), el("strong", {}, figure(value)), note(detail));
   return el(
     "div",
-    { class: "grid tiles" },
+    { class: "tiles" },
     tile("Net saved", savings.net_tokens, `tokens of context, ${savings.counting}`, savings.net_tokens < 0 ? "net loss" : "net"),
     tile("Before", savings.tokens_before, "what agents would have been given"),
     tile("After", savings.tokens_after, `what they were given, in ${plural(savings.folds, "fold")}`),
@@ -81,14 +81,15 @@ function recent(folds) {
   const link = (fold) => el("a", { href: `#/fold/${fold.seq}`, "data-key": `fold-${fold.seq}` }, fold.command || fold.original);
   return table(
     [
-      ["Command", (fold) => [link(fold), " ", failure(fold)]],
+      ["Command", (fold) => [link(fold), " ", failure(fold)], "wide"],
       ["Kind", (fold) => fold.kind],
       ["Source", (fold) => fold.source],
-      ["When", (fold) => when(fold.moment)],
+      ["When", (fold) => when(fold.moment), "brief"],
       ["Before", (fold) => (fold.action === "paste" ? "pasted" : figure(fold.before)), "number"],
       ["After", (fold) => figure(fold.after), "number"],
     ],
     folds,
+    "reflows",
   );
 }
 

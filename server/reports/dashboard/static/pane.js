@@ -25,7 +25,10 @@ export class Pane {
   // Brings a place in the text into sight and marks its row.
   show(offset) {
     this.current = offset;
-    this.#place(this.rows.atOffset(offset), this.node.clientHeight / 3);
+    this.#draw(this.#firstFor(this.rows.atOffset(offset)));
+    // A wrapped row can be taller than the pane.
+    const target = this.node.querySelector(".here") ?? this.node.querySelector(".current");
+    this.node.scrollTop = (target?.offsetTop ?? 0) - this.node.clientHeight / 3;
   }
 
   // Goes to `offset` if there is one, and otherwise stays in place.
@@ -80,13 +83,19 @@ export class Pane {
     if (focused) (this.node.querySelector(`[data-start="${focused}"]`) ?? this.node).focus({ preventScroll: true });
   }
 
+  #piece([start, end], isMatch) {
+    const text = this.rows.text.slice(start, end);
+    const isHere = this.current !== null && start <= this.current && this.current < end;
+    return isMatch || isHere ? el(isMatch ? "mark" : "span", { class: isHere && "here" }, text) : text;
+  }
+
   #row(row) {
     const { rows, zones, choose } = this;
     const [start, end] = rows.span(row);
     const cut = [...parts(start, end > start ? end : rows.starts[row + 1], zones)];
     const isWhole = cut.some((part) => part[2]) && cut.every(([from, to, zone]) => zone || /^[\s,]*$/.test(rows.text.slice(from, to)));
     const nodes = cut.map(([from, to, zone]) => {
-      const pieces = rows.pieces(from, Math.min(to, end), this.search).map((piece, i) => (i % 2 ? el("mark", {}, piece) : piece));
+      const pieces = rows.pieces(from, Math.min(to, end), this.search).map((span, i) => this.#piece(span, i % 2 === 1));
       if (!zone) return pieces;
       if (!choose) return el("span", { class: "omitted" }, pieces);
       // A real button cannot wrap with the line around it.

@@ -44,7 +44,7 @@ export class Rows {
     return [start, start + this.text.slice(start, this.starts[row + 1]).replace(/\r?\n$/, "").length];
   }
 
-  // A part of a row, cut so that the odd pieces are matches. A match may cross parts.
+  // A part of a row, as spans of which the odd ones are matches. A match may cross parts.
   pieces(start, end, search) {
     const cuts = [start];
     if (search) {
@@ -55,22 +55,17 @@ export class Rows {
         if (first < last) cuts.push(first, last);
       }
     }
-    return cuts.map((cut, index) => this.text.slice(cut, cuts[index + 1] ?? end));
+    return cuts.map((cut, index) => [cut, cuts[index + 1] ?? end]);
   }
 
-  // Where matches start: `all` of them, and those that reach into a zone. Only the first counts of a row's part.
+  // Where matches start: `all` of them, and those that reach into a zone.
   find(search, zones) {
     const [all, inside] = [[], []];
     search.lastIndex = 0;
-    for (let row = 0, zone = 0, match; (match = search.exec(this.text)); ) {
-      const at = match.index;
-      while (this.starts[row + 1] <= at) row++;
-      while (zones[zone]?.[1] <= at) zone++;
-      const [start, end] = zones[zone] ?? [Infinity, Infinity];
-      all.push(at);
-      if (start < search.lastIndex) inside.push(at);
-      const part = start < search.lastIndex ? end : start - match[0].length + 1;
-      search.lastIndex = Math.max(search.lastIndex, Math.min(this.starts[row + 1], part));
+    for (let zone = 0, match; (match = search.exec(this.text)); ) {
+      while (zones[zone]?.[1] <= match.index) zone++;
+      all.push(match.index);
+      if (zones[zone]?.[0] < search.lastIndex) inside.push(match.index);
     }
     return { all, inside };
   }
