@@ -56,7 +56,7 @@ def fit(
     except Reverted:
         if fits(original, int(before), options):
             raise
-        written, cutter = Written(Fold(original, omitted=False), original, int(before)), next(documents)
+        written, cutter = Written(Fold.whole(original), original, int(before)), next(documents)
     header = view.write(first.kind, "", before=before, id=id, omitted=True)[1] + 2
     while True:
         room = written.tokens

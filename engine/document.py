@@ -82,6 +82,14 @@ class Fold:
     # Empty where the body's lines are not the original's.
     places: Sequence[int] = ()
 
+    @classmethod
+    def whole(cls, text: str) -> "Fold":
+        return cls(text, omitted=False, places=range(1, text.removesuffix("\n").count("\n") + 2))
+
+    def places_of(self, lines: int) -> list[int]:
+        """The places of the body's first lines, with 0 for each that has none."""
+        return [*self.places[:lines], *[0] * (lines - len(self.places))]
+
 
 class Document(Protocol):
     @property

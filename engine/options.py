@@ -45,10 +45,10 @@ class Origin(IntEnum):
 
 @dataclass(frozen=True)
 class Shown:
-    """A digest of each line that a reader was given."""
+    """The lines that a reader was given."""
 
-    exact: Sequence[int]
-    bare: Sequence[int]  # without a line's number, or its sign in a diff
+    exact: Sequence[str]
+    bare: Sequence[str]  # without a line's number, or its sign in a diff
 
 
 class Earlier(NamedTuple):

@@ -93,7 +93,7 @@ def _write(plan: Plan, document: Document, id: str | None) -> Written:
     from .formats import lines
 
     # Line output can be cut to any size, so it is the last resort.
-    documents: Iterator[Document] = chain([document], map(lines.read, [plan.source]))
+    documents: Iterator[Document] = chain([document], map(lines.of, [plan.source]))
     return budget.fit(documents, plan.level, plan.options, plan.source.text, plan.count, id)
 
 

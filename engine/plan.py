@@ -111,7 +111,7 @@ def _read(hint: Hint, source: Source, options: Options, *, is_run: bool) -> Docu
     from .formats import lines, registry  # their patterns take a tenth of a second to compile
 
     if options.kind:
-        return registry.read_as(source) or lines.read(source)
+        return registry.read_as(source) or lines.of(source)
     least, is_written = _doubts(hint, source, is_run=is_run)
     if not source.exact and (document := registry.read(source, least)):
         return None if hint.use is Use.FILE and not options.asked else document  # data, and no log after all
@@ -119,7 +119,7 @@ def _read(hint: Hint, source: Source, options: Options, *, is_run: bool) -> Docu
         return None
     if is_run and hint.use not in (Use.RUN, Use.UNKNOWN):
         source = replace(source, use=Use.RUN, kind=source.kind or (None if source.exact else "log"))
-    return lines.read(source)
+    return lines.of(source)
 
 
 def _verbatim(hint: Hint, source: Source, options: Options, count: tokens.Count) -> Document:
@@ -161,7 +161,7 @@ def _level_of_structure(hint: Hint, source: Source, kind: str, options: Options)
     is_from_a_tool = hint.use is Use.ITEMS and not (options.command or options.sought)
     if source.is_small:
         return "lossless", "it is too small for an omission to pay"
-    if kind == "page" or (kind == "diff" and is_from_a_tool):
+    if kind == "page" or (kind == "diff" and (is_from_a_tool or hint.use is Use.UNKNOWN)):
         return "aggressive", "its format leaves no doubt"
     if kind == "listing" or hint.use is Use.ITEMS:
         return "lossless", "it is acted on item by item"

@@ -8,6 +8,7 @@ from typing import SupportsInt
 from . import tokens
 
 GAP = "…"
+FOLDER = "$DIR"  # stands for a folder that a view states once
 CLIENTS_CUT = re.compile(
     r"…\d+ \w+ truncated…|\.\.\. \[\d+ \w+ truncated\] \.\.\."
 )  # Codex's and Claude Code's own gaps
@@ -17,7 +18,7 @@ _HEADER = re.compile(
     r'(?P<whole> · nothing omitted)?(?: · (?:full text|original): expand\("(?P<id>c_[0-9a-z]+)"\))?\]'
 )
 _REPEAT = re.compile(rf"{GAP} the (?:line|([2-6]) lines) above, (\d{{1,12}}) more times?")
-_CITED = re.compile(r", lines? (\d{1,12})(?:-(\d{1,12}))?$")
+_CITED = re.compile(rf"(?:,|^{GAP}) lines? (\d{{1,12}})(?:-(\d{{1,12}}))?$")
 # Inside JSON, the arrow may be escaped any number of times.
 _NESTED_HEADER = re.compile(r"\[refold [a-z]+ \d+(?:→|\\+u2192)\d+ tokens, \d+ line")
 
@@ -51,12 +52,11 @@ def write(kind: str, body: str, *, before: SupportsInt, id: str | None, omitted:
 
 def gap(what: str, where: str = "") -> str:
     """A line that stands for omitted text. `where` is in terms that `expand` accepts."""
-    return f"{GAP} {what}, {where}" if where else f"{GAP} {what}"
+    return f"{GAP} {', '.join(filter(None, (what, where)))}"
 
 
-def counted(line: str, others: int) -> str:
-    """A shown line that stands for others, folded elsewhere."""
-    return f"{line} [+{others} like this]"
+def folder(path: str) -> str:
+    return gap(f"{FOLDER} stands for {path}")
 
 
 def cut(characters: int, line: int) -> str:
@@ -91,7 +91,7 @@ def plural(number: int, noun: str) -> str:
 
 def holds_gap(line: str) -> bool:
     """Whether a line stands, even in part, for text that is not in it."""
-    return line.startswith(GAP) or line.endswith(" like this]") or f"[{GAP} " in line or bool(CLIENTS_CUT.search(line))
+    return line.startswith(GAP) or f"[{GAP} " in line or FOLDER in line or bool(CLIENTS_CUT.search(line))
 
 
 def holds_view(text: str) -> bool:

@@ -40,13 +40,19 @@ def build_log(count, seed=0):
     return [f"   Compiling {rng.choice(WORDS)}-{rng.choice(WORDS)} v1.{rng.randrange(20)}.0" for _ in range(count)]
 
 
+def spelled_out(shown):
+    """The view, with the folder that it states once put back into each path."""
+    stated = re.search(rf"(?m)^{re.escape(view.folder(''))}(.*)$", shown)
+    return shown.replace(view.FOLDER, stated[1]) if stated else shown
+
+
 STAMP = r"(?:[^\t]+\t[^\t]+\t)?\ufeff?\d{4}-\d\d-\d\dT[\d:.]+Z ?"
 ONLY_A_LEAD = re.compile(r"\s*|(?:_ ){9,}_?|[│├└─ ]*|==\d+==\s*|\s*\[[A-Za-z]+\]\s*|npm (?:error|warn)|\S+(?::| +\|) *")
 
 
 def assert_accounts_for_every_line(text, shown):
     """Each line of the original is shown in its place, is blank but for a prefix or a rule, or lies in a gap."""
-    lines = terminal.resolve(text).split("\n")
+    lines, shown = terminal.resolve(text).split("\n"), spelled_out(shown)
     if f"{view.GAP} each line's timestamp" in shown:
         lines = [re.sub(f"^{STAMP}", "", line) for line in lines]
     blank = list(map(ONLY_A_LEAD.fullmatch, lines))
@@ -58,7 +64,7 @@ def assert_accounts_for_every_line(text, shown):
                 assert "nothing omitted" not in shown.partition("\n")[0]
                 position = last
             continue
-        start = re.sub(r" \[\+\d+ like this\]$", "", line).partition(f"[{view.GAP}")[0].rstrip()
+        start = line.partition(f"[{view.GAP}")[0].rstrip()
         while start and blank[position] and not lines[position].startswith(start):
             position += 1
         assert lines[position].startswith(start), (line, lines[position])

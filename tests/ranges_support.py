@@ -6,7 +6,7 @@ import re
 from refold.engine import terminal, view
 
 LINES = ("test", "build", "lint", "install", "log", "ci", "text")
-CITES = re.compile(r"… [^…\n]*?, (?:lines? (\d+)(?:-(\d+))?|pointer \S)")
+CITES = re.compile(r"… (?:[^…\n]*?, )?(?:lines? (\d+)(?:-(\d+))?|pointer \S)")
 # What a dense form writes another way: escapes, a CI system's markup, and the words of a diff's or a log's header.
 RESPELLED = re.compile(
     r"&#?\w+;|\\+u....|\\.|\^\[\[[\d;]*[mK]|^.*\r(?!$)|^(?:diff|index|rename|Binary files|---|\+\+\+) .*|^.* mode \d+$",
@@ -59,7 +59,7 @@ def check_ranges(text, result):
     # No line that the view has is reported as omitted.
     if result.kind in (*LINES, "diff"):
         lines = terminal.strip_escapes(text).split("\n")
-        given = {re.sub(r" \[\+\d+ like this\]$", "", x) for x in result.text.split("\n")}
+        given = set(result.text.split("\n"))
         lost = {line for line in set(lines) & given if len(line) > 12} - set(
             terminal.strip_escapes("".join(parts(text, shown))).split("\n")
         )

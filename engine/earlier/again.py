@@ -26,7 +26,7 @@ class Verbatim:
     kind: Kind = _CODE
 
     def fold(self, level: Level, budget: int | None) -> Fold:
-        return Fold(self.text, omitted=False)
+        return Fold.whole(self.text)
 
 
 def against(document: Document, id: str, fetch: Callable[[str], bytes]) -> Document:
@@ -51,14 +51,14 @@ def without_repeats(
     written: Written, kind: Kind, original: str, before: int, id: str | None, earlier: Sequence[Earlier]
 ) -> tuple[Written, list[Earlier]]:
     """A view with gaps for the blocks that were shown, and the outputs that showed them."""
-    fold = written.fold if written.tokens < before or written.fold.omitted else Fold(original, omitted=False)
+    fold = written.fold if written.tokens < before or written.fold.omitted else Fold.whole(original)
     plain = replace(fold, body=_ONLY_GAP.sub("", fold.body).removesuffix("\n") + "\n")
-    fold, sources = blocks.fold(plain, original, earlier, is_run=kind not in _NOT_RUNS)
+    fold, sources = blocks.fold(plain, earlier, is_run=kind not in _NOT_RUNS)
     if kind == "json":
         fold, inside = blocks.fold_strings(fold, earlier)
         sources += inside
     elif kind == "listing":
-        fold = hits.fold(fold, original)
+        fold = hits.fold(fold)
     if fold is not plain:
         shorter = Written(fold, *view.write(kind, fold.body, before=before, id=id, omitted=True))
         if is_worth_it(shorter, written, before, is_file=kind == _CODE):

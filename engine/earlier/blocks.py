@@ -31,41 +31,43 @@ class Block(NamedTuple):
     is_scattered: bool = False  # hits that an earlier search had too, but among others
 
 
-def fold(plain: Fold, original: str, earlier: Sequence[Earlier], *, is_run: bool) -> tuple[Fold, list[Earlier]]:
+def fold(plain: Fold, earlier: Sequence[Earlier], *, is_run: bool) -> tuple[Fold, list[Earlier]]:
     """The fold with gaps, and the outputs that they refer to. `earlier` is oldest first."""
     lines = plain.body.removesuffix("\n").split("\n")
     parts = shown.parted(lines)
-    ours = shown.digested(lines, parts)
+    ours = shown.with_contents(lines, parts)
     contents = frozenset(ours.bare)
     overlaps = [(len(contents.intersection(each.shown.bare)), age) for age, each in enumerate(earlier)]
     sources = [earlier[age] for common, age in sorted(overlaps, reverse=True)[:_MOST_SOURCES] if common > 1]
     blocks = list(_blocks(lines, parts, ours, sources, _fixed(lines, parts, is_run))) if sources else []
     if not blocks:
         return plain, []
-    places, written, done = shown.places(lines, parts, original), [], 0
+    places, written, kept, done = plain.places_of(len(lines)), [], [], 0
     omissions = None if plain.omissions is None else list(plain.omissions)
     for block in blocks:
         written += [*lines[done : block.start], _gap(block, parts, places)]
+        kept += [*places[done : block.start], 0]
         done = block.end
         covered = [places[at] for at in range(block.start, done) if places[at] or lines[at].strip()]
-        if omissions is None or None in covered:
+        if omissions is None or 0 in covered:
             omissions = None
         else:
-            omissions.append(Omission(written[-1], "lines", [(number - 1, number) for number in covered if number]))
+            omissions.append(Omission(written[-1], "lines", [(number - 1, number) for number in covered]))
     body = "\n".join([*written, *lines[done:], ""])
-    return replace(plain, body=body, omitted=True, omissions=omissions), [block.source for block in blocks]
+    folded = replace(plain, body=body, omitted=True, omissions=omissions, places=[*kept, *places[done:]])
+    return folded, [block.source for block in blocks]
 
 
 def fold_strings(plain: Fold, earlier: Sequence[Earlier]) -> tuple[Fold, list[Earlier]]:
     """As `fold`, for the texts that stand in JSON strings."""
     pieces, sources, done = [], list[Earlier](), 0
     for start, end, text in islice(shown.quoted(plain.body), _MOST_STRINGS):
-        inner, found = fold(Fold(f"{text}\n", omitted=False), "", earlier, is_run=False)
+        inner, found = fold(Fold(f"{text}\n", omitted=False), earlier, is_run=False)
         if found:
             pieces += [plain.body[done:start], json.dumps(inner.body[:-1], ensure_ascii=False)]
             sources, done = sources + found, end
     body = "".join([*pieces, plain.body[done:]])
-    return replace(plain, body=body, omitted=True, omissions=None) if sources else plain, sources
+    return replace(plain, body=body, omitted=True, omissions=None, places=()) if sources else plain, sources
 
 
 def _fixed(lines: list[str], parts: list[Line], is_run: bool) -> set[int]:
@@ -88,7 +90,7 @@ def _blocks(
 ) -> Iterator[Block]:
     """Each starts after a line that it shares with its source, by which the reader finds it there."""
     pairs = set(pairwise(ours.bare))
-    places: dict[tuple[int, int], list[tuple[Earlier, int]]] = defaultdict(list)
+    places: dict[tuple[str, str], list[tuple[Earlier, int]]] = defaultdict(list)
     for source in sources:
         for place, pair in enumerate(pairwise(source.shown.bare)):
             if pair in pairs and len(places[pair]) < _MOST_PLACES:
@@ -103,10 +105,10 @@ def _blocks(
             end += 1
         return Block(start, end, source, is_exact)
 
-    hits = frozenset(digest for digest, part in zip(ours.exact, parts, strict=True) if part.mark == ":")
+    hits = frozenset(line for line, part in zip(ours.exact, parts, strict=True) if part.mark == ":")
     searches = [(each, had) for each in sources if hits and (had := hits.intersection(each.shown.exact))]
 
-    def scattered(start: int, source: Earlier, had: frozenset[int]) -> Block:
+    def scattered(start: int, source: Earlier, had: frozenset[str]) -> Block:
         end = start
         while end < len(lines) and end not in fixed and parts[end].mark == ":" and ours.exact[end] in had:
             end += 1
@@ -138,7 +140,7 @@ def _continues(line: Line, following: Line) -> bool:
     return line.mark == following.mark and following.number == (None if line.number is None else line.number + 1)
 
 
-def _gap(block: Block, parts: list[Line], places: list[int | None]) -> str:
+def _gap(block: Block, parts: list[Line], places: list[int]) -> str:
     first, last, count = parts[block.start], parts[block.end - 1], block.end - block.start
     is_uniform = all(map(_continues, parts[block.start : block.end], parts[block.start + 1 : block.end]))
     what = view.plural(count, _NOUNS.get(first.mark, "line") if is_uniform else "line")
@@ -148,6 +150,6 @@ def _gap(block: Block, parts: list[Line], places: list[int | None]) -> str:
         what += f" ({first.number}-{last.number})"
     cited = places[block.start : block.end]
     # A range is cited only where every line was found in it, one after another.
-    is_found = cited[0] is not None and cited == list(range(cited[0], cited[0] + count))
-    where = view.line_range(cited[0], cited[0] + count - 1) if is_found and cited[0] else ""
+    is_found = cited[0] and cited == list(range(cited[0], cited[0] + count))
+    where = view.line_range(cited[0], cited[-1]) if is_found else ""
     return view.gap(f"{what} shown before by {block.source.where}", where)

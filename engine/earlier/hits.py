@@ -22,19 +22,19 @@ class Repeat(NamedTuple):
     covered: list[int]
 
 
-def fold(plain: Fold, original: str) -> Fold:
+def fold(plain: Fold) -> Fold:
     lines = plain.body.split("\n")
     parts = shown.parted(lines)
     if not (repeats := list(_repeats(lines, parts))):
         return plain
-    places, omissions = shown.places(lines, parts, original), list(plain.omissions or ())
+    places, omissions = plain.places_of(len(lines)), list(plain.omissions or ())
     for after, words, covered in repeats:
         lines[after] += f"\n{(gap := view.gap(words))}"
         omissions.append(Omission(gap, "lines", [(place - 1, place) for at in covered if (place := places[at])]))
     gone = {at for repeat in repeats for at in repeat.covered}
     body = "\n".join(line for at, line in enumerate(lines) if at not in gone)
     is_told = plain.omissions is not None and all(places[at] for at in gone)
-    return replace(plain, body=body, omitted=True, omissions=omissions if is_told else None)
+    return replace(plain, body=body, omitted=True, omissions=omissions if is_told else None, places=())
 
 
 def _repeats(lines: list[str], parts: list[Line]) -> Iterator[Repeat]:

@@ -1,16 +1,11 @@
-"""An earlier output as it is remembered: a digest of each line that the reader was given, and none of its text."""
+"""An earlier output as it is remembered: each line that the reader was given."""
 
 import json
 import re
-from array import array
-from bisect import bisect_left
-from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
 from typing import NamedTuple
-from zlib import crc32
 
-from .. import terminal, view
 from ..options import Shown
 
 # A reader's numbers, or a search's with the file that they belong to.
@@ -41,33 +36,14 @@ def parted(lines: list[str]) -> list[Line]:
     return parts
 
 
-def places(lines: list[str], parts: list[Line], original: str) -> list[int | None]:
-    """Each line's number in the original. None for one that the view has written or rewritten."""
-    theirs, numbers = original.split("\n"), defaultdict(list)
-    if theirs[: len(lines)] == lines:
-        return list(range(1, len(lines) + 1))
-    plain = [line.removesuffix("\r") for line in terminal.strip_escapes(original).split("\n")]
-    for number, part in enumerate(parted(plain), 1):
-        numbers[part.content, part.number].append(number)
-    found: list[int | None] = []
-    passed = 0
-    for line, part in zip(lines, parts, strict=True):
-        passed = max([passed, *(last for _, last in view.cited_lines(line))])
-        candidates = numbers.get((part.content, part.number), [])
-        at = bisect_left(candidates, passed + 1)
-        found.append(candidates[at] if at < len(candidates) else None)
-        passed = found[-1] or passed
-    return found
-
-
-def digested(lines: list[str], parts: list[Line]) -> Shown:
-    return Shown(array("I", map(_digest, lines)), array("I", [_digest(part.content) for part in parts]))
+def with_contents(lines: list[str], parts: list[Line]) -> Shown:
+    return Shown(lines, [part.content for part in parts])
 
 
 def of(text: str) -> Shown:
     """A text that stands in a JSON string counts as shown too."""
     texts = [each.split("\n") for each in (text, *(inner for _, _, inner in quoted(text)))]
-    return digested([line for each in texts for line in each], [part for each in texts for part in parted(each)])
+    return with_contents([line for each in texts for line in each], [part for each in texts for part in parted(each)])
 
 
 def quoted(text: str) -> Iterator[tuple[int, int, str]]:
@@ -76,7 +52,3 @@ def quoted(text: str) -> Iterator[tuple[int, int, str]]:
         if string[0].count("\\n") >= _LONG:
             with suppress(ValueError):
                 yield *string.span(), json.loads(string[0]).encode().decode()
-
-
-def _digest(line: str) -> int:
-    return crc32(line.encode(errors="surrogatepass"))

@@ -17,5 +17,5 @@ class Unparsed:
     def fold(self, level: Level, budget: int | None) -> Fold:
         body = self.dense or self.source.text.removesuffix("\n") + "\n"
         if budget is None or cost(body, budget) <= budget:
-            return Fold(body, omitted=False)
-        return lines.read(self.source).fold(level, budget)
+            return Fold(body, omitted=False) if self.dense else Fold.whole(body)
+        return lines.of(self.source).fold(level, budget)

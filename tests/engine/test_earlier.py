@@ -26,7 +26,7 @@ def lines_of(stretches):
 
 
 def with_gaps(body, *arguments, **options):
-    fold, sources = blocks.fold(Fold(body, omitted=False), *arguments, **options)
+    fold, sources = blocks.fold(Fold.whole(body), *arguments, **options)
     return fold.body, sources
 
 
@@ -34,7 +34,7 @@ def with_gaps(body, *arguments, **options):
 def test_a_gap_cites_the_lines_that_it_covers_and_its_words_are_true_of_them(old, new):
     seen, original = "\n".join(line[1:] for line in lines_of(old)), ["@@ -1 +1 @@", *lines_of(new)]
     text, restored = "\n".join([*original, ""]), []
-    for line in with_gaps(text, text, [Earlier(shown.of(seen), "Read")], is_run=False)[0].splitlines():
+    for line in with_gaps(text, [Earlier(shown.of(seen), "Read")], is_run=False)[0].splitlines():
         for first, last in view.cited_lines(line):
             covered, sign = (
                 original[first - 1 : last],
@@ -49,9 +49,9 @@ def test_a_gap_cites_the_lines_that_it_covers_and_its_words_are_true_of_them(old
 
 def test_a_run_keeps_its_trouble_its_verdict_and_its_own_gaps():
     steps = [f"step {n} of the job prepares another part of the release" for n in range(30)]
-    kept = ["error: disk 3 is full", "… 40 other lines, lines 1-40", "exit status 2"]
+    kept = ["error: disk 3 is full", "… lines 1-40", "exit status 2"]
     text = "\n".join([*steps[:10], kept[0], *steps[10:20], kept[1], *steps[20:], kept[2], ""])
-    body, _ = with_gaps(text, text, [Earlier(shown.of(text), "`job`")], is_run=True)
+    body, _ = with_gaps(text, [Earlier(shown.of(text), "`job`")], is_run=True)
     assert set(kept) < set(body.splitlines()) and len(body) < len(text) / 2
 
 
@@ -109,7 +109,7 @@ def test_json_that_a_client_has_cut_loses_only_its_layout(store):
 def test_the_hits_that_are_called_repeats_are_the_ones_left_out_and_have_that_text(found):
     texts = {number: f"total = price_of(order, {n}) + shipping(order)" for number, n in sorted(found.items())}
     text, restored = "src/cart.py\n" + "".join(f"{number}:{line}\n" for number, line in texts.items()), {}
-    for line in hits.fold(Fold(text, omitted=False), text).body.splitlines()[1:]:
+    for line in hits.fold(Fold.whole(text)).body.splitlines()[1:]:
         if not line.startswith(view.GAP):
             numbers, last = line.split(":")
         restored |= dict.fromkeys(map(int, re.findall(r"\d+", line if line.startswith(view.GAP) else numbers)), last)

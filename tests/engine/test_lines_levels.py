@@ -49,7 +49,7 @@ def test_safe_folds_a_cycle_and_passing_tests_between_samples():
     cycle = [f"{step} batch {n}" for n in range(100) for step in ("read", "sent", "acked")]
     tests = passing_tests(100)
     shown = fold(["begin"] * 5 + cycle + tests + ["finish"] * 5, level="safe").text
-    assert "acked batch 0\n… 294 similar, lines 9-302\nread batch 99" in shown
+    assert "acked batch 0\n… lines 9-302\nread batch 99" in shown
     assert f"{tests[0]}\n… 98 passing tests, lines 307-404\n{tests[-1]}" in shown
 
 
@@ -65,7 +65,8 @@ def test_a_budget_is_a_hard_cap_at_every_level(level, budget):
 def test_a_budget_counts_the_errors_that_it_cuts():
     lines = [f"error: {a} cannot follow {b}" for a in "pqrstuvwxyz" for b in ("one", "two or three")]
     shown = fold([f"{line} in step {'x' * n}" for n, line in enumerate(lines)] * 1, budget=120, min_tokens=0).text
-    assert any(line.startswith("… ") and " error lines, " in line for line in shown.split("\n"))
+    cut = len(lines) - shown.count("\nerror: ")
+    assert f"… the budget cut {cut} more lines, {cut} with an error or a failure" in shown
 
 
 def test_a_clients_character_limit_is_met():

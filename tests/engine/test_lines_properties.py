@@ -7,10 +7,10 @@ import pytest
 from engine_support import Memory
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from lines_support import assert_accounts_for_every_line, build_log, fold, passing_tests, service_log
+from lines_support import assert_accounts_for_every_line, build_log, fold, passing_tests, service_log, spelled_out
 from support import FIXTURES, ROOT, fixture
 
-from refold.engine import compress, tokens, view
+from refold.engine import compress, terminal, tokens, view
 from refold.engine.document import Source
 from refold.engine.formats import lines
 
@@ -81,13 +81,11 @@ def test_no_view_exceeds_its_budget(text, budget):
 )
 def test_a_view_of_real_output_accounts_for_every_line(path):
     text, kind = path.read_bytes().decode(errors="replace"), path.parent.name
-    layout = lines.read(Source(text, kind=kind)).fold("aggressive", None)
+    layout = lines.of(Source(text, kind=kind)).fold("aggressive", None)
     assert_accounts_for_every_line(text, view.write(kind, layout.body, before=1, id=None, omitted=layout.omitted)[0])
-    numbers = [number for span in layout.spans for number in range(span.first, span.last + 1)]
-    assert numbers == list(range(1, text.removesuffix("\n").count("\n") + 2))
-    for span in layout.spans:
-        assert bool(span.text) == (span.state != "blank")
-        assert (span.state == "omitted") == any(view.cited_lines(line) == [span[:2]] for line in span.text)
+    original = terminal.resolve(text).split("\n")
+    for line, place in zip(spelled_out(layout.body).split("\n")[:-1], layout.places, strict=True):
+        assert line.partition(f"[{view.GAP}")[0] in original[place - 1] if place else line.startswith(view.GAP)
 
 
 def test_views_do_not_depend_on_the_process():

@@ -190,7 +190,7 @@ class Pruner:
             return None
         # Text that is not known for a log keeps each of its distinct lines.
         level = self.level if signals.is_log(path, text) else gentlest(self.level, "safe")
-        log = lines.read(source)
+        log = lines.of(source)
         fold = log.fold(level, None)
         if len(fold.body) > self.limits.characters:
             fold = log.fold(level, max(self.limits.characters // 4, 40))

@@ -30,7 +30,7 @@ def write(parsed: Parsed, level: Level, room: int) -> tuple[list[str], list[str]
     for run in shown:
         text, left_out = run.text, list[Omission]()
         if run.line == 1 and text.count("\n") > _LONG_PREAMBLE:
-            fold = lines.read(Source(text)).fold(level, None)
+            fold = lines.of(Source(text)).fold(level, None)
             text, left_out = fold.body.removesuffix("\n"), list(fold.omissions or ())
         if len(text) > share:
             text, left_out = _end_of(run, share)

@@ -6,10 +6,9 @@ Its patterns are slow to compile and other formats seldom need them, so they loa
 from collections.abc import Callable
 
 from refold.engine.document import Bid, Document, Format, Source
-from . import read as _folder  # noqa: F401  importing the folder binds `read`, so that must come first
 
 
-def read(source: Source) -> Document:
+def of(source: Source) -> Document:
     """Never declines: any text is lines."""
     from .output import Output
 
@@ -29,4 +28,4 @@ def _select(text: str, name: str) -> str | None:
     return select(text, name)
 
 
-FORMAT = Format(None, lambda _: Bid.FALLBACK, read, _select)
+FORMAT = Format(None, lambda _: Bid.FALLBACK, of, _select)

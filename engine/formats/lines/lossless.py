@@ -7,16 +7,18 @@ from . import repeats
 
 def fold(text: str) -> Fold:
     lines = text.removesuffix("\n").split("\n")
-    dense, position = [], 0
+    dense, places, position = [], [], 0
     for start, end, period in repeats.find(lines, at_least=2):
         marker = view.repeat(period, (end - start) // period - 1)
         if sum(len(line) + 1 for line in lines[start + period : end]) > 2 * len(marker):
             dense += [*lines[position : start + period], marker]
+            places += [*range(position + 1, start + period + 1), 0]
             position = end
     dense += lines[position:]
+    places += range(position + 1, len(lines) + 1)
     if _decode(dense, len(lines)) != lines:
         raise Reverted("the text holds lines that read like refold's own marks")
-    return Fold("\n".join(dense) + "\n", omitted=False, lossless=1)
+    return Fold("\n".join(dense) + "\n", omitted=False, lossless=1, places=places)
 
 
 def _decode(dense: list[str], most: int) -> list[str]:

@@ -1,8 +1,8 @@
 """One failure of a run, whole, by its test's name."""
 
 from refold.engine.document import BadSlice, Source
-from .accounts import capped
 from .output import Output
+from .write.lists import capped
 
 
 def select(text: str, name: str) -> str | None:

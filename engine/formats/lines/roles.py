@@ -1,5 +1,7 @@
 """The parts that a line can play. Each is one byte, so a document's roles can be searched with a regular expression."""
 
+from collections.abc import Collection
+
 
 class Role:  # not an enum, whose members are slow to look up
     BLANK, PLAIN, RULE, BANNER, PATH = b"abcde"
@@ -36,3 +38,8 @@ WORDS = bytes([Role.PLAIN, Role.CHATTER, Role.PATH])
 TROUBLE = ALARMS + STACK + bytes([Role.TITLE, Role.TRACE, Role.CHAIN])
 # Lines that tell nothing unless they stand by a failure or at the end.
 QUIET = bytes([Role.BLANK, Role.RULE, Role.PROGRESS, Role.RUNNER, Role.ANNOUNCE, Role.PASSED, Role.SUITE_PASSED])
+
+
+def marking(wanted: Collection[int]) -> bytes:
+    """A table for `bytes.translate`, which gives 1 for these roles and 0 for the others."""
+    return bytes(role in wanted for role in range(256))

@@ -25,7 +25,8 @@ class Listing:
         text, cuts = self._clipped if level == "aggressive" else (self.text, [])
         body = self._dense if text is self.text else dense.write(self.shape, text)
         if budget is None or cost(body, budget) <= budget:
-            return Fold(body, omitted=text is not self.text, lossless=int(body != text), omissions=cuts)
+            places = dense.places(self.shape, text, body)
+            return Fold(body, omitted=text is not self.text, lossless=int(body != text), omissions=cuts, places=places)
         body, rest = cutting.cut(self.shape, text, budget)
         return Fold(body, omitted=True, omissions=[*cuts, rest])
 

@@ -1,7 +1,7 @@
 """Each shape of listing, written densely."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 
 from . import columns, prefix, records
 from .shapes import BRANCH, Shape
@@ -17,6 +17,14 @@ def write(shape: Shape, text: str) -> str:
     transform, boundary = _TRANSFORMS[shape]
     dense = "".join(map(transform, _blocks(text, boundary) if boundary else [text]))
     return min(dense, text, key=len)
+
+
+def places(shape: Shape, text: str, dense: str) -> Sequence[int]:
+    """For each dense line, its line in the text. Empty where lines were joined."""
+    if dense == text or shape is Shape.TREE:
+        return range(1, text.count("\n") + 1)
+    found = prefix.places_of_hits(dense) if shape is Shape.HITS else ()
+    return found if found and found[-1] == text.count("\n") else ()
 
 
 def _blocks(text: str, boundary: str) -> Iterator[str]:

@@ -1,7 +1,8 @@
 """The shared prefix transform: a file once above its hits, a folder once before its names."""
 
 import re
-from collections.abc import Callable
+from array import array
+from collections.abc import Callable, Sequence
 
 from refold.engine.document import Reverted
 
@@ -14,7 +15,8 @@ _NUMBERED_HITS = re.compile(rf"(?m)^((?>{FILE})){NUMBER}.*\n(?:(?:--\n)?\1{NUMBE
 _BARE_HITS = re.compile(
     r"(?m)^((?:[A-Za-z]:)?[^:\s]{1,400}?)(?:-(?!-\n).*+\n\1){0,50}+:.*+\n(?:\1(?::|-(?!-\n)).*+\n)*+"
 )
-_MEMBER = re.compile(r"\n(?:\d+[:=-]|:|-(?!-\n))")
+_MEMBER_START = r"\d+[:=-]|:|-(?!-\n)"
+_MEMBER = re.compile(rf"\n(?:{_MEMBER_START})")
 _UNDER_FILE = re.compile(r"(?m)^(.++)\n((?:(?:--\n)?(?:\d+[:=-]|:|-(?!-\n)).*\n)++)")
 _NOT_A_MATCH = re.compile(r"\n\d*+[=-]")
 _CONTEXT_OR_MATCH = re.compile(r"(?m)^\d+([:=-])")
@@ -30,10 +32,22 @@ _IN_FOLDER = re.compile(r"(?<=[/\\])\{([^{}\n]++)\}$", re.MULTILINE)
 _ROOT = re.compile(rf"(?:{SIZE}\t)?((?:[A-Za-z]:)?(?:[^:\s/\\]*[/\\]){{3,40}})")
 _UNDER_ROOT = "every path is under "
 _FEWEST_UNDER_ROOT = 20
+_ADDED = re.compile(rf"(?m)^(?:{_UNDER_ROOT}.*|(?!{_MEMBER_START}|--$).+(?=\n(?:--\n)?(?:{_MEMBER_START})))\n")
 
 
 def hits(text: str) -> str:
     return _rooted(text, _by_file)
+
+
+def places_of_hits(dense: str) -> Sequence[int]:
+    """Each hit keeps a line of its own. The root, and the files' names above their hits, are added lines."""
+    places, done, taken = array("i"), 0, 0
+    for added in _ADDED.finditer(dense):
+        count = dense.count("\n", done, added.start())
+        places.extend([*range(taken + 1, taken + count + 1), 0])
+        done, taken = added.end(), taken + count
+    places.extend(range(taken + 1, taken + dense.count("\n", done) + 1))
+    return places
 
 
 def paths(text: str) -> str:

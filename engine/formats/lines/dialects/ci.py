@@ -12,6 +12,7 @@ class System(NamedTuple):
     example: tuple[str, str, str]  # a step's first line, the line that fails it, and some clean-up
     echo_end: str = ""  # starts the line that ends the echo of a step's script
     tidies_first: bool = False  # and only then says that the job failed
+    marks_errors: bool = False  # in the failing step
 
 
 # What only the system's own viewer reads. It goes before anything else is read.
@@ -30,6 +31,7 @@ SYSTEMS = {
         r"##\[section\]Starting: (?:Post-job|Finalize Job)",
         r"##\[(?:section\]Finishing|debug)|(?:Task|Description|Version|Author|Help) {2,}: |Generating script",
         ("##[section]Starting: Test", "##[error]Bash exited with code '1'.", "##[section]Starting: Finalize Job"),
+        marks_errors=True,
     ),
     "GitHub Actions": System(
         ("##[group]", "##[error]"),
@@ -39,11 +41,12 @@ SYSTEMS = {
         r"##\[(?:endgroup|debug)\]|\[command\]",
         ("##[group]Run make", "##[error]Process completed with exit code 2.", "Post job cleanup."),
         echo_end="##[endgroup]",
+        marks_errors=True,
     ),
     "Travis CI": System(
         ("travis_fold:", "travis_time:", "Done. Your build exited with", "Your build has been stopped"),
         r"\$ ",
-        r'(?:^The command "(?P<command>[^"]{0,40}).*)?" (?:exited with [1-9]|failed and exited)'
+        r'(?:^The command "(?P<command>[^"]{0,40}).*)?" (?:exited with [1-9]|failed and exited|failed 3 times)'
         r"|^No output has been received|^The job exceeded",
         r"Done\. Your build|Your build has been",
         r'The command ".*" exited with 0',

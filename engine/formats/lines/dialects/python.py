@@ -1,4 +1,4 @@
-"""Python's tracebacks, pytest, unittest, Robot Framework, pylint and pip."""
+"""Python's tracebacks, pytest, unittest, Robot Framework, pylint, pip and Ansible."""
 
 from ..roles import Role
 from .rule import AT, WORKER, ends, library, starts
@@ -18,6 +18,8 @@ RULES = [
     starts(Role.FIGURE, r"\d+\.\d+s (?:call|setup|teardown) ", "1.20s call     t.py::test_sum"),
     starts(Role.PROGRESS, r"(?:cachedir|rootdir|configfile|testpaths|plugins|-- Docs): ", "rootdir: /app"),
     starts(Role.CHATTER, r"(?:Requirement already|Stored in|Created wheel) ", "Stored in directory: /c"),
+    starts(Role.BANNER, r"(?:TASK|PLAY|RUNNING HANDLER) \[.*\] \*+$", "TASK [Fail if unset] ****"),
+    starts(Role.CHATTER, r"(?:ok|changed|skipping): \[", "skipping: [web]"),
     ends(Role.TITLE, r" ERROR(?= +\[)|\| FAIL \|", "Sums a cart   | FAIL |"),
     ends(Role.PASSED, r"\| PASS \|", "Sums a cart   | PASS |"),
     ends(Role.SKIP, r"\| SKIP \|", "Sums a cart   | SKIP |"),

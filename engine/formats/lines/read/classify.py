@@ -37,6 +37,7 @@ _ENDINGS = tuple(ending.encode() for ending in alarms.ERROR_ENDINGS + alarms.WAR
 _STATUS, _PHRASE = re.compile(alarms.STATUS), re.compile("|".join(alarms.PHRASES))
 _SIGN = re.compile(f"({alarms.ERROR_SIGNS})|{alarms.WARNING_SIGNS}")
 _NOTHING = re.compile(r"[\"']?[=:] ?(?:null|nil|None|false|<nil>|\"\"|\[\])|\.[a-z]")
+_NONE = re.compile(r"\b(?:no|without) (?:[a-z]+ )?(?<!such )$")
 _LEVEL = re.compile(r"\b(?:(TRACE|DEBUG|INFO|NOTICE|WARN|(?i:warn(?:ing)?))|FATAL|CRITICAL|(?i:error))\b")
 _TRUNCATION = re.compile(r"\d (?:tokens|char\w*|lines|bytes) truncated")  # by a client, perhaps within a line
 # Lower case, with spaces for all that cannot be in a name, so that test_error and -Werror are not "error".
@@ -114,11 +115,12 @@ def _alarm(shape: str, words: Sequence[str]) -> int | None:
 
 
 def _is_said(word: str, shape: str, lowered: str) -> bool:
-    """Not a file's name, an empty field, or a name that merely ends like an exception's."""
+    """Not a file's name, an empty field, a denial, or a name that merely ends like an exception's."""
     at = lowered.find(word) if word.isalnum() else -1
     while at >= 0:
         end = at + len(word)
-        if (word in _ALARM_WORDS or not shape[at:end].islower()) and not _NOTHING.match(shape, end):
+        is_denied = _NOTHING.match(shape, end) or _NONE.search(lowered, max(at - 24, 0), at)
+        if (word in _ALARM_WORDS or not shape[at:end].islower()) and not is_denied:
             return True
         at = lowered.find(word, end)
     return False

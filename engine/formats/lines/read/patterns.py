@@ -3,7 +3,7 @@
 import re
 
 from .. import dialects
-from ..dialects.rule import CLOCK, FILE, POSITION, TIMESTAMP
+from ..dialects.rule import FILE, POSITION, TIMESTAMP
 from ..roles import Role
 
 LEAD = re.compile(rf"(?P<time>{TIMESTAMP} ?)?(?:{dialects.pattern('lead', Role.BLANK)})?")
@@ -12,7 +12,7 @@ _LEVEL = r"\[(?:debug|info|notice|LOG)\]"
 LOGGED = re.compile(rf"\d:\d+:\d|^{TIMESTAMP}|^\d{{6}}|\b(?:TRACE|DEBUG|INFO|NOTICE|SEVERE)\b|level=|{_LEVEL}")
 PLACE = re.compile(rf"(?<![\w.~@+/\\$-])(?!\[)(?P<file>{FILE}){POSITION}")
 FILE_NAME = re.compile(r"[\w-]\.[a-z][a-z0-9]{0,4}\b(?![.(])")
-HEADING = re.compile(r"\W*(?:[=#*>~-]{2}|[>▶►•] |(?:Running|Testing|Entering) )|.*(?:\]> |:$)")
+HEADING = re.compile(r"\W*(?:[=#*>~-]{2}|[>▶►•] |(?:Running|Testing|Entering) )|.*(?:\]> |[*=-]{4}$)")
 INSTALLED = re.compile(r"(?:[-+•] )?(?:Setting up|(?:Install|Add)(?:ing|ed)|(?:Up|Down)grad|Updating|Remov)|[+-] \S")
 TESTS = re.compile(r"(?i)\d (?:(?:pass|fail)(?:ed|ing)|(?:failure|assertion|spec|test|example)s?)\b|^\W*tests?\W")
 BRANCH = re.compile(r"(?:\[INFO\])?[ │|]*(?:[├└]─|[+\\`|]-+ )")  # of a tree
@@ -23,7 +23,8 @@ _COUNTED = (
     r"|tests?|examples?|specs?|assertions?|scenarios?|checks?|vulnerabilit(?:y|ies)|upgraded|successes))"
 )
 VERDICT = re.compile(
-    r"^(?:Successfully|Success:|All .{0,20}passed|OK\b|Finished|Done in|Result: |\w+ complete!)"
+    r"^(?:Successfully|Success:|All .{0,20}passed|OK\b|Finished|Done in|Result: |\w+ complete!"
+    r"|\d+:\d+ \+.{1,20}: (?:All|Some) (?:other )?tests)"
     rf"|(?<![\w.:/#-])(?:\d+ (?:[a-z]+ )?{_COUNTED}\b(?![.:/-]\w)"
     rf"|(?=[A-Za-z]++(?: run)?(?:: +|=| +(?=\d+$))\d){_COUNTED}\b"
     r"|(?i:exit(?:ed|ing)?(?: with)?(?: exit)? (?:code|status)|exited with):? \d"
@@ -37,11 +38,4 @@ VERDICT_WORDS = """passed passing pass failed failing fail failure failures erro
 BAD_VERDICT = re.compile(
     r"(?i)(?<![\w.])[1-9]\d* (?:[a-z]+ )?(?:fail|error|problem|offen|issue)"
     r"|(?:fail[a-z]*|errors?|code|status|exited with)[:= ] *[1-9]\d*(?! (?:pass|test))|(?-i:FAIL(?!\w*: 0))"
-)
-# Addresses, times and ids. Each form goes on from a first digit, which lets the search skip all other text.
-VOLATILE = re.compile(
-    rf"\d(?:x[0-9a-fA-F]{{5,}}|\d{{3}}-\d\d-\d\d[T ]{CLOCK}|\d?:\d\d:\d\d(?:[.,]\d+)?|(?<===.)\d*(?===)"
-    r"|(?:(?<=[(\[].)|(?<=[(\[ ] .)|(?<= in .)|(?<=took .))[\d.]*+ ?(?:[mµun]?s|secs?|seconds)\b"
-    r"|(?:(?<=duration_ms: .)|(?<=' \(.)|(?<=goroutine .)|(?<=\[gw.)|(?<=pytest-.))[\d.]*)"
-    r"|@[0-9a-f]{6,8}\b|/tmp/tmp\w{6,}"
 )

@@ -1,6 +1,7 @@
 """All that is known of the lines before any is chosen."""
 
 import re
+from dataclasses import dataclass
 
 from refold.engine.document import Source
 from refold.engine.options import Kind, Use
@@ -8,22 +9,31 @@ from .. import roles
 from ..roles import Role
 from . import passing, patterns, steps
 from .text import Text
+from .text import read as read_text
 
 _INSTALLS = re.compile(r"(?i)\b(?:download|install|fetch|resolv|unpack|collecting|packages?\b)")
 _INSTALLED = re.compile(r"Successfully installed|(?:added|Installed) \d+ packages")
 
 
+@dataclass(frozen=True)
 class Run(Text):
     """One command's output, with its kind and, for a CI job, its steps."""
 
-    def __init__(self, source: Source) -> None:
-        super().__init__(source.text, source.kind)
-        passing.absorb(self)
-        self.source, self.kind, self.steps = source, _kind(self, source), steps.find(self)
-        self.asks_for_figures = patterns.ASKS_FOR_FIGURES.search(source.command or "") is not None
-        for index in self.having(*roles.WORDS, Role.GUTTER, Role.WARNING) if self.asks_for_figures else ():
-            if patterns.BRANCH.match(self.lines[index]):
-                self.roles[index] = Role.FIGURE
+    source: Source
+    kind: Kind
+    steps: steps.Steps
+
+
+def read(source: Source) -> Run:
+    text = passing.absorbed(read_text(source.text, source.kind), is_a_test_run=source.kind == "test")
+    kind, found = _kind(text, source), steps.find(text)
+    text = text.recast(found.own, Role.RUNNER)
+    if kind == "test":
+        text = passing.with_outline(text)
+    if patterns.ASKS_FOR_FIGURES.search(source.command or ""):
+        rows = text.having(*roles.WORDS, Role.GUTTER, Role.WARNING)
+        text = text.recast((index for index in rows if patterns.BRANCH.match(text.lines[index])), Role.FIGURE)
+    return Run(**vars(text), source=source, kind=kind, steps=found)
 
 
 def _kind(text: Text, source: Source) -> Kind:

@@ -1,57 +1,55 @@
 """Output as numbered lines, each with a shape and a role. Work is done once for each distinct shape."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from typing import Self
 
 from refold.engine import terminal
 from refold.engine.options import Kind
+from ..dialects.ci import System
 from ..roles import Role
 from . import classify, patterns, shapes, wrapping
 
 _FILLED = re.compile(b"[^%c]" % Role.BLANK)
-_RED = re.compile(r"\x1b\[(?:[0-9;]*;)?(?:31|91|41)[;m].*")
 
 
+@dataclass(frozen=True)
 class Text:
-    """`lines` are the tool's own, with each task's together. `origin` gives each one's place in the original."""
-
-    def __init__(self, original: str, hint: Kind | None) -> None:
-        self.system, marked = wrapping.system_of(original), wrapping.without_markup(original)
-        self.red = set(line_numbers(_RED, marked)) if "\x1b" in marked else set()
-        text = terminal.resolve(marked).removesuffix("\n" * marked.endswith("\n"))
-        self.verbatim = self.printed = text.split("\n")  # in the original's order: with timestamps, and without
-        if wrapping.is_stamped(self.printed, is_a_run=bool(self.system) or hint not in (None, "log")):
-            self.printed = (text := wrapping.unstamped(text)).split("\n")
-        self.is_stamped = self.printed is not self.verbatim
-        self.lines, self.ends = self.printed, [len(self.printed) - 1]
-        self.origin: Sequence[int] = range(len(self.lines))
-        if prefix := wrapping.prefix_of(self.lines):
-            self.lines, self.origin, self.ends = wrapping.by_task(self.lines, prefix)
-            text = "\n".join(self.lines)
-        self.size, (self.shapes, self.shape_of) = len(text), shapes.of(text)
-        self._classes = list(classify.classify(self.shapes))
-        self.roles = bytearray(map(bytes([role for role, _, _ in self._classes]).__getitem__, self.shape_of))
-        self._logged: dict[int, bool] = {}
+    verbatim: list[str]  # the original's lines
+    printed: list[str]  # the same, without a CI system's timestamps
+    lines: list[str]  # the tool's own, without prefixes and with each task's together
+    origin: Sequence[int]  # of each of `lines`, its place in the original
+    ends: list[int]  # the last line of each task
+    system: System | None
+    size: int  # characters
+    shapes: list[str]
+    shape_of: Sequence[int]
+    indents: Sequence[int]  # of each shape
+    leads: Sequence[int]  # of each shape, the length of what a logger or a tool put before the line
+    roles: bytes
 
     def __len__(self) -> int:
         return len(self.lines)
 
+    @property
+    def is_stamped(self) -> bool:
+        return self.printed is not self.verbatim
+
     def indent(self, index: int) -> int:
-        return self._classes[self.shape_of[index]][1]
+        return self.indents[self.shape_of[index]]
 
     def carried(self, index: int) -> str:
         """The line without its lead."""
-        lead = self._classes[self.shape_of[index]][2] and patterns.LEAD.match(self.lines[index])
+        lead = self.leads[self.shape_of[index]] and patterns.LEAD.match(self.lines[index])
         return self.lines[index][lead.end() :] if lead else self.lines[index]
 
     def body(self, index: int) -> str:
-        return (self.carried(index) if self._classes[self.shape_of[index]][2] else self.lines[index]).strip()
+        return (self.carried(index) if self.leads[self.shape_of[index]] else self.lines[index]).strip()
 
     def is_logged(self, index: int) -> bool:
         """Whether the line has a time or a level, as a logger writes it."""
-        if (shape := self.shape_of[index]) not in self._logged:
-            self._logged[shape] = patterns.LOGGED.search(self.lines[index], 0, 70) is not None
-        return self._logged[shape]
+        return patterns.LOGGED.search(self.lines[index], 0, 70) is not None
 
     def spans(self, pattern: bytes) -> list[tuple[int, int]]:
         """Where the roles match a pattern."""
@@ -64,17 +62,32 @@ class Text:
         """The last few."""
         return [self.lines[index] for index in self.having(Role.VERDICT)[-8:]]
 
-    def recast(self, start: int, end: int, role: int) -> None:
-        self.roles[start:end] = bytes([role]) * (end - start)
-
     def next_filled(self, index: int) -> int:
         """The first line from `index` on that is not blank, or the number of lines."""
         return found.start() if (found := _FILLED.search(self.roles, index)) else len(self.lines)
 
+    def recast(self, lines: Iterable[int], role: int) -> Self:
+        """A copy in which these lines have another role."""
+        played = bytearray(self.roles)
+        for index in lines:
+            played[index] = role
+        return replace(self, roles=bytes(played))
 
-def line_numbers(pattern: re.Pattern[str], text: str) -> Iterator[int]:
-    """The line, counted from 0, on which each match starts."""
-    number = position = 0
-    for found in pattern.finditer(text):
-        number, position = number + text.count("\n", position, found.start()), found.start()
-        yield number
+
+def read(original: str, hint: Kind | None) -> Text:
+    system, marked = wrapping.system_of(original), wrapping.without_markup(original)
+    text = terminal.resolve(marked)
+    if marked.endswith("\n"):
+        text = text.removesuffix("\n")
+    verbatim = printed = text.split("\n")
+    if wrapping.is_stamped(printed, is_a_run=bool(system) or hint not in (None, "log")):
+        printed = (text := wrapping.unstamped(text)).split("\n")
+    lines, ends = printed, [len(printed) - 1]
+    origin: Sequence[int] = range(len(lines))
+    if prefix := wrapping.prefix_of(lines):
+        lines, origin, ends = wrapping.by_task(lines, prefix)
+        text = "\n".join(lines)
+    distinct, shape_of = shapes.of(text)
+    played, indents, leads = zip(*classify.classify(distinct), strict=True)
+    roles = bytes(map(played.__getitem__, shape_of))
+    return Text(verbatim, printed, lines, origin, ends, system, len(text), distinct, shape_of, indents, leads, roles)

@@ -2,11 +2,13 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import compress, pairwise
+from typing import NamedTuple
 
 from ..dialects.rule import CALENDAR_WORD
 from ..read.run import Run
+from ..roles import Role
 
 _TIME = re.compile(rf"\d:\d\d|\d{{4}}[-/]\d\d[-/]\d|\d\d[-/]\w{{2,3}}[-/]\d\d(?:\d\d)?(?![\d/])|{CALENDAR_WORD}")
 _MEASURE = re.compile(
@@ -18,10 +20,32 @@ _ID = re.compile(r"\[\d{3,9}\]|\d#\d|0x[\da-f]{8}|_-?\d{12}")  # of a process, a
 _ADDRESS = re.compile(r"\d\.\d+\.\d+\.\d|\[\d+\]")  # of a client or a worker: these come and go
 _NO_DIGITS = str.maketrans("", "", "0123456789-")
 _FEW, _BATCH = 10, 16_384  # values, up to which a field is a state; lines compared at a time, to bound the memory
+# What makes a line odd, from what tells least to what tells most.
+COME_AND_GO, STATES = ("an address", "a number", "a measure"), ("an unusual number", "a flag", "a word", "a status")
+SORTS = (*COME_AND_GO, "spelling", *STATES, "a break", "drift", "size")
 
 
-def find(run: Run, members: Sequence[int]) -> list[tuple[str, list[int]]]:
-    """What makes some lines odd, and those lines. The oddest come first."""
+class Oddity(NamedTuple):
+    by: str  # one of SORTS
+    rarity: int  # look-alikes for each line that is odd in this way
+    before: int  # lines that are odd in this way
+    value: str
+    lines: list[int]  # all that are odd in this way
+
+
+def among(run: Run, groups: Iterable[Sequence[int]], most: int) -> dict[int, Oddity]:
+    """The first few lines, and the last, that are odd in each of a group's `most` rarest ways."""
+    found: dict[int, Oddity] = {}
+    for members in groups:
+        if len(members) >= 20 or (len(members) >= 4 and run.roles[members[0]] != Role.CHATTER):
+            for by, value, lines in find(run, members)[:most]:
+                for before, line in [*enumerate(lines[:3]), (len(lines) - 1, lines[-1])]:
+                    found.setdefault(line, Oddity(by, len(members) // len(lines), before, value, lines))
+    return found
+
+
+def find(run: Run, members: Sequence[int]) -> list[tuple[str, str, list[int]]]:
+    """What makes some lines odd, their value, and those lines. The oddest come first."""
     printed, origin = run.printed, run.origin  # a task's prefix is a field too
     first = _words(printed[origin[members[0]]]) if len(members) >= 4 else []
     clock = next((n for n, word in enumerate(first[:5]) if re.search(r"\d:\d\d:\d|^(?:INFO|WARN|DEBUG)", word)), 0)
@@ -37,7 +61,8 @@ def find(run: Run, members: Sequence[int]) -> list[tuple[str, list[int]]]:
             for by, value, column in _odd_values(words[field::width]):
                 having = compress(batch, map(value.__eq__, column))
                 found[field, by, value] += [next(having)] if by in ("size", "drift", "a break") else having
-    return sorted(((by, lines) for (_, by, _), lines in found.items()), key=lambda o: (len(o[1]), o[0] == "spelling"))
+    odd = ((by, value, lines) for (_, by, value), lines in found.items())
+    return sorted(odd, key=lambda each: (len(each[2]), each[0] == "spelling"))
 
 
 def _words(text: str) -> list[str]:
@@ -50,7 +75,8 @@ def _odd_values(column: list[str]) -> Iterator[tuple[str, str, list[str]]]:
     if len(values := Counter(column[:1] if column.count(column[0]) == len(column) else column)) == 1:
         return
     if len(values) <= min(_FEW, len(column) / 3):
-        yield from ((_sort_of_state(values), value, column) for value, _ in values.most_common()[1:])
+        states = [value for value, _ in values.most_common()]  # the usual one is no news if the group starts with it
+        yield from ((_sort_of_state(values), value, column) for value in states[1 if states[0] == column[0] else 0 :])
     elif len(set(spellings := " ".join(column).translate(_NO_DIGITS).split(" "))) > 1:
         yield from (("spelling", each, spellings) for each in _odd_spellings(Counter(spellings)))
     if len(values) > 2 and len(column) >= 8 and _MEASURE.fullmatch(column[0]):

@@ -2,21 +2,22 @@
 
 import re
 
-from . import repeats, roles
-from .read.run import Run
-from .render import Hidden, Selection
-from .roles import Role
-from .units import blocks, oddities, templates
+from .. import repeats, roles
+from ..dialects import reports
+from ..failures import blocks
+from ..features import oddities, templates
+from ..read.run import Run
+from ..roles import Role
+from ..write.render import Selection
+from . import promises
 
 _NEIGHBOURS, _ENDS = 2, 5
-_COME_AND_GO = ("a number", "a measure", "an address")
 _HEX = re.compile(r"\b[a-f]*0[0a-f-]{5,}\b")
 _PASSING_RUN = re.compile(b"%c[%b]+" % (Role.PASSED, bytes([Role.PASSED, Role.ANNOUNCE, Role.SUITE, Role.BLANK])))
 
 
-def select(run: Run, wanted: list[int]) -> Selection:
-    """`wanted` are lines that must show."""
-    selection, kept = Selection(run, {}, verbatim=True), _protected(run)
+def select(run: Run) -> Selection:
+    kept = _protected(run)
     played = bytes(Role.PLAIN if keep else role for keep, role in zip(kept, run.roles, strict=True))
     passing = (each.span() for each in _PASSING_RUN.finditer(played) if each[0].count(Role.PASSED) > 3)
     folded = {line for start, end in passing for line in range(start + 1, played.rfind(Role.PASSED, start, end))}
@@ -24,19 +25,17 @@ def select(run: Run, wanted: list[int]) -> Selection:
     likeness = [numbering.setdefault(_HEX.sub("0", " ".join(each.split())), len(numbering)) for each in run.shapes]
     keys = [-i - 1 if kept[i] or i in folded else likeness[shape] for i, shape in enumerate(run.shape_of)]
     similar = [n for start, end, period in repeats.find(keys, at_least=4) for n in range(start + period, end - period)]
-    selection.hide_each(similar, Hidden.ADJACENT)
-    shown = set(range(len(run))).difference(folded, similar).union(wanted)
-    for _, members in templates.groups(run, similar):
-        for by, odd in oddities.find(run, members):  # every line of a rare state, and the ends of a common one
-            shown.update(odd if len(odd) * 10 <= len(members) and by not in _COME_AND_GO else (odd[0], odd[-1]))
-    selection.shown = dict.fromkeys(shown, 0)
-    return selection
+    shown = set(range(len(run))).difference(folded, similar).union(promises.kept(run))
+    for members in templates.groups(run, similar)[0]:
+        for by, _, odd in oddities.find(run, members):  # every line of a rare state, and the ends of a common one
+            shown.update(odd if len(odd) * 10 <= len(members) and by not in oddities.COME_AND_GO else (odd[0], odd[-1]))
+    return Selection(run, dict.fromkeys(shown, 0), verbatim=True)
 
 
-def only_routine(run: Run, wanted: list[int]) -> Selection:
-    """All but the passing tests and the progress."""
-    routine = run.having(Role.PASSED, Role.PROGRESS)
-    shown = set(range(len(run))).difference(routine).union(wanted, [len(run) - 1])
+def all_but_routine(run: Run) -> Selection:
+    """For a small output: all but the passing tests and the progress. A row of marks with a failure is no progress."""
+    progress = (line for line in run.having(Role.PROGRESS) if not reports.FAILING_ROW.search(run.lines[line]))
+    shown = set(range(len(run))).difference(run.having(Role.PASSED), progress).union(promises.kept(run), [len(run) - 1])
     return Selection(run, dict.fromkeys(shown, 0), verbatim=True)
 
 

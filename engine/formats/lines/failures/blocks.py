@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from refold.engine.options import Kind
 from .. import roles
+from ..dialects import reports
 from ..read.run import Run
 from ..roles import Role
 
@@ -68,12 +69,21 @@ def _report(run: Run, title: int) -> Block:
     # Some runners print a test's output between its announcement and its result.
     announced = run.roles.rfind(Role.ANNOUNCE, max(title - _LONGEST_FLAT_REPORT, 0), title)
     is_awaited = 0 <= announced < title - 1 and run.body(announced).rpartition(" ")[2] in run.lines[title]
-    if is_awaited and not (_RESULT.search(run.roles, announced, title) or run.body(title).startswith("not ok")):
+    if is_awaited and not (
+        _RESULT.search(run.roles, announced, title) or run.body(title).startswith(reports.TAP_FAILURE)
+    ):
         return Block(announced + 1, title, title + 1, True, True)
-    if run.body(title).startswith("_"):  # a fence, which only the next section ends
+    if run.body(title).startswith(reports.FENCE):  # a fence, which only the next section ends
         sections = (each.start() for each in _SECTION.finditer(run.roles, title + 1))
         outer = (index for index in sections if run.indent(index) <= run.indent(title))
-        end = next((index for index in outer if not run.carried(index).startswith(("E ", ">"))), len(run))
+        end = next(
+            (
+                index
+                for index in outer
+                if not run.carried(index).startswith((reports.MESSAGE_MARK, reports.FAILING_MARK))
+            ),
+            len(run),
+        )
         return Block(title, title, end, True, True)
     end = _report_end(run, title)
     # A compiler's output inside a long report is better read as diagnostics of its own.
@@ -162,7 +172,7 @@ def _payload_end(run: Run, head: int, with_paragraph: bool) -> int:
                 belongs, flat = True, flat - 1
         if not belongs:
             break
-        awaits_message |= role == Role.TRACE and "Traceback" in run.lines[index]
+        awaits_message |= role == Role.TRACE and reports.TRACEBACK in run.lines[index]
         end = index + 1
     return end
 
@@ -180,7 +190,7 @@ def _belongs(run: Run, head: int, last: int, index: int, deeper: bool) -> bool |
     if role == Role.FRAME:
         return deeper or (adjacent and (opener != Role.FRAME or above in roles.STACK))
     if role == Role.TRACE:
-        return any((adjacent, above == Role.CHAIN, "goroutine" in run.lines[index]))
+        return any((adjacent, above == Role.CHAIN, reports.THREAD in run.lines[index]))
     if role == Role.NOTE:
         return any((adjacent, deeper, above == Role.CARET))
     if deeper or role in _ALWAYS_PAYLOAD:

@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass
 
 from .. import roles
+from ..dialects import reports
 from ..read import patterns
 from ..read.run import Run
 from ..roles import Role
@@ -13,13 +14,9 @@ ALARM, MESSAGE, LABEL = "alarm", "message", "label"  # what it says; a label is 
 FRAME, RAISER, LIBRARY = "frame", "raising frame", "library frame"
 FAILING, SOURCE, ARGUMENT = "failing source", "source", "argument"
 NOTE, LIBRARY_NOTE, LEAD_UP, DETAIL, OUTPUT = "note", "library note", "lead-up", "detail", "output"
-SAYING = (ALARM, MESSAGE, LABEL)
+CHANGE = "change"  # a line that a diff takes out or puts in
+SAYING = (ALARM, MESSAGE, LABEL, CHANGE)
 ESSENTIAL = (*SAYING, FAILING, RAISER)
-
-CHANGE = re.compile(r"(?:E +)?[-+<>!] ?")
-_QUOTES_SOURCE = re.compile(r"File \"|.*:\d+: in \S")
-_REPORTS = re.compile(r"(?i)assert|expect[(e]|should|panicked at")
-_DETAIL = re.compile(r"(?:duration_ms|type|failureType|stack|operator|generatedMessage): |(?:---|\.\.\.|E)$")
 
 
 @dataclass(slots=True)
@@ -32,22 +29,25 @@ def split(run: Run, block: Block) -> list[Part]:
     own = range(block.start, block.end)
     if not (filled := [i for i in own if i != block.head and run.roles[i] not in (Role.BLANK, Role.RULE)]):
         return []
-    is_fenced = block.is_report and run.body(block.head).startswith("_")
-    if is_fenced and any(run.carried(index).startswith("E  ") for index in reversed(filled)):
+    is_fenced = block.is_report and run.body(block.head).startswith(reports.FENCE)
+    if is_fenced and any(run.carried(index).startswith(reports.MESSAGE_MARK) for index in reversed(filled)):
         parts = _entries(run, filled)
     elif block.is_diff:
         signs = (run.carried(index)[run.indent(block.head) :][:3] for index in filled)
-        kinds = (LEAD_UP if sign in ("+++", "@@ ") else MESSAGE if CHANGE.match(sign) else SOURCE for sign in signs)
+        kinds = (
+            LEAD_UP if sign in ("+++", "@@ ") else CHANGE if reports.CHANGE.match(sign) else SOURCE for sign in signs
+        )
         parts = [Part(kind, [index]) for kind, index in zip(kinds, filled, strict=True)]
     else:
         parts = _payload(run, filled, has_mark=roles.QUOTED in run.roles[block.start : block.end])
+    _mark_changes(run, parts)
     _mark_raisers(run, block, parts)
     return parts
 
 
 def is_innermost_last(run: Run, block: Block, frame: int) -> bool:
     opening = " ".join(line[:300] for line in run.lines[max(block.start - 2, 0) : block.head + 1])
-    return bool(re.match(r"File \"|\S+\.py:", run.body(frame))) and "most recent call first" not in opening
+    return bool(reports.INNERMOST_LAST.match(run.body(frame))) and reports.INNERMOST_FIRST not in opening
 
 
 def _entries(run: Run, filled: list[int]) -> list[Part]:
@@ -55,7 +55,7 @@ def _entries(run: Run, filled: list[int]) -> list[Part]:
     parts, said, quoted = list[Part](), list[Part](), list[int]()  # a message goes after the frame that raised it
     for index in filled:
         role, line = run.roles[index], run.carried(index)
-        if line.startswith("E ") or line == "E":
+        if f"{line} ".startswith(reports.MESSAGE_MARK):
             said.append(Part(MESSAGE if line[1:].strip() else DETAIL, [index]))
         elif role in (Role.FRAME, Role.LIBRARY, Role.CHAIN) and not line.startswith(" "):
             parts += [*said, Part(NOTE, [index])] if role == Role.CHAIN else _entry(run, quoted, index) + said
@@ -71,14 +71,12 @@ def _entry(run: Run, quoted: list[int], frame: int) -> list[Part]:
     """A frame, and the function that is quoted above it. Of a library's, only the failing line counts."""
     parts, is_ours = list[Part](), run.roles[frame] == Role.FRAME
     for index, line in zip(quoted, map(run.carried, quoted), strict=True):
-        if line.startswith(" ") and run.roles[index] in roles.ALARMS:
-            run.roles[index] = Role.PLAIN  # source that speaks of errors is none
         if is_ours and run.roles[index] == Role.CARET and parts:
             parts[-1].lines.append(index)
-        elif line.startswith(">") and not line.endswith("???"):
+        elif line.startswith(reports.FAILING_MARK) and not line.endswith("???"):
             parts.append(Part(FAILING, [index]))
         elif is_ours:
-            parts.append(Part(SOURCE if line.startswith((" ", ">", "self = ", "[gw")) else ARGUMENT, [index]))
+            parts.append(Part(SOURCE if line.startswith(reports.IN_A_FUNCTION) else ARGUMENT, [index]))
     return [*parts, Part(FRAME, [frame])] if is_ours else [Part(LIBRARY, [frame, *(p.lines[0] for p in parts[-1:])])]
 
 
@@ -86,7 +84,9 @@ def _is_quoted_by(run: Run, part: Part, index: int) -> bool:
     """Whether the line is the source that a frame just above quotes."""
     frame = part.lines[0]
     is_next = part.kind in (FRAME, LIBRARY) and part.lines[-1] == index - 1
-    return is_next and run.indent(index) > run.indent(frame) and _QUOTES_SOURCE.match(run.body(frame)) is not None
+    return (
+        is_next and run.indent(index) > run.indent(frame) and reports.QUOTES_SOURCE.match(run.body(frame)) is not None
+    )
 
 
 def _payload(run: Run, filled: list[int], *, has_mark: bool) -> list[Part]:
@@ -100,7 +100,7 @@ def _payload(run: Run, filled: list[int], *, has_mark: bool) -> list[Part]:
         elif role in roles.FRAMES:
             caller = parts.pop().lines if parts and run.roles[parts[-1].lines[0]] == Role.CALLER else []
             parts.append(Part(FRAME if role == Role.FRAME else LIBRARY, [index, *caller, *state]))
-        elif role == Role.TRACE and "goroutine" in run.lines[index]:
+        elif role == Role.TRACE and reports.THREAD in run.lines[index]:
             state = [index]
         elif parts and _goes_with(run, parts[-1], role):
             parts[-1].lines.append(index)
@@ -111,7 +111,7 @@ def _payload(run: Run, filled: list[int], *, has_mark: bool) -> list[Part]:
 
 def _goes_with(run: Run, part: Part, role: int) -> bool:
     """The source that a note quotes, or the value under a key of YAML."""
-    is_a_value = part.kind == MESSAGE and run.lines[part.lines[-1]].endswith(": |-")
+    is_a_value = part.kind == MESSAGE and run.lines[part.lines[-1]].endswith(reports.TAP_VALUE_BELOW)
     return is_a_value or (role == Role.GUTTER and part.kind in (LIBRARY, NOTE, LIBRARY_NOTE))
 
 
@@ -125,11 +125,20 @@ def _kind(run: Run, index: int, has_mark: bool) -> str:
     if role in roles.QUOTED:
         is_failing = is_underlined or body.startswith((">", "❯", "→")) or not has_mark
         return LABEL if re.match(r"[|│┃].*[^\W\d_]", body) else FAILING if is_failing else SOURCE
-    if role in (Role.TRACE, Role.CALLER) or _DETAIL.match(body):
+    if role in (Role.TRACE, Role.CALLER) or reports.DETAIL.match(body):
         return DETAIL
-    if is_underlined and role != Role.ERROR and not CHANGE.match(body):
+    if is_underlined and role != Role.ERROR and not reports.CHANGE.match(body):
         return FAILING
     return ALARM if role in roles.TROUBLE else MESSAGE
+
+
+def _mark_changes(run: Run, parts: list[Part]) -> None:
+    """A diff has both signs. With only one, the lines are a list."""
+    signed = [(part, reports.CHANGE.match(run.body(part.lines[0]))) for part in parts if part.kind in (MESSAGE, ALARM)]
+    changes = {part.lines[0]: (part, found["sign"]) for part, found in signed if found}
+    if {"-", "+"} <= {sign for _, sign in changes.values()}:
+        for part, _ in changes.values():
+            part.kind = CHANGE
 
 
 def _mark_raisers(run: Run, block: Block, parts: list[Part]) -> None:
@@ -139,8 +148,8 @@ def _mark_raisers(run: Run, block: Block, parts: list[Part]) -> None:
     said, is_next, has_ours = run.lines[block.head], True, Role.FRAME in run.roles[block.start : block.end]
     for part in () if frame is None else reversed(parts) if is_last else parts:
         if part.kind in SAYING:
-            said, is_next = said[-2000:] * is_next + run.lines[part.lines[0]][:200], True
+            said, is_next = (said[-2000:] if is_next else "") + run.lines[part.lines[0]][:200], True
         elif run.roles[part.lines[0]] in roles.FRAMES:
-            if is_next and part.kind == LIBRARY and not (has_ours and _REPORTS.search(said)):
+            if is_next and part.kind == LIBRARY and not (has_ours and reports.ASSERTS.search(said)):
                 part.kind = RAISER
             is_next = False

@@ -17,8 +17,8 @@ _KEY = re.compile(r"""\W*[a-z][\w/]*['"]?: """)
 _VARIANTS, _MOST_WORDS = 5, 60  # different words in one position, before it counts as a value; words in a line
 
 
-def groups(run: Run, lines: Sequence[int]) -> list[tuple[Template, Sequence[int]]]:
-    """Lines of a group have the same role and the same number of words. Both lists are in order."""
+def groups(run: Run, lines: Sequence[int]) -> tuple[list[Sequence[int]], dict[int, int]]:
+    """The groups, and each shape's number among them. Lines of a group have one role and as many words."""
     shape_of, mask = run.shape_of, cache(_masked)
     buckets: dict[tuple[int, int], _Bucket] = defaultdict(dict)
     for first in sorted(dict(zip(map(shape_of.__getitem__, reversed(lines)), reversed(lines), strict=True)).values()):
@@ -29,11 +29,12 @@ def groups(run: Run, lines: Sequence[int]) -> list[tuple[Template, Sequence[int]
             template = (run.shapes[shape_of[first - 1]], *template)  # a lone word is the value of the line above
         buckets[run.roles[first], len(template)].setdefault(template, []).append(shape_of[first])
     merged = (_merged(bucket) if 1 < length <= _MOST_WORDS else bucket for (_, length), bucket in buckets.items())
-    found = [(template, shapes, array("i")) for each in merged for template, shapes in each.items()]
-    add = {shape: members.append for _, shapes, members in found for shape in shapes}
+    found = [shapes for each in merged for shapes in each.values()]
+    group_of = {shape: number for number, shapes in enumerate(found) for shape in shapes}
+    members = [array("i") for _ in found]
     for index in lines:
-        add[shape_of[index]](index)
-    return sorted(((template, members) for template, _, members in found), key=lambda group: group[1][0])
+        members[group_of[shape_of[index]]].append(index)
+    return [*members], group_of
 
 
 def _masked(word: str) -> str:

@@ -1,30 +1,22 @@
 """A block reduced to what identifies it: its name, its location and its message."""
 
 import re
+from array import array
 from bisect import bisect_left
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
 
 from .. import roles
+from ..dialects import reports
 from ..dialects.rule import FILE
-from ..read import passing, patterns
+from ..read import patterns
 from ..read.run import Run
 from ..roles import Role
-from . import blocks, parts
+from . import blocks, causes, parts
 from .parts import Part
 
-Key = tuple[str, str, str]
-_MARKS = re.compile(
-    r"^(?:[-_]{1,200} |[●✖✕✗✘×❌]\ufe0f? |\d+\) +|not ok \d*(?: -)? ?|\[gw\d+\] |\[ *\d+%\] |\[ *FAIL(?:ED)? *\] "
-    r"|(?:FAIL(?:ED)?|ERROR|Failed)(?::|\s)\s*(?!at |coll)|test (?=\S+ \.\.\. ))+"
-    r"|(?: (?:stdout )?[-_]{1,200}| [(\[]?\d[\d.]* ?m?s[)\]]?| (?:\.\.\. )?(?:FAILED|FAIL|ERROR)(?: +\[ *\d+%\])?)$"
-)
-_VALUE = re.compile(
-    r"'[^']{0,200}'|\"[^\"]{0,200}\"|`[^`]{0,200}`|‘[^’]{0,200}’"
-    r"|(?<![\w.-])(?:[\w.-]*+/[\w./-]+|[\w-]++\.\w[\w.]*|[^\W_]++_\w+)|\d+"
-)
 _SOURCE = re.compile(r"[;{]$| [-+=!]?= |\w\(|^[-+] |^(?:assert|return|import|from|def|class|with|for|if|@)\b")
-_OWNER = re.compile(r"^.*(?:::| [›>] |\.(?=test)|ERROR (?:collecting|at \w+ of) )")
 _BARE_PLACE = re.compile(r"(?:[Ll]ine )?(?P<line>\d+)(?::\d+)?(?=:? )")  # its file is named on a line above
 _SPLIT_PLACE = re.compile(rf"(?P<file>{FILE}): (?=.*? line (?P<line>\d+))")  # its line comes after the message
 _FILE_HEADING = re.compile(rf"(?:FILE: |Line +)?(?P<file>{FILE}):?$")
@@ -39,43 +31,45 @@ class Finding:
     file: str = ""
     line: str = ""
     heading: int | None = None  # the line above that names its file
-    message: str = ""  # equal for the same failure; empty for a test that is only named
-    family: str = ""  # equal for failures that differ only in values
+    message: str = ""  # its exact lines, without the name and the place; empty for a test that is only named
+    cause: str = ""  # equal for failures that seem to differ only in values: a guess, which proves nothing
     test: str = ""  # the end of its name, which is the same as it runs, in the report and in the summary
-    where: str = ""  # its file and line
-    is_whole: bool = False  # it reports on a failing test, rather than only naming one
+    is_echo: bool = False  # another finding says more of the same test
 
     @property
-    def key(self) -> Key:
-        """Equal for a report that is only printed again."""
-        return self.name, self.where, self.message
+    def where(self) -> str:
+        return f"{self.file}:{self.line}" if self.line else ""
+
+    @property
+    def gist(self) -> str:
+        """Equal for findings that a list can stand for whole: with one message, or with diffs that make one edit."""
+        return causes.edit(self.message) if " → " in self.cause else self.message
+
+    @property
+    def is_whole(self) -> bool:
+        """Whether it reports on a failing test, rather than only naming one."""
+        return bool(self.name and self.parts and self.message)
 
 
 def find(run: Run) -> list[Finding]:
     """A whole job warns of much, so only the warnings of its failing steps are findings."""
-    if run.kind == "test":
-        passing.absorb_unmarked(run)
-    headings, without_values = run.having(Role.PATH), cache(lambda message: _VALUE.sub("0", message))
+    headings, cause_of = run.having(Role.PATH), cache(causes.of)
     is_wanted = run.steps.has_failing if run.steps.failing else lambda _: True
     found = (block for block in blocks.find(run, run.kind) if block.is_error or is_wanted(block.head))
     findings = [Finding(block, parts.split(run, block)) for block in found]
-    first_with: dict[str, str] = {}
     for finding in findings:
         head, block = _locate(run, finding, headings), finding.block
         if block.is_report:
-            name = _MARKS.sub("", head[:500])
+            name = reports.MARKS.sub("", head[:500])
             finding.name, _, head = name.partition(" - ") if "::" in name else (name, "", "")
             name, bracket, parameters = finding.name.partition("[")
-            finding.test = _OWNER.sub("", name) + bracket + parameters
-        elif run.kind == "log" and run.is_logged(block.head):
-            head = re.sub(r"\d+", "0", head)  # of a process, a thread or a request
-        finding.message = _message(run, finding, head)
-        if block.is_diff:
-            finding.message = _message_of_diff(run, finding, first_with)
+            finding.test = reports.OWNER.sub("", name) + bracket + parameters
+        finding.message = "\n".join([head.strip(), *_said(run, finding)]).strip()
         is_told_by_head = run.roles[block.head] in roles.PLACED and len(head) > 30
-        finding.family = without_values(" ".join(head.split()) if is_told_by_head else finding.message)
-        finding.where = f"{finding.file}:{finding.line}" * bool(finding.line)
-        finding.is_whole = all((finding.name, finding.parts, finding.message))
+        # A report may repeat its test's name, which says nothing of the cause.
+        told = finding.message.replace(finding.name, "") if len(finding.name) > 8 else finding.message
+        finding.cause = cause_of(head if is_told_by_head else told)
+    _mark_echoes(findings)
     return findings
 
 
@@ -105,25 +99,31 @@ def _locate(run: Run, finding: Finding, headings: list[int]) -> str:
     return head
 
 
-def _message_of_diff(run: Run, diff: Finding, first_with: dict[str, str]) -> str:
-    """An earlier diff's, if all its changes were seen. `first_with` gathers each change with its first message."""
-    changes = [run.body(part.lines[0]) for part in diff.parts if part.kind == parts.MESSAGE]
-    if changes and all(change in first_with for change in changes):  # a formatter makes a few changes everywhere
-        return first_with[changes[0]]
-    for change in changes:
-        first_with.setdefault(change, diff.message)
-    return diff.message
+def _said(run: Run, finding: Finding) -> list[str]:
+    """The lines of its message, after the first."""
+    if finding.block.is_error or run.kind == "log" or run.roles[finding.block.head] == Role.FRAME:
+        saying = (part for part in finding.parts if part.kind in parts.SAYING)
+        lines = (line for part in saying for line in (part.lines[-1:] if part.kind == parts.LABEL else part.lines))
+        return [run.body(line).lstrip("|│^~ ") for line in lines]
+    own = (run.body(part.lines[0]) for part in finding.parts if part.kind in (parts.ALARM, parts.MESSAGE, parts.CHANGE))
+    return [line for line in own if not _SOURCE.search(line, 0, 200)]  # a warning may quote its source
 
 
-def _message(run: Run, finding: Finding, head: str) -> str:
-    block = finding.block
-    said = [run.body(part.lines[-1]).lstrip("|│^~ ") for part in finding.parts if part.kind in parts.SAYING]
-    if not (block.is_error or len(head) < 12 or run.kind == "log" or run.roles[block.head] == Role.FRAME):
-        # A warning may quote its source, which differs each time.
-        own = (run.body(part.lines[0]) for part in finding.parts if part.kind in (parts.ALARM, parts.MESSAGE))
-        said = [line for line in own if not _SOURCE.search(line, 0, 200)]
-    message = " ".join(" ".join([head, *said]).split())
-    if said or block.is_report or "0x" in message:
-        message = patterns.VOLATILE.sub("", message)
-    # A report may repeat its test's name, which says nothing of the failure.
-    return message.replace(finding.name, "") if len(finding.name) > 8 and " " not in finding.name else message
+def _mark_echoes(findings: list[Finding]) -> None:
+    """A runner may name a test as it runs, in its report and in its summary. Tests may also share a name."""
+    fullest: dict[str, Finding] = {}
+    for each in findings:
+        if each.name and (each.test not in fullest or len(each.parts) > len(fullest[each.test].parts)):
+            fullest[each.test] = each
+    for each in findings:
+        if (other := fullest.get(each.test)) and other is not each:
+            is_printed_again = (each.where, each.message) == (other.where, other.message)
+            each.is_echo = is_printed_again or (not each.where and len(each.parts) * 2 <= len(other.parts))
+
+
+def owners(run: Run, findings: list[Finding]) -> Sequence[int]:
+    """For each line of the run, the number of its finding, or -1."""
+    numbers = array("i", [-1]) * len(run)
+    for number, block in enumerate(each.block for each in findings):
+        numbers[block.start : block.end] = array("i", [number]) * (block.end - block.start)
+    return numbers

@@ -1,0 +1,1 @@
+"""Chooses the lines that a view shows."""

@@ -1,0 +1,90 @@
+"""The chance that a line belongs in the excerpt that an expert would paste. benchmarks/fit makes the model."""
+
+import json
+import struct
+from bisect import bisect_right
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cache
+from importlib.resources import files
+from itertools import repeat
+from math import exp, sqrt
+from typing import NamedTuple
+
+from ..features import Described
+from ..features.columns import Columns, above, below
+
+UNIT = 128  # weights are whole numbers: so many make one of log-odds
+_FIRST_LEFT = bytes((~ruled_out & (ruled_out + 1)).bit_length() - 1 for ruled_out in range(256))  # its lowest 0 bit
+
+
+class Tree(NamedTuple):
+    """It has up to eight leaves. A line ends at the first that no question rules out."""
+
+    asks: list[tuple[int, int]]  # the number of a question, and the leaves that a yes rules out
+    weights: bytes  # by the leaves that are ruled out, one bit for each
+
+
+@dataclass(frozen=True)
+class Model:
+    words: dict[bytes, int]
+    base: int
+    questions: list[tuple[str, bytes]]  # a feature, and the answer for each of its values
+    trees: list[Tree]
+
+    @classmethod
+    def parse(cls, text: str) -> "Model":
+        saved, numbers = json.loads(text), dict[tuple[str, int], int]()
+        trees = []
+        for questions, leaves in saved["trees"]:
+            asks = [(numbers.setdefault((name, least), len(numbers)), out) for name, least, out in questions]
+            trees.append(Tree(asks, _FIRST_LEFT.translate(bytes(leaves).ljust(256))))
+        words = {word.encode(): weight for word, weight in saved["words"].items()}
+        return cls(words, saved["base"], [(name, bytes(least).ljust(256, b"\1")) for name, least in numbers], trees)
+
+    def chances(self, described: Described) -> dict[int, float]:
+        if not described.lines:
+            return {}
+        totals = self._totals(described.columns | wording(self.words, described.words), len(described.words))
+        chances = [1 / (1 + exp(-(self.base + total) / UNIT)) for total in totals]
+        return dict(zip(described.lines, _pooled(chances, described.words), strict=True))
+
+    def _totals(self, columns: Columns, count: int) -> Sequence[int]:
+        """Asks each question of all lines at once: a large integer holds one line's answer in each of its bytes."""
+        answers = [int.from_bytes(columns[name].translate(table)) for name, table in self.questions]
+        total, two_bytes_each = 0, bytearray(2 * count)
+        for tree in self.trees:
+            ruled_out = 0
+            for question, leaves in tree.asks:
+                ruled_out |= answers[question] * leaves
+            two_bytes_each[::2] = ruled_out.to_bytes(count).translate(tree.weights)
+            total += int.from_bytes(two_bytes_each, "little")
+        return struct.unpack(f"<{count}H", total.to_bytes(2 * count, "little"))
+
+
+def _pooled(chances: list[float], words: list[list[bytes]]) -> list[float]:
+    """An expert pastes any one of several lines with the same words, so the likeliest gains from the others."""
+    keys, best = list(map(tuple, words)), dict[tuple[bytes, ...], int]()
+    for row in sorted(range(len(chances)), key=chances.__getitem__, reverse=True):
+        if keys[row] and (first := best.setdefault(keys[row], row)) != row:
+            chances[first] = min(chances[first] + chances[row] / 2, 1)
+    return chances
+
+
+def wording(weights: dict[bytes, int], words: list[list[bytes]]) -> Columns:
+    """The features that come of the words' weights. In a long line, each word weighs less."""
+    scores = (sum(map(weights.get, own, repeat(0))) / sqrt(len(own) + 1) for own in map(set, words))
+    own = bytes(min(max(int(score * 8 / UNIT) + 20, 0), 63) for score in scores)
+    ordered = sorted(own)
+    better = bytes((len(own) - bisect_right(ordered, value)).bit_length() for value in range(256))
+    return {
+        "wording": own,
+        "wording above": above(own),
+        "wording below": below(own),
+        "lines with better wording": own.translate(better),
+    }
+
+
+@cache
+def fitted() -> Model:
+    return Model.parse((files("refold.engine") / "data" / "line-model.json").read_text("utf-8"))
