@@ -127,7 +127,7 @@ class Originals(Protocol):
 
     is_shared: bool  # others can read it, so no credential may reach it
 
-    def identify(self, data: bytes) -> str: ...
+    def identify(self, data: bytes, *, masked: bytes | None = None) -> str: ...
 
     def put(self, data: bytes, *, kind: str, masked: bytes | None = None) -> str:
         """Others are given `masked` in place of `data`."""

@@ -24,13 +24,13 @@ _LEAST_SAVING, _LEAST_SHARE = 100, 0.1
 def fold(text: str, store: Originals | None, options: Options) -> Result:
     """As `compress`, with the options checked already."""
     try:
-        result = _view(text, make_plan(text, options, store), store)
+        result, masked = _view(text, make_plan(text, options, store), store)
         if store is None:
             return result
         # By now the document, which may be several times the size of the text, is freed.
-        has_masked_copy = keep(text, store, result.kind)
+        store.put(_bytes(text), kind=result.kind, masked=masked)
         # A view may also quote an earlier output.
-        return replace(result, is_private=has_masked_copy or (store.is_shared and secrets.needs_masking(result.text)))
+        return replace(result, is_private=bool(masked) or (store.is_shared and secrets.needs_masking(result.text)))
     except Gate as gate:
         counted = None if gate.count is None else (int(gate.count),) * 2
         return Result(text, gate.kind, reason=gate.reason, detail=gate.detail, counted=counted)
@@ -40,23 +40,27 @@ def fold(text: str, store: Originals | None, options: Options) -> Result:
         return Result(text, reason="error", detail=detail, reverted=int(isinstance(error, Reverted)))
 
 
-def keep(text: str, store: Originals, kind: str) -> bool:
-    """Stores an original. Returns whether others get a masked copy of it."""
-    masked = None
-    if store.is_shared:
-        decoded = terminal.decoded(text)
-        if (shareable := secrets.mask(decoded)) != decoded:
-            masked = _bytes(shareable)
-    store.put(_bytes(text), kind=kind, masked=masked)
-    return masked is not None
+def keep(text: str, store: Originals, kind: str) -> None:
+    store.put(_bytes(text), kind=kind, masked=_masked_copy(text, store))
 
 
-def _view(original: str, plan: Plan, store: Originals | None) -> Result:
-    id = None if store is None else store.identify(_bytes(original))
+def _masked_copy(text: str, store: Originals | None) -> bytes | None:
+    """What the store's other readers get, if that is not the text itself."""
+    if store is None or not store.is_shared:
+        return None
+    decoded = terminal.decoded(text)
+    masked = secrets.mask(decoded)
+    return None if masked == decoded else _bytes(masked)
+
+
+def _view(original: str, plan: Plan, store: Originals | None) -> tuple[Result, bytes | None]:
+    """With the masked copy, on which its id depends."""
+    masked = _masked_copy(original, store)
+    id = None if store is None else store.identify(_bytes(original), masked=masked)
     written, refers = (_write(plan, plan.document, id), []) if store is None else _shortest(plan, store, id)
     _check(plan, written)
     body = written.fold
-    return Result(
+    result = Result(
         written.text,
         plan.document.kind,
         plan.level,
@@ -71,6 +75,7 @@ def _view(original: str, plan: Plan, store: Originals | None) -> Result:
         original=plan.text,
         omissions=body.omissions,
     )
+    return result, masked
 
 
 def _check(plan: Plan, written: Written) -> None:

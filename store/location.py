@@ -56,6 +56,19 @@ def fallback_home(home: Path | None = None, *, create: bool = True, temp: str | 
     return folder / hashlib.sha256(os.fsencode(os.path.realpath(home or default_home()))).hexdigest()[:12]
 
 
+def secret_in(file: Path) -> str:
+    """The random text in that owner-only file, made on first use. Simultaneous first uses agree."""
+    if not file.exists():
+        import secrets
+        import tempfile
+
+        file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        with tempfile.NamedTemporaryFile("w", dir=file.parent) as draft, suppress(FileExistsError):
+            print(secrets.token_urlsafe(32), file=draft, flush=True)
+            file.hardlink_to(draft.name)
+    return file.read_text("utf-8-sig").strip()
+
+
 def is_ours(status: os.stat_result) -> bool:
     """Windows keeps no owner here, and its temp and data folders belong to one user."""
     return sys.platform == "win32" or status.st_uid == os.getuid()

@@ -1,6 +1,7 @@
 """Originals, kept under an id derived from their bytes."""
 
 import hashlib
+import hmac
 import os
 import re
 from contextlib import closing, suppress
@@ -12,11 +13,12 @@ from . import state, upkeep
 from .address import SQLITE, database_at
 from .database import Database, Transaction
 from .errors import Collision, Damaged, Expired, Full, Malformed, Missing, Unknown, Unreachable
-from .location import default_home, fallback_homes
+from .location import default_home, fallback_homes, secret_in
 from .sqlite import FILE, Sqlite
 
 TTL = 30 * 86_400
 MAX_BYTES = 2 << 30
+KEY_FILE = "hash.key"
 
 _ID = re.compile(r"c_[0-9a-z]{1,64}")
 _ID_DIGITS = 12
@@ -43,7 +45,7 @@ class Store:
         self.home = Path(home or default_home()).absolute()
         self.db: Database = db or database_at((not home and os.environ.get("REFOLD_STORE")) or SQLITE, self.home)
         self.ttl, self.max_bytes, self.project, self.source = ttl, max_bytes, project, "library"
-        self.confined = False
+        self.confined, self.key_file = False, self.home / KEY_FILE
         self.is_shared = not isinstance(self.db, Sqlite)  # with a team, so that `compress` must mask credentials
 
     def for_source(self, source: str) -> Self:
@@ -58,22 +60,37 @@ class Store:
         confined.project, confined.confined, confined.is_shared = project, True, True
         return confined
 
-    def identify(self, data: bytes) -> str:
-        return _id_of(_digest(data))
+    def keyed_digest(self, data: bytes) -> str:
+        """A hash that only this machine can make, so that nobody can test guesses against it. Raises Unreachable."""
+        try:
+            return hmac.new(secret_in(self.key_file).encode(), data, "sha256").hexdigest()
+        except OSError as error:
+            raise Unreachable(f"{self.key_file} cannot be used: {error}") from error
+
+    def identify(self, data: bytes, *, masked: bytes | None = None) -> str:
+        """The id that `put` gives."""
+        if masked is None:
+            return _id_of(_digest(data))
+        return _id_of(_digest(masked) if self.confined else self.keyed_digest(data))
 
     def put(self, data: bytes, *, kind: str, masked: bytes | None = None) -> str:
         """Commit an original, or renew and repair it. Raises Full, Collision or Unreachable.
 
         With `masked`, this store holds that under the original's id, and the original stays on this machine.
         """
+        if masked is None:
+            return self._commit(data, kind)
+        if self.confined:  # a team server is not its caller's machine
+            return self._commit(masked, kind)
+        keyed = self.keyed_digest(data)
+        with closing((exact := self.exact()).db):
+            exact._commit(data, kind, keyed)
+        return self._commit(masked, kind, keyed)
+
+    def _commit(self, data: bytes, kind: str, keyed: str = "") -> str:
         import zstandard
 
-        digest = _digest(data)
-        if masked is not None:
-            if not self.confined:  # a team server is not its caller's machine
-                with closing((exact := self.exact()).db):
-                    exact.put(data, kind=kind)
-            data, digest = masked, digest + _digest(masked)  # the first gives the id, and the last checks the bytes
+        digest = keyed + _digest(data)  # its start gives the id, and its end checks the bytes
         packed = zstandard.compress(data, 1)
         while True:
             with self.db.write(lock=state.LOCK) as transaction:

@@ -13,7 +13,7 @@ class Memory:
     def __init__(self):
         self.held = {}
 
-    def identify(self, data):
+    def identify(self, data, *, masked=None):
         return f"c_{hashlib.sha256(data).hexdigest()[:12]}"
 
     def put(self, data, *, kind, masked=None):

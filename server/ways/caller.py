@@ -9,6 +9,7 @@ from typing import Any
 
 from refold.store import Unreachable
 from refold.store.location import fallback_home
+from refold.store.originals import KEY_FILE
 from .. import settings
 from ..service import Service
 
@@ -33,4 +34,7 @@ def this_process(**flags: Any) -> Caller:
         if temp.is_relative_to(chosen.root) and not Path("/tmp").resolve().is_relative_to(chosen.root):
             raise Unreachable(f"{home} cannot be written, and the temp folder is in the project") from error
         chosen = replace(chosen, home=fallback_home(home))
-    return Caller(Service(chosen), home, os.environ)
+    service = Service(chosen)
+    if os.path.exists(home / KEY_FILE):  # so that a text has the same id in a sandbox
+        service.store.key_file = home / KEY_FILE
+    return Caller(service, home, os.environ)

@@ -1,5 +1,6 @@
 """No credential reaches a team's store or the dashboard. The agent that ran the command gets the exact text."""
 
+import hashlib
 import json
 import re
 import subprocess
@@ -20,7 +21,7 @@ from refold.server.history import History
 from refold.server.mcp.team import copying
 from refold.server.reports.dashboard import data
 from refold.server.service import Service
-from refold.store import Expired, Store, Unknown, migrations
+from refold.store import Store, Unknown, migrations, upkeep
 from refold.store.address import database_at
 from refold.store.board import Actor
 from refold.store.board import Edit as TaskEdit
@@ -108,10 +109,37 @@ def test_a_conversation_replays_an_exact_view_that_the_team_never_gets(store, mo
     assert agent.results[0] == shown and SECRET not in everything_in(store.db)
 
 
+@pytest.mark.databases("postgres")
+def test_a_teammate_cannot_confirm_a_guess_by_folding_it(store, tmp_path):
+    def hashes_after(command, output, home):
+        upkeep.purge(store.db)
+        Agent(History(Store(home, db=store.db)).fold).run(command, output)
+        with store.db.read() as transaction:
+            query = "SELECT name FROM memo_results UNION SELECT digest FROM memo_results UNION SELECT id FROM originals"
+            return set(transaction.execute(query).fetchall())
+
+    clean, ours, theirs = fixture("test/pytest-failures"), store.home, tmp_path / "teammate"
+    assert hashes_after("pytest", clean, ours) == hashes_after("pytest", clean, theirs)
+    for command in ("pytest", "cat settings.py"):  # one is folded, and one is not
+        held = hashes_after(command, RUN, ours)
+        assert held and held.isdisjoint(hashes_after(command, RUN, theirs))
+    login = f'DB_PASSWORD="{SECRET}" pytest'
+    assert hashes_after(login, clean, ours) != hashes_after(login, clean, theirs)
+
+
+@pytest.mark.databases("postgres")
+def test_a_masked_original_has_one_view_on_its_machine_and_no_plain_hash(store):
+    result = compress(RUN, store=store)
+    printed = subprocess.run([*REFOLD, "compress"], input=RUN.encode(), capture_output=True, check=True).stdout
+    assert printed.decode() == result.text
+    assert hashlib.sha256(RUN.encode()).hexdigest()[:12] not in everything_in(store.db)
+
+
 def test_a_team_server_masks_on_sqlite_too(store):
     token = token_for(store, "ours")
     with replica() as server:
         shown = server.call(token, "compress_text", text=RUN)
+    assert id_of(shown) == store.identify(MASKED.encode())
     assert SECRET in shown and store.get(id_of(shown)).decode() == MASKED and not list(store.home.glob("exact*"))
 
 
@@ -132,6 +160,5 @@ def test_a_copy_to_a_team_leaves_credentials_behind(store, cluster):
         assert copying.copy(store.db, target)[copying.LEFT_OUT] >= 1
         assert SECRET not in everything_in(target) and "It fails" in everything_in(target)
         assert Store(db=target).get(clean.id) == store.get(clean.id)
-        with pytest.raises(Expired):
-            Store(db=target).get(leaky.id)
+        assert leaky.id not in everything_in(target)
     assert store.get(leaky.id).decode() == RUN

@@ -25,7 +25,7 @@ class _Rehearsal(Store):
     """Gives ids and earlier runs, and keeps nothing."""
 
     def put(self, data: bytes, *, kind: str, masked: bytes | None = None) -> str:
-        return self.identify(data)
+        return self.identify(data, masked=masked)
 
     def get(self, id: str, *, renew: bool = False) -> bytes:
         if isinstance(self.db, Sqlite) and not self.db.path.exists():  # reading would create it

@@ -18,18 +18,18 @@ _WRITTEN = {"boards": ["goal"], "board_tasks": ["title", "detail"], "board_notes
 
 
 def copy(source: Database, target: Database) -> Counter[str]:
-    """As `transfer.copy`. An original with a credential arrives as expired."""
+    """As `transfer.copy`. An original with a credential is left out."""
     if isinstance(target, Sqlite):
         return transfer.copy(source, target)
     with tempfile.TemporaryDirectory() as folder, closing(Sqlite(Path(folder) / FILE)) as staged:
         transfer.copy(source, staged)
         with staged.write(lock=state.LOCK) as transaction:
-            left_out = _expire_originals(staged, transaction)
+            left_out = _drop_originals(staged, transaction)
             _mask_boards(transaction)
         return transfer.copy(staged, target) + Counter({LEFT_OUT: left_out})
 
 
-def _expire_originals(db: Database, transaction: Transaction) -> int:
+def _drop_originals(db: Database, transaction: Transaction) -> int:
     """With the views that quote them, in the ledger, the memo and notes."""
     current, ids = state.load(db, transaction), []
     for (id,) in transaction.execute("SELECT DISTINCT id FROM originals WHERE size > 0").fetchall():
@@ -46,6 +46,9 @@ def _expire_originals(db: Database, transaction: Transaction) -> int:
     for table, column in {"memo_results": "edits", "memo_clearings": "clearing"}.items():
         quotes_one = f"SELECT 1 FROM originals WHERE size = 0 AND instr(CAST({column} AS TEXT), id)"
         transaction.execute(f"DELETE FROM {table} WHERE EXISTS ({quotes_one})")
+    # An id is a plain hash of the exact text, against which guesses could be tested.
+    for statement in ("DELETE FROM originals WHERE id = ?", "UPDATE ledger SET original = NULL WHERE original = ?"):
+        transaction.executemany(statement, [(id,) for id in ids])
     return len(ids)
 
 

@@ -43,7 +43,7 @@ class _Unstored:
     id: str
     is_shared: bool = False
 
-    def identify(self, data: bytes) -> str:
+    def identify(self, data: bytes, *, masked: bytes | None = None) -> str:
         return self.id
 
     def put(self, data: bytes, *, kind: str, masked: bytes | None = None) -> str:

@@ -9,13 +9,17 @@ import json
 import threading
 from collections import OrderedDict, defaultdict
 from collections.abc import Collection, Iterable, Mapping
+from contextlib import suppress
 from operator import attrgetter
 from typing import NamedTuple
 
 from refold.engine import view
+from refold.engine.hints import secrets
+from refold.store import Store
 from refold.store.memo import RESULTS, FirstSent, Memo
-from . import envelopes
+from . import envelopes, origins
 from .apis import Conversation, ToolResult
+from .folding import origin_in
 from .sent import Name, Sent
 
 _SHORTEST = 100  # bytes; no view of this is smaller, so it needs no memo
@@ -33,8 +37,8 @@ class Recalled(NamedTuple):
 class Memory:
     """Safe to share between threads."""
 
-    def __init__(self, memo: Memo) -> None:
-        self._memo = memo
+    def __init__(self, memo: Memo, store: Store) -> None:
+        self._memo, self._store = memo, store
         # Spares a replay all decoding and all queries, and carries it through an outage of the store.
         self._cache: OrderedDict[tuple[object, ...], Sent] = OrderedDict()
         self._cached_bytes, self._lock = 0, threading.Lock()
@@ -55,22 +59,26 @@ class Memory:
             if known := self._cached(spelling):
                 names[index], sent[index] = known.name, known
             else:
-                digest = _digest(result)
+                digest = plain = _digest(result)
+                if self._store.is_shared and _holds_credential(conversation, index):
+                    digest = self._store.keyed_digest(plain.encode())
+                if self._store.is_shared and _was_given_credential(result):
+                    call = self._store.keyed_digest(call.encode())
                 # Keys outlive upgrades: never change this.
                 chained = hashlib.sha256(f"{key} {place} {digest} {call}".encode()).hexdigest()
-                names[index] = Name(chained, digest, stretch.name, place, spelling)
+                names[index] = Name(chained, digest, plain, stretch.name, place, spelling)
             key = names[index].key
         return names, sent
 
     def recall(self, conversation: Conversation, names: Mapping[int, Name], wanted: Collection[int]) -> Recalled:
         """Raises StoreError. A new result has only its own row, and one that the model has seen may inherit."""
-        rows = self._memo.recall(RESULTS, [each for at in wanted for each in (names[at].key, names[at].digest)])
+        rows = self._memo.recall(RESULTS, [each for at in wanted for each in (names[at].key, names[at].plain_digest)])
         missing = [index for index in wanted if names[index].key not in rows]
         alike = defaultdict(list)
         if old := {names[index].digest for index in missing if index < conversation.answered}:
             for key, row in self._memo.with_digests(old).items():
                 alike[row.digest].append((key, row))
-        has_unnamed = any(names[index].digest in rows for index in missing)
+        has_unnamed = any(names[index].plain_digest in rows for index in missing)
         unnamed = self._from_schema_7(conversation, names) if has_unnamed else {}
         recalled = Recalled({}, set())
         for index in wanted:
@@ -103,10 +111,10 @@ class Memory:
 
     def _from_schema_7(self, conversation: Conversation, names: Mapping[int, Name]) -> dict[int, FirstSent]:
         """Rows that name no conversation. One counts if each result before it has one too, and its claims hold."""
-        rows = self._memo.recall(RESULTS, {name.digest for name in names.values()})
+        rows = self._memo.recall(RESULTS, {name.plain_digest for name in names.values()})
         adopted, places = {}, set[int]()
         for index, name in names.items():
-            if (row := rows.get(name.digest)) is None:
+            if (row := rows.get(name.plain_digest)) is None:
                 break
             place, reach = conversation.results[index].place, max((edit.reach for edit in row.edits), default=0)
             refers = _has_references(row)
@@ -134,6 +142,19 @@ def _has_references(row: FirstSent) -> bool:
     if row.conversation:
         return row.refers
     return any(edit.reach or "shown before by" in edit.text for edit in row.edits)  # schema 7 had no flag
+
+
+def _holds_credential(conversation: Conversation, index: int) -> bool:
+    output = envelopes.without_reminders(conversation.results[index].text.encoded())
+    texts = {output.decode(errors="replace")}
+    if origin := origin_in(conversation, index):
+        with suppress(Exception):  # it must cost no earlier view
+            texts.update(payload.text for payload in envelopes.payloads(output, origin))
+    return any(map(secrets.needs_masking, texts))
+
+
+def _was_given_credential(result: ToolResult) -> bool:
+    return secrets.needs_masking(_spell(result.call)) or secrets.needs_masking(origins.read(result.call).subject)
 
 
 def _digest(result: ToolResult) -> str:

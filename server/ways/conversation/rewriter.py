@@ -52,7 +52,7 @@ class Rewriter:
         self._terse = TerseChoice(self._memo, wanted=terse and service.is_on("proxy"))
         self._lean = Lean(service, self._memo, wanted=lean and service.is_on("proxy"))
         self._warned: set[tuple[str, str | None]] = set()
-        self._memory, self._next_prune = Memory(self._memo), 0.0
+        self._memory, self._next_prune = Memory(self._memo, service.store), 0.0
 
     def rewrite(self, body: bytes, shape: Shape, agent: str | None = None, *, now: float | None = None) -> Rewrite:
         """Never raises: whatever goes wrong, the original goes upstream."""
@@ -108,7 +108,7 @@ class Rewriter:
         rows = {how.key: how.first for how in sent.values()}
         held = self._memo.renew({RESULTS: rows, CLEARINGS: past.rows, TERSE: [conversation.key("terse")]})
         if gone := rows.keys() - held:
-            self._remember(conversation, {index: how for index, how in sent.items() if how.key in gone})
+            self._remember([how for how in sent.values() if how.key in gone])
         if gone := past.rows.keys() - held:
             self._memo.remember(CLEARINGS, {key: past.rows[key] for key in gone})
         ids = {edit.id for how in sent.values() for edit in how.edits if edit.id}
@@ -211,7 +211,7 @@ class Rewriter:
 
         decided = {sent[index].key: sent[index].first for index in undecided}
         try:
-            kept = self._remember(conversation, {index: sent[index] for index in undecided})
+            kept = self._remember([sent[index] for index in undecided])
         except StoreError as error:
             # A view that is not remembered could not be replayed.
             self._failed(error, agent)
@@ -225,11 +225,11 @@ class Rewriter:
                 goes(index, kept[sent[index].key])
         return first
 
-    def _remember(self, conversation: Conversation, sent: dict[int, Sent]) -> dict[str, FirstSent]:
+    def _remember(self, sent: list[Sent]) -> dict[str, FirstSent]:
         """As `Memo.remember`. The view of a result that holds a credential stays out of a team's store."""
         store, rows, private = self._service.store, {}, {}
-        for index, how in sent.items():
-            if how.edits and store.is_shared and _holds_credential(conversation, index, how.edits):
+        for how in sent:
+            if how.edits and store.is_shared and _holds_credential(how):
                 private[how.key] = how.first
             else:
                 rows[how.key] = how.first
@@ -253,8 +253,5 @@ class Rewriter:
                     pipeline.keep(payload.text, self._service.store.for_source("proxy"), kinds[payload.start])
 
 
-def _holds_credential(conversation: Conversation, index: int, edits: Edits) -> bool:
-    output = envelopes.without_reminders(conversation.results[index].text.encoded())
-    origin = origin_in(conversation, index)
-    texts = [payload.text for payload in envelopes.payloads(output, origin)] if origin else []
-    return any(map(secrets.needs_masking, [*texts, *(edit.text for edit in edits)]))
+def _holds_credential(how: Sent) -> bool:
+    return how.name.digest != how.name.plain_digest or any(secrets.needs_masking(edit.text) for edit in how.edits)

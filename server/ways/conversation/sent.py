@@ -14,7 +14,8 @@ class Name(NamedTuple):
     """Identifies a result."""
 
     key: str  # covers all that came before it
-    digest: str  # of the result alone
+    digest: str  # of the result alone; keyed, where it holds a credential and a team reads the memo
+    plain_digest: str  # never keyed, and so never stored; schema 7 named its rows by it
     conversation: str
     place: int  # since the conversation began, or was compacted
     spelling: tuple[object, ...]  # as `key`, for these very bytes in this process
