@@ -133,6 +133,15 @@ class Service:
         self._writer.add(charged if paged and tokens.is_loaded() else charged())
         return answer
 
+    def find(self, wanted: "Slice") -> str:
+        """What `expand` answers with no id. Raises StoreError or BadSlice."""
+        from . import recent
+
+        answer = recent.find(self.store, self.settings.project, wanted)
+        entry = self._entry("tool", "expand", "unknown")
+        self._writer.add(entry._replace(before=0, after=tokens.count(answer), switches=""))
+        return answer
+
     def record(
         self,
         way: Way,

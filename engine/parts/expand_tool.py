@@ -15,6 +15,7 @@ log = logging.getLogger("refold")
 
 NAME = "expand"
 DESCRIPTION = "Get the exact original of a [refold …] view, or just a part."
+WITH_NO_ID = "With no id, list or grep this project's recent ones."  # only refold's own servers do
 _ARGUMENTS: dict[str, dict[str, Any]] = {
     "id": {"type": "string"},
     "lines": {"description": "120-180 or 3-9,40", "anyOf": [{"type": "string"}, {"type": "integer"}]},
@@ -36,9 +37,10 @@ _WHOLE_NUMBER = re.compile(r"\s*(-?[0-9]{1,12})(?:\.0)?\s*")
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
-def schema() -> dict[str, Any]:
+def schema(*, needs_id: bool = True) -> dict[str, Any]:
     """The arguments' JSON Schema. A new copy each time, since frameworks edit what they are given."""
-    return {"type": "object", "properties": deepcopy(_ARGUMENTS), "required": ["id"]}
+    required = {"required": ["id"]} if needs_id else {}
+    return {"type": "object", "properties": deepcopy(_ARGUMENTS), **required}
 
 
 def definition(api: Literal["anthropic", "responses", "chat"]) -> dict[str, Any]:
@@ -72,7 +74,7 @@ def answer_with(cut: Callable[[str, Slice], str], arguments: Mapping[str, object
     return valid_unicode(text)
 
 
-def read(arguments: Mapping[str, object] | str) -> tuple[str, Slice]:
+def read(arguments: Mapping[str, object] | str, *, needs_id: bool = True) -> tuple[str, Slice]:
     """The id and the part that a call asks for. OpenAI's APIs give the arguments as JSON text. Raises BadSlice."""
     try:
         given = json.loads(arguments) if isinstance(arguments, str) else arguments
@@ -83,9 +85,9 @@ def read(arguments: Mapping[str, object] | str) -> tuple[str, Slice]:
     if unknown := [ascii(name[:40]) for name in given if name not in _ARGUMENTS]:
         raise BadSlice(f"unknown argument {', '.join(unknown[:5])}. The arguments are: {', '.join(_ARGUMENTS)}")
     values: dict[str, Any] = {name: _typed(name, value) for name, value in given.items() if value is not None}
-    if "id" not in values:
+    if needs_id and "id" not in values:
         raise BadSlice("id is required: it is in the view's first line")
-    return values.pop("id").strip("\"'` \n"), Slice(**values)
+    return values.pop("id", "").strip("\"'` \n"), Slice(**values)
 
 
 def _typed(name: str, value: object) -> str | int:

@@ -67,7 +67,7 @@ def build(
         token_verifier=verifier,
     )
     server.guard, server.cold = guard, service
-    add_compression_tools(server, service, allow_path=local)
+    add_compression_tools(server, service, allow_path=local, allow_listing=True)
     if board:
         add_board_tools(server, service)
     if local and hook:

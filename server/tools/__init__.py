@@ -27,7 +27,9 @@ _PATH_SAVES = "Redirect the command to a file and give its path: only that saves
 _HARMLESS = ToolAnnotations(read_only_hint=True, open_world_hint=False)
 
 
-def add_compression_tools(server: MCPServer, service: Service, *, allow_path: bool = False) -> None:
+def add_compression_tools(
+    server: MCPServer, service: Service, *, allow_path: bool = False, allow_listing: bool = False
+) -> None:
     """Add `compress_text` and `expand`. Allow `path` only where the client shares this machine and user."""
     description = f"{_FOLDS} {_PATH_SAVES}" if allow_path else _FOLDS
 
@@ -69,7 +71,7 @@ def add_compression_tools(server: MCPServer, service: Service, *, allow_path: bo
         return await _answer(lambda: _fold_file(current, path, options, limit), limit)
 
     schemas.slim(server, "compress_text", without=() if allow_path else ("path",))
-    add_expand_tool(server, service)
+    add_expand_tool(server, service, allow_listing=allow_listing)
 
 
 def limit_of(request: Context) -> limits.Limit | None:
@@ -78,20 +80,24 @@ def limit_of(request: Context) -> limits.Limit | None:
     return limits.of_mcp_client(known.client_info.name) if known else limits.CODEX
 
 
-def add_expand_tool(server: MCPServer, service: Service) -> None:
+def add_expand_tool(server: MCPServer, service: Service, *, allow_listing: bool = False) -> None:
+    """Allow a call with no id only where each caller may read all of its project's originals."""
     always = {"anthropic/alwaysLoad": True}
+    description = f"{expand_tool.DESCRIPTION} {expand_tool.WITH_NO_ID}" if allow_listing else expand_tool.DESCRIPTION
 
-    @server.tool(description=expand_tool.DESCRIPTION, annotations=_HARMLESS, structured_output=False, meta=always)
+    @server.tool(description=description, annotations=_HARMLESS, structured_output=False, meta=always)
     async def expand(request: Context, arguments: dict[str, object]) -> CallToolResult:
         current, limit = service.current(), limit_of(request)
 
         def page() -> str:
-            id, wanted = expand_tool.read(arguments)
+            id, wanted = expand_tool.read(arguments, needs_id=not allow_listing)
+            if allow_listing and not id:
+                return current.find(wanted)
             return current.expand(id, replace(wanted, size=limit.page if limit else PAGE))
 
         return await _answer(page, limit)
 
-    schemas.adopt(server, "expand", expand_tool.schema())
+    schemas.adopt(server, "expand", expand_tool.schema(needs_id=not allow_listing))
 
 
 async def _answer(work: Callable[[], str], limit: limits.Limit | None) -> CallToolResult:

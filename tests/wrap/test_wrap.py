@@ -136,7 +136,7 @@ async def test_the_baseline_and_the_view_keep_to_the_clients_limit(store):
 @pytest.mark.parametrize(("name", "structured"), [("gemini-cli-mcp-client", {}), ("pi", None)])
 async def test_its_expand_is_the_servers_own_and_keeps_gemini_from_parsing_an_array(store, name, structured):
     service, server = Service(settings.load(), store), MCPServer("ours")
-    add_expand_tool(server, service)
+    add_expand_tool(server, service, allow_listing=True)
     array, long = (store.put(as_json(records(count)).encode(), kind="json") for count in (200, 400))
     async with Client(server, client_info=Implementation(name=name, version="1")) as client:
         assert (await client.list_tools()).tools == [Tool.model_validate(expand.DEFINITION)]

@@ -1,4 +1,7 @@
-"""Print an original, or part of it. With `-`, restore every view in standard input."""
+"""Print an original, or part of it. With no id, list or search this project's recent ones.
+
+With `-`, restore every view in standard input.
+"""
 
 import sys
 from argparse import ArgumentParser, Namespace
@@ -16,7 +19,8 @@ from ..flags import write_bytes
 
 
 def configure(parser: ArgumentParser) -> None:
-    parser.add_argument("id", metavar="ID", help="from a view's first line, or - for a document on standard input")
+    help = "from a view's first line, or - for a document on standard input"
+    parser.add_argument("id", nargs="?", metavar="ID", help=help)
     parser.add_argument("--lines", help="such as 120-180, 120- or 3-9,40")
     parser.add_argument("--grep", metavar="PATTERN", help="matching lines, numbered")
     parser.add_argument("--context", type=int, default=0, metavar="N", help="lines around each match")
@@ -33,7 +37,7 @@ def run(args: Namespace, settings: Settings) -> int:
     if args.page and (limit := limits.of_calling_client(claude.shell_limit(settings.root, failed=False))):
         wanted = replace(wanted, size=limit.page)
     try:
-        write_bytes(service.expand(args.id, wanted, paged=False))
+        write_bytes(service.find(wanted) if args.id is None else service.expand(args.id, wanted, paged=False))
     except NoMatch as answer:
         complain(answer)
         return 1

@@ -10,8 +10,8 @@ from .results import Json
 
 DEFINITION: Json = {
     "name": expand_tool.NAME,
-    "description": expand_tool.DESCRIPTION,
-    "inputSchema": expand_tool.schema(),
+    "description": f"{expand_tool.DESCRIPTION} {expand_tool.WITH_NO_ID}",
+    "inputSchema": expand_tool.schema(needs_id=False),
     "annotations": {"readOnlyHint": True, "openWorldHint": False},
     "_meta": {"anthropic/alwaysLoad": True},
 }
@@ -21,8 +21,8 @@ def call(service: Service, arguments: Json, limit: limits.Limit | None) -> Json:
     """The call's result. Never raises."""
     result: Json = {"isError": False, "resultType": "complete"}
     try:
-        id, wanted = expand_tool.read(arguments)
-        text = service.expand(id, replace(wanted, size=limit.page if limit else PAGE))
+        id, wanted = expand_tool.read(arguments, needs_id=False)
+        text = service.expand(id, replace(wanted, size=limit.page if limit else PAGE)) if id else service.find(wanted)
     except Exception as error:
         text, result["isError"] = str(error), not isinstance(error, NoMatch)
     if limits.parses_text(limit):
