@@ -10,6 +10,7 @@ import sys
 import textwrap
 import time
 from argparse import ArgumentParser, Namespace
+from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import closing
 from pathlib import Path
@@ -20,7 +21,7 @@ from refold.server.settings import Settings, project_of
 from .. import figures
 from ..figures import table
 
-_MOST_CUT = 8
+_MOST_CUT, _MOST_PARTS = 8, 15
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -95,6 +96,8 @@ def _sections(report: Report) -> Iterator[str]:
             for row in report["sources"]
         ),
     )
+    if report["prefix"]:
+        yield table(["In the fixed prefix", "tokens", "sent", "share", "used"], _prefix_rows(report["prefix"], sent))
     yield table(
         ["Would have saved", "tokens", "of results", "sent", "of all sent"],
         (
@@ -110,8 +113,24 @@ def _sections(report: Report) -> Iterator[str]:
     yield "\n".join(["What to do", *map(_advice, report["advice"])])
 
 
+def _prefix_rows(parts: list[Report], all_sent: int) -> Iterator[list[object]]:
+    """The dearest parts, then the rest of each kind together."""
+    rest = defaultdict(list)
+    for part in parts[_MOST_PARTS:]:
+        rest[part["kind"]].append(part)
+    rows = [(f"{part['kind']} {part['name']}".strip(), [part]) for part in parts[:_MOST_PARTS]]
+    rows += [(_counted(len(group), f"other {kind}"), group) for kind, group in rest.items()]
+    for title, group in rows:
+        size, sent = (sum(part[field] for part in group) for field in ("tokens", "sent_tokens"))
+        marks = {part["used"] for part in group}
+        used = "some" if len(marks) > 1 else {True: "yes", False: "never", None: ""}[marks.pop()]
+        yield [title, size, sent, _share(sent, all_sent), used]
+
+
 def _advice(advice: Report) -> str:
     text = textwrap.fill(printing.one_line(advice["text"]), 100, initial_indent="- ", subsequent_indent="  ")
+    if "setting" in advice:
+        return f"{text}\n    {json.dumps(advice['setting'])}"
     return f"{text}\n    {advice['run']}" if "run" in advice else text
 
 

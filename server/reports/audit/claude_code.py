@@ -1,9 +1,9 @@
 """Reads Claude Code's transcripts."""
 
-import json
 from collections.abc import Iterator
 
 from refold.server.ways.conversation.apis import Json, object_at, objects
+from . import prefix
 from .turns import Turn, UnknownLine, amount, without_pictures
 
 CLIENT = "claude-code"
@@ -22,18 +22,22 @@ class Reader:
     def __init__(self) -> None:
         self._answered: dict[str, Turn] = {}  # by thread: the turn whose reply may go on
         self._next: dict[str, Turn] = {}
+        self._thread = ""  # of the last line, since a request's shape names none
 
     def read(self, line: Json) -> Iterator[Turn]:
         """The turns that this line completes."""
-        kind, thread = line.get("type"), str(line.get("agentId") or "subagent") if line.get("isSidechain") else ""
+        kind = line.get("type")
         if kind not in _BOOKKEEPING and kind not in ("user", "assistant"):
             raise UnknownLine
+        if kind != "api-request-shape":
+            self._thread = str(line.get("agentId") or "subagent") if line.get("isSidechain") else ""
+        thread = self._thread
         following = self._next.setdefault(thread, Turn(CLIENT, thread))
         following.folder = str(line.get("cwd") or following.folder)
         if line.get("subtype") == "compact_boundary":
             following.is_fresh, following.arrived = True, []
         elif kind in ("attachment", "api-request-shape"):
-            following.announced |= _announced(object_at(line, "attachment") or object_at(line, "shape"))
+            following.announced |= prefix.announced_in(object_at(line, "attachment") or object_at(line, "shape"))
         elif kind == "user":
             following.is_fresh |= bool(thread) and line.get("parentUuid", "") is None
             _extend(following.arrived, "user", line)
@@ -72,15 +76,3 @@ def _extend(messages: list[Json], role: str, line: Json) -> None:
     if not messages:
         messages.append({"role": role, "content": []})
     messages[0]["content"] += blocks
-
-
-def _announced(record: Json) -> dict[tuple[str, str], str]:
-    """Servers' instructions, their tools' definitions, and the names of those that load on demand."""
-    names = [name for name in record.get("addedNames") or () if isinstance(name, str)]
-    if record.get("type") == "mcp_instructions_delta":
-        return {(name, ""): str(text) for name, text in zip(names, record.get("addedBlocks") or (), strict=False)}
-    tools = {name: f"{name}\n" for name in names if record.get("type") == "deferred_tools_delta"}
-    for tool in objects(record.get("tools")):
-        if "input_schema" in tool and not tool.get("defer_loading"):
-            tools[str(tool.get("name"))] = json.dumps(tool, ensure_ascii=False, separators=(",", ":"))
-    return {(name.split("__")[1], name): text for name, text in tools.items() if name.startswith("mcp__")}

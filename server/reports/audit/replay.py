@@ -15,12 +15,14 @@ from refold.engine import tokens, view
 from refold.server import project
 from refold.server.settings import Settings
 from refold.server.ways.conversation.apis import Json
-from . import routes, sources, transcripts
+from . import prefix, routes, sources, transcripts
 from .requests import Requests
 from .routes import Arrival, Scratch
-from .turns import Turn
+from .turns import Part, Turn
 
 _LARGEST_CONTEXT = 5 << 20  # bytes; no model holds more, so the client must have dropped some unrecorded
+# The proxy reads each request whole, which takes quadratic time. So the routes start afresh after this many.
+_STRETCH = int(__import__("os").environ.get("W", 100))
 _SCRATCH_LIFE = 64 << 20  # bytes of conversations, after which the scratch stores start empty again
 _MOST_THREADS = 8  # of one file, that are remembered at once
 
@@ -36,8 +38,9 @@ class Tally:
     saved: Counter[tuple[str, str]] = field(default_factory=Counter)  # by route and source
     saved_sent: Counter[tuple[str, str]] = field(default_factory=Counter)
     cut: Counter[str] = field(default_factory=Counter)  # by tool
-    announced_sent: Counter[str] = field(default_factory=Counter)  # by MCP server
-    called: set[str] = field(default_factory=set)  # MCP servers
+    parts_sent: Counter[Part] = field(default_factory=Counter)
+    parts_requests: Counter[Part] = field(default_factory=Counter)  # that carried each
+    used: set[Part] = field(default_factory=set)
     requests_in: Counter[str] = field(default_factory=Counter)  # by folder
     is_users_own: bool = False  # some were in the client's own folder, so its settings there apply
 
@@ -109,47 +112,60 @@ class _Conversation:
     """From its start, or from a compaction."""
 
     def __init__(self, first: Turn, services: dict[str, Scratch], before: "_Conversation | None") -> None:
-        self._requests, self._now = Requests(first.client), 0.0
+        self._services, self._now, self._taken, self._earlier_size = services, 0.0, 0, 0
         self._prefix: int | None = before._prefix if before else None
-        self._last_reply: list[Json] = []
-        if before and not first.is_fresh:  # the first results answer its last calls
-            self._requests.add_reply(before._last_reply)
-        self._routes = routes.for_conversation(services, first, self._requests)
+        self._last_reply: list[Json] = before._last_reply if before and not first.is_fresh else []
+        self._start_routes(first)
         self._held: Counter[str] = Counter()  # tokens in the context, by source
         self._kept_out: Counter[tuple[str, str]] = Counter()
-        self._announced: dict[tuple[str, str], int] = dict(before._announced) if before else {}
+        self._announced: dict[tuple[Part, str], int] = dict(before._announced) if before else {}
 
     @property
     def size(self) -> int:
-        return self._requests.size
+        return self._earlier_size + self._requests.size
+
+    def _start_routes(self, first: Turn) -> None:
+        self._requests = Requests(first.client)
+        self._requests.add_reply(self._last_reply)  # the first results answer its calls
+        self._routes = routes.for_conversation(self._services, first, self._requests)
 
     def take(self, turn: Turn, tally: Tally) -> None:
+        if self._taken and self._taken % _STRETCH == 0:
+            self._kept_out.update(self._cleared())
+            self._earlier_size = self.size
+            self._start_routes(turn)
+        self._taken += 1
         self._now = turn.at or self._now
         self._requests.has_long_cache |= turn.has_long_cache
         self._hold(sources.words_in(turn.arrived), tally)
         self._arrive(turn, tally)
-        for (server, tool), text in turn.announced.items():
-            self._announced[sources.server_key(server), tool] = tokens.count(text)
-        # A transcript has no system prompt or tool definitions: they are what the provider counted beyond the messages.
+        self._announced |= {piece: tokens.count(text) for piece, text in turn.announced.items()}
+        # Not every transcript itemises the prefix: its size is what the provider counted beyond the messages.
         if self._prefix is None and turn.input_tokens:
             self._prefix = max(turn.input_tokens - self._held.total(), 0)
             tally.tokens[sources.PREFIX] += self._prefix
         tally.counts.update(requests=1, without_prefix=self._prefix is None)
         tally.sent.update(self._held)
         tally.sent[sources.PREFIX] += self._prefix or 0
-        for (server, _), count in self._announced.items():
-            tally.announced_sent[server] += count
+        for (part, _), count in self._announced.items():
+            tally.parts_sent[part] += count
+        tally.parts_requests.update({part for part, _ in self._announced})
         tally.saved_sent.update(self._kept_out)
-        tally.saved_sent.update({(name, "cleared"): route.cleared for name, route in self._routes.items()})
+        tally.saved_sent.update(self._cleared())
         self._hold(sources.words_in(turn.reply), tally)
         self._requests.add_reply(turn.reply)
         self._last_reply = turn.reply
+
+    def _cleared(self) -> dict[tuple[str, str], int]:
+        return {(name, "cleared"): route.cleared for name, route in self._routes.items()}
 
     def _hold(self, texts: Iterator[tuple[str, str]], tally: Tally) -> None:
         for source, text in texts:
             count = tokens.count(text)
             self._held[source] += count
             tally.tokens[source] += count
+            if source == sources.USER:
+                tally.used |= prefix.used_in(text)
 
     def _arrive(self, turn: Turn, tally: Tally) -> None:
         arrivals = [Arrival(each, tokens.count(each.text.value)) for each in self._requests.add_arrivals(turn.arrived)]
@@ -159,7 +175,7 @@ class _Conversation:
             tally.tokens[source] += count
             tally.results[source] += 1
             tally.counts.update(result_tokens=count, already_folded=view.holds_view(result.text.value))
-            tally.called |= sources.servers_called(result.call)
+            tally.used |= prefix.used_by(result.call)
             if sources.was_cut(result.text.value):
                 tally.cut[sources.tool_of(result.call)] += 1
         for name, route in self._routes.items():

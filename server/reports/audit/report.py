@@ -7,8 +7,9 @@ from typing import TypeVar
 from refold.engine import tokens
 from refold.engine.view import plural
 from ..savings import Report
-from . import claude_code, codex, servers, sources
+from . import claude_code, codex, prefix, servers, sources
 from .replay import Audit, Tally
+from .turns import Part
 
 Key = TypeVar("Key")
 
@@ -22,6 +23,8 @@ _SET_UP = {
 _WORTH_DOING = 0.01  # of the tokens sent, beyond what a simpler route saves
 _WORTH_WRAPPING = 0.1  # of a server's results
 _MOST_SERVERS = 3
+_MOST_TRIMMED, _WORTH_TRIMMING = 5, 100  # unused parts of one kind, and the tokens that each takes in a request
+_NEEDED_TOOLS = ("Bash", "PowerShell", "Read", "Edit", "Write", "Glob", "Grep", "Skill", "ToolSearch")
 
 
 def of(audit: Audit) -> Report:
@@ -44,12 +47,18 @@ def of(audit: Audit) -> Report:
             {"source": source, "results": results[source], "tokens": once[source], "sent_tokens": count}
             for source, count in (+sent).most_common()
         ],
+        "prefix": [row for tally in tallies for row in _parts(tally)],
         "routes": saved,
         "cut_by_client": [{"tool": tool, "results": count} for tool, count in cut.most_common()],
         "advice": [
             {"client": client} | each
             for client, tally in sorted(audit.tallies.items())
-            for each in (*_routes(client, tally), *_wraps(client, tally), *_unused(client, tally))
+            for each in (
+                *_routes(client, tally),
+                *_wraps(client, tally),
+                *_unused(client, tally),
+                *_trims(client, tally),
+            )
         ],
         "skipped": {name: audit.skipped[name] for name in ("unknown_lines", "damaged_lines", "unreadable_files")},
     }
@@ -106,11 +115,42 @@ def _wraps(client: str, tally: Tally) -> Iterator[Report]:
 def _unused(client: str, tally: Tally) -> Iterator[Report]:
     for server, requests in sorted(servers.configured(client, tally).items()):
         # Our own works through the hook without being called.
-        if (key := sources.server_key(server)) not in tally.called and key != "refold":
-            sent = tally.announced_sent[key] or None
+        if (part := Part(prefix.SERVER, sources.server_key(server))) not in tally.used and part.name != "refold":
+            sent = tally.parts_sent[part] or None
             size = f"It took at least {sent:,} tokens sent" if sent else "Its tools are part of the fixed prefix"
             text = (
                 f"{_CLIENTS[client][0]}: the MCP server {server} is configured, but none of"
                 f" {plural(requests, 'request')} called it. {size}: consider switching it off."
             )
             yield {"action": "remove", "server": server, "requests": requests, "sent_tokens": sent, "text": text}
+
+
+def _parts(tally: Tally) -> Iterator[Report]:
+    """Of the fixed prefix, the dearest first. `tokens` is the mean over the requests that carried one."""
+    for part, sent in tally.parts_sent.most_common():
+        used = part in tally.used if part.kind in prefix.CALLABLE else None
+        yield part._asdict() | {"tokens": sent // tally.parts_requests[part], "sent_tokens": sent, "used": used}
+
+
+def _trims(client: str, tally: Tally) -> Iterator[Report]:
+    """For the largest unused tools, skills and agents, the setting of Claude Code that shrinks them."""
+    unused = [row for row in _parts(tally) if row["used"] is False and row["tokens"] >= _WORTH_TRIMMING]
+    # No setting shortens a plugin's skill, whose name has a colon.
+    unused = [row for row in unused if row["name"] not in _NEEDED_TOOLS and ":" not in row["name"]]
+    for kind in (prefix.TOOL, prefix.SKILL, prefix.AGENT):
+        if not (rows := [row for row in unused if row["kind"] == kind][:_MOST_TRIMMED]):
+            continue
+        names, sent = [row["name"] for row in rows], sum(row["sent_tokens"] for row in rows)
+        setting: Report
+        if kind == prefix.SKILL:
+            setting, effect = {"skillOverrides": dict.fromkeys(names, "name-only")}, "lists them by name alone"
+            sent -= sum(tokens.count(f"- {name}\n") * tally.parts_requests[Part(kind, name)] for name in names)
+        else:
+            rules = names if kind == prefix.TOOL else [f"Agent({name})" for name in names]
+            setting, effect = {"permissions": {"deny": rules}}, "takes them away"
+        text = (
+            f"{_CLIENTS[client][0]}: none of {plural(tally.counts['requests'], 'request')} used these {kind}s."
+            f" In settings.json, this {effect}, which would have saved {sent:,} tokens sent"
+            f" ({sent / max(tally.sent.total(), 1):.1%})."
+        )
+        yield {"action": "trim", "sent_tokens": sent, "text": text, "setting": setting}

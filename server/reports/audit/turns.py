@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import datetime
-from typing import Any
+from typing import Any, NamedTuple
 
 from refold.server.ways.conversation.apis import Json
 
@@ -13,6 +13,16 @@ _PICTURES = ("image", "input_image", "document", "input_file")
 
 class UnknownLine(Exception):
     """A line of a type that the reader has not heard of."""
+
+
+class Part(NamedTuple):
+    """Of the fixed prefix."""
+
+    kind: str
+    name: str
+
+
+Announced = dict[tuple[Part, str], str]  # texts, by part and piece: a later one replaces an earlier
 
 
 @dataclass
@@ -29,7 +39,7 @@ class Turn:
     folder: str = ""
     input_tokens: int = 0  # as the provider counted the whole request; 0 if it did not say
     has_long_cache: bool = False
-    announced: dict[tuple[str, str], str] = field(default_factory=dict)  # what MCP servers add, by server and tool
+    announced: Announced = field(default_factory=dict)  # what is new in the fixed prefix
 
     def note_time(self, line: Json) -> None:
         with suppress(KeyError, TypeError, ValueError, OverflowError, OSError):
