@@ -137,9 +137,9 @@ def test_an_unusable_base_url_is_refused_without_quoting_it(monkeypatch, address
     assert "secret" not in str(refusal.value)
 
 
-@pytest.mark.parametrize("cloud", ["Bedrock", "Vertex", "Foundry"])
+@pytest.mark.parametrize("cloud", ["Bedrock", "Vertex", "Foundry", "Mantle", "Anthropic AWS"])
 def test_cloud_routing_is_left_in_place(monkeypatch, cloud):
-    monkeypatch.setenv(f"CLAUDE_CODE_USE_{cloud.upper()}", "1")
+    monkeypatch.setenv(f"CLAUDE_CODE_USE_{cloud.upper().replace(' ', '_')}", "1")
     with pytest.raises(UserError, match=cloud):
         choose("/usr/bin/claude")
     assert cloud in choose("aider").notes[0]

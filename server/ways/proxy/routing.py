@@ -18,7 +18,10 @@ PREFIXES = {"anthropic": "/anthropic", "openai": "/openai/v1"}
 VARIABLES = {"anthropic": "ANTHROPIC_BASE_URL", "openai": "OPENAI_BASE_URL"}
 _DEFAULTS = {"anthropic": "https://api.anthropic.com", "openai": "https://api.openai.com/v1"}
 _CHATGPT = "https://chatgpt.com/backend-api/codex"
-_CLOUDS = {f"CLAUDE_CODE_USE_{name.upper()}": name for name in ("Bedrock", "Vertex", "Foundry")}
+_CLOUDS = {
+    f"CLAUDE_CODE_USE_{name.upper().replace(' ', '_')}": name
+    for name in ("Bedrock", "Vertex", "Foundry", "Mantle", "Anthropic AWS")
+}
 _CODEX_ROUTING = re.compile(
     r"--oss|--local-provider.*|-p.*|--profile.*|(?:-c|--config=)?[\w.\"-]*(?:model_provider|base_url|profile)[\w.\"-]*\s*=.*",
     re.S,
