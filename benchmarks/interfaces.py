@@ -159,7 +159,8 @@ class Cli(Interface):
     is_cold = True
 
     def refold(self, *arguments: str) -> str:
-        with subprocess.Popen([*REFOLD, *arguments], stdout=subprocess.PIPE, encoding="utf-8") as process:
+        env = os.environ | {"PI_CODING_AGENT": "true"} if arguments[0] == "run" else None  # it folds for a client
+        with subprocess.Popen([*REFOLD, *arguments], stdout=subprocess.PIPE, encoding="utf-8", env=env) as process:
             self.pid = process.pid
             return process.communicate()[0]
 
@@ -184,7 +185,7 @@ class Hook(Stdio):
 
     def fold(self, output: Output) -> Timed:
         given = {"input": json.dumps({"command": output.command}), "response": json.dumps({"stdout": output.text})}
-        spent, answer = timed(self.call, tool.TOOL, tool="Bash", **given)
+        spent, answer = timed(self.call, tool.TOOL, event="PostToolUse", tool="Bash", **given)
         return spent, answer != "{}" and json.loads(answer)["hookSpecificOutput"]["updatedToolOutput"]["stdout"]
 
 

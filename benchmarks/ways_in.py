@@ -47,7 +47,8 @@ def compare(name: str, times: int, without: Work, with_refold: Work, pause: floa
 
 
 def shown(command: list[str], *, folded: bool = False) -> None:
-    output = subprocess.run(command, capture_output=True).stdout
+    as_a_client = os.environ | {"PI_CODING_AGENT": "true"}
+    output = subprocess.run(command, capture_output=True, env=as_a_client).stdout
     assert output.startswith(b"[refold ") == folded, output[:200]
 
 

@@ -37,6 +37,12 @@ def home(tmp_path_factory, monkeypatch):
     return scratch / "refold"
 
 
+@pytest.fixture
+def as_a_client(home, monkeypatch):
+    """This process marks its commands as an agent's client does, so `refold run` gives it views."""
+    monkeypatch.setenv("PI_CODING_AGENT", "true")
+
+
 @pytest.fixture(scope="session")
 def cluster():
     """A PostgreSQL server of the tests' own."""

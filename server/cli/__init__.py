@@ -9,14 +9,6 @@ def main(argv: list[str] | None = None) -> int:
         from ..ways.run.start import start
 
         return start(argv[2:])
-    if argv[:1] == ["shell-prefix"] and argv[3:]:  # from a prefix script that an earlier version wrote
-        from ..ways import handoff
-        from ..ways.run.start import become
-
-        if argv[1] == "capture":
-            return become(argv[3:])
-        handoff.main("prefix", *argv[2:])
-        return 0
     from .dispatch import dispatch
 
     return dispatch(argv)

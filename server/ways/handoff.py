@@ -70,15 +70,22 @@ class Link:
         """`variables` are added to our environment, from which the other end takes its settings."""
         self._environ = {**os.environ, **(variables or {})}
         self._worker: object = None
+        self._server: _socket.socket | None = None
         self._streams = self._to_a_server() or self._to_a_worker()
 
     def ask(self, *job: str | bytes, wait: bool = True) -> list[bytes]:
         while self._streams:
             reading, writing = self._streams
             try:
+                if self._server and wait:  # it may have been suspended while a command ran
+                    self._server.settimeout(_TO_ACCEPT)
+                    send(writing, "ping", "")
+                    receive(reading)
+                    self._server.settimeout(_TO_ANSWER)
                 send(writing, *job)
                 return receive(reading) if wait else []
             except (OSError, EOFError, ValueError):
+                self._server = None
                 self._streams = None if self._worker else self._to_a_worker()
         return []
 
@@ -94,7 +101,7 @@ class Link:
                 stream = BufferedRWPair(connection, connection)
                 send(stream, STAMP, here, str(os.getppid()), environ)
                 if receive(stream) == [b"yes"]:
-                    connection.socket.settimeout(_TO_ANSWER)
+                    self._server = connection.socket
                     return stream, stream
             except (OSError, EOFError, ValueError):
                 continue
@@ -144,6 +151,22 @@ def _sockets() -> list[str]:
     return [os.path.join(top, name) for name in sorted(names, key=lambda name: f"-{os.getppid()}-" not in name)]
 
 
+def _has_another_writer() -> bool:
+    """Whether the command left a process that prints to our stdout. Replacing that file could lose its lines."""
+    ours, others, process = path_of(1), set(filter(str.isdecimal, os.listdir("/proc"))), os.readlink("/proc/self")
+    while process in others:  # our ancestors only handed the file down
+        others.remove(process)
+        with open(f"/proc/{process}/stat", "rb") as file:
+            process = file.read().rpartition(b")")[2].split()[1].decode()
+    for link in (f"/proc/{other}/fd/{stream}" for other in others for stream in (1, 2)):
+        try:
+            if os.readlink(link) == ours:
+                return True
+        except OSError:  # it has ended, or is another user's
+            continue
+    return False
+
+
 def main(job: str, *arguments: str) -> None:
     """`hook CLIENT` answers the event on stdin. `prefix COMMAND STATUS` folds the file that is our stdout."""
     if job == "hook":
@@ -153,9 +176,11 @@ def main(job: str, *arguments: str) -> None:
         sys.stdout.buffer.writelines(link.ask(job, *arguments, sys.stdin.buffer.read()) or [b"{}"])
         sys.stdout.buffer.flush()
         return
+    if sys.platform == "linux" and _has_another_writer():
+        return
     with open(path := path_of(1), "rb") as file:
         if view := b"".join(Link().ask(job, *arguments, path, file.read(_MOST_READ))):
-            since = file.read()  # from a process that the command left behind
+            since = file.read()  # from a writer that could not be seen
             with open(1, "wb", closefd=False) as stdout:  # not by its path, which a sandbox makes read-only
                 stdout.truncate(0)
                 stdout.seek(0)

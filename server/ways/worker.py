@@ -19,6 +19,7 @@ _JOBS: dict[str, Callable[..., Sequence[str | bytes]]] = {
     "prefix": prefix.fold,
     "run": folding.fold,
     "note": folding.note,
+    "ping": lambda caller, body: [body],
 }
 
 

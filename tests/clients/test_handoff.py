@@ -1,13 +1,16 @@
 """A running server takes a caller's work, with the caller's settings, or leaves it to the caller."""
 
 import os
+import signal
 import socket
+import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
-from support import refold
-from ways_support import failing_run, fake_pytest, the_view
+from support import REFOLD, refold
+from ways_support import eventually, failing_run, fake_pytest, the_view
 
 from refold.server import settings
 from refold.server.service import Service
@@ -18,7 +21,7 @@ pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="needs Unix sock
 
 
 @pytest.fixture
-def served(project, monkeypatch):
+def served(project, monkeypatch, as_a_client):
     """The settings of each caller that this process, as a server with flags of its own, has worked for."""
     callers, work = [], worker.work
     monkeypatch.setattr(worker, "work", lambda caller, *s: callers.append(caller.service.settings) or work(caller, *s))
@@ -71,3 +74,17 @@ def test_no_socket_is_left_behind(project):
     with listener.listening(Service(settings.load())):
         assert len(os.listdir(handoff.folder())) == 1
     assert not os.listdir(handoff.folder())
+
+
+def test_a_server_that_was_suspended_meanwhile_is_not_waited_for(monkeypatch):
+    monkeypatch.setattr(handoff, "_TO_ANSWER", None)
+    with subprocess.Popen([*REFOLD, "serve"], stdin=subprocess.PIPE) as server:
+        eventually(lambda: os.listdir(handoff.folder(create=True)))
+        link = eventually(lambda: (link := handoff.Link())._server and link)
+        server.send_signal(signal.SIGSTOP)
+        with ThreadPoolExecutor() as pool:
+            try:
+                (view,) = pool.submit(link.ask, "prefix", "pytest", "1", "a", failing_run()).result(60)
+            finally:
+                server.kill()
+    assert the_view(view)

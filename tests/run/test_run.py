@@ -21,7 +21,7 @@ posix = pytest.mark.skipif(sys.platform == "win32", reason="needs sh and signals
 
 
 @pytest.fixture(autouse=True)
-def project(tmp_path, monkeypatch):
+def project(tmp_path, monkeypatch, as_a_client):
     monkeypatch.chdir(tmp_path)
     return tmp_path
 
@@ -147,22 +147,31 @@ def test_an_agent_gets_a_view_through_a_shell_and_a_file_only_by_force(project):
 
 
 @linux
+@pytest.mark.parametrize("platform", ["linux", "darwin"])
+@pytest.mark.parametrize("by_socket", [False, True], ids=["as Python does", "as Node does"])
 @pytest.mark.parametrize(
-    ("inherited", "own", "is_agent"),
-    [("CLAUDECODE", "OTHER", False), ("GEMINI_CLI", "OTHER", False), ("CLAUDECODE", "GEMINI_CLI", True)],
+    ("inherited", "own", "is_client"),
+    [("A", "B", False), ("CLAUDECODE", "B", False), ("A", "GEMINI_CLI", True), ("CLAUDECODE", "GEMINI_CLI", True)],
 )
-def test_a_script_that_a_client_ran_gets_the_exact_bytes_unless_it_is_a_client_too(project, inherited, own, is_agent):
-    fake_pytest(project)
-    script = f"import subprocess; print(subprocess.getoutput({f'{own}=1 {RUN}'!r}))"
+def test_a_script_gets_the_exact_bytes_unless_it_marks_commands_as_a_client(
+    project, monkeypatch, platform, by_socket, inherited, own, is_client
+):
+    monkeypatch.delenv("PI_CODING_AGENT")
+    change = f"from refold.server.ways.run import reader; reader.sys = type('', (), {{'platform': {platform!r}}})"
+    command = [*refold_after(change), "run", "--", str(fake_pytest(project))]
+    command = ["sh", "-c", '"$@"; true', "sh", *command] if by_socket else command
+    ends = "[end.detach() for end in socket.socketpair()]" if by_socket else "os.pipe()"
+    script = f"import os, socket, subprocess; ours, its = {ends}; os.environ[{own!r}] = '1'\n"
+    script += f"subprocess.Popen({command!r}, stdout=its); os.close(its); print(open(ours).read(), end='')"
     got = subprocess.check_output([sys.executable, "-c", script], env=os.environ | {inherited: "1"}, text=True)
-    assert the_view(got) if is_agent else got == failing_run()
+    assert the_view(got) if is_client else got == failing_run()
 
 
 @linux
 @pytest.mark.parametrize("way", [["run"], ["wrap"]])
 @pytest.mark.parametrize("locale", [{}, {"LC_CTYPE": "C"}])
 def test_nothing_is_added_to_the_commands_environment(way, locale):
-    env = {name: os.environ[name] for name in ("PATH", "REFOLD_HOME", "XDG_CONFIG_HOME")} | locale
+    env = {name: os.environ[name] for name in ("PATH", "REFOLD_HOME", "XDG_CONFIG_HOME", "PI_CODING_AGENT")} | locale
     done = subprocess.run([*REFOLD, *way, "--", "env", "-u", "PATH"], env=env, input="", capture_output=True, text=True)
     assert dict(line.split("=", 1) for line in done.stdout.splitlines()) | {"PATH": env["PATH"]} == env
 
@@ -244,6 +253,20 @@ def test_a_daemon_neither_hangs_us_nor_dies(project):
     assert b"charged twice" in refold("run", "--", fake_pytest(project, then=daemon)).stdout
     (project / "go").touch()
     eventually((project / "alive").exists)
+
+
+@posix
+@pytest.mark.parametrize("name", ["SIGTERM", "SIGKILL"])
+def test_after_a_signal_a_runaway_grandchild_finds_its_pipe_closed(project, name):
+    runaway = "(trap '' PIPE; touch ready; while [ ! -e over ] && echo tick; do sleep 0.02; done; touch ended) & wait"
+    running = started("sh", "-c", runaway)
+    eventually((project / "ready").exists)
+    running.send_signal(getattr(signal, name))
+    running.communicate(timeout=60)
+    try:
+        eventually((project / "ended").exists)
+    finally:
+        (project / "over").touch()
 
 
 @posix

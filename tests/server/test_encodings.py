@@ -77,7 +77,7 @@ def test_the_command_folds_it_and_gives_it_back(store, encoding):
 
 @pytest.mark.skipif(sys.platform == "win32", reason="needs sh")
 @pytest.mark.databases
-def test_run_folds_it(store, tmp_path):
+def test_run_folds_it(store, tmp_path, as_a_client):
     pytest_ = fake_pytest(tmp_path)
     (tmp_path / "printed").write_bytes(saved(RUN, "utf-16-be"))
     shown = refold("run", "--", pytest_).stdout
@@ -89,7 +89,7 @@ def test_run_folds_it(store, tmp_path):
 async def test_a_hook_folds_output_with_a_nul(store):
     call = {"tool": "Bash", "input": '{"command": "pytest"}', "response": json.dumps({"stdout": RUN}), "session": "s"}
     async with Client(app.build(Service(settings.load(), store), local=True, hook=True)) as client:
-        answer = json.loads(text_of(await client.call_tool("post_tool_hook", call)))
+        answer = json.loads(text_of(await client.call_tool("post_tool_hook", call | {"event": "PostToolUse"})))
     shown = answer["hookSpecificOutput"]["updatedToolOutput"]["stdout"]
     assert FAILURE in shown and store.get(the_view(shown).id) == RUN.encode()
 

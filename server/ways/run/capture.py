@@ -71,7 +71,8 @@ class _Outcome:
             if status := news.strip(_SIGNALLED):
                 self.status = int(status)
                 return
-        with suppress(OSError):  # the parent got the one signal that it cannot pass on
+        self.is_signalled = True  # the parent got the one signal that it cannot pass on
+        with suppress(OSError):
             os.kill(self._pid, signal.SIGKILL)
 
 
@@ -88,8 +89,8 @@ def _hold(reading: int, writing: int, outcome: _Outcome, held: Held) -> int:
     threading.Thread(target=wait_for_end, daemon=True).start()
     try:
         _hold_until_end(chunks, held, outcome)
-        if not closed.wait(_STRAGGLERS) and sys.platform != "win32":
-            # A daemon has the pipe, and would die of writing to it once nobody reads.
+        if not closed.wait(_STRAGGLERS) and not outcome.is_signalled and sys.platform != "win32":
+            # A daemon has the pipe, and would die of writing to it once nobody reads. After a signal, it should.
             with suppress(OSError):
                 quiet = subprocess.DEVNULL
                 subprocess.Popen(["cat"], stdin=reading, stdout=quiet, stderr=quiet, cwd="/", start_new_session=True)

@@ -1,4 +1,4 @@
-"""Tells who reads our output. Only an agent or a person may get a view, so every doubt counts as a program."""
+"""Tells who reads our output. Only a known client or a person may get a view, so every doubt counts as a program."""
 
 import os
 import re
@@ -9,13 +9,12 @@ from contextlib import suppress
 
 from ..handoff import path_of
 
-# The programs that agents are, and those that they are written in.
 _CLIENTS = "electron|code|cursor|claude|codex|copilot|opencode|pi"
-_INTERPRETERS = "python|pypy|node|nodejs|bun|deno"
+_SHELLS = "sh|bash|dash|zsh"
 
 
 def is_agent(stream: int) -> bool:
-    """Whether what we write to this descriptor goes straight to a terminal, or to an agent that started us."""
+    """Whether what we write to this descriptor goes straight to a terminal, or to a known client that started us."""
     with suppress(OSError, ValueError):
         status = os.fstat(stream)
         if stat.S_ISREG(status.st_mode):
@@ -45,31 +44,42 @@ def _ends_at_an_agent(stream: int, pipe: os.stat_result) -> bool:
 
 
 def _was_made_by_an_agent(stream: int, pipe: os.stat_result) -> bool:
-    """Without /proc, only a pipe that no shell has had a hand in can be told."""
+    """Without /proc, only a socket, or a pipe that no shell has had a hand in, can be told."""
     if sys.platform == "win32":
         return False
-    if stat.S_ISSOCK(pipe.st_mode) or ("CODEX_THREAD_ID" in os.environ and os.getsid(0) == os.getpid()):
+    if "CODEX_THREAD_ID" in os.environ and os.getsid(0) == os.getpid():
         return True
-    parent = subprocess.run(["ps", "-o", "comm=", "-p", str(os.getppid())], capture_output=True, text=True)
-    return _names(f"{_CLIENTS}|{_INTERPRETERS}", parent.stdout.strip())
+    process = str(os.getppid())
+    while _names(_SHELLS, name := _ps("comm", process)):
+        if not stat.S_ISSOCK(pipe.st_mode):
+            return False
+        process = _ps("ppid", process)
+    return _names(_CLIENTS, name) or _has_marked_us(_ps("command", process, "eww").split())
 
 
 def _runs_an_agent(process: str) -> bool:
     paths = _read(f"{process}/cmdline").partition("\0")[0], os.readlink(f"{process}/exe")
-    return _names(_CLIENTS, *paths) or (_names(_INTERPRETERS, *paths) and not _is_an_agents_script(process))
+    return _names(_CLIENTS, *paths) or _has_marked_us(_read(f"{process}/environ").split("\0"))
 
 
-def _is_an_agents_script(process: str) -> bool:
-    """Whether a client ran it as a command. It then came with that client's mark, and has given us none of its own."""
+def _has_marked_us(its_environment: list[str]) -> bool:
+    """Whether we have a client's mark that a process did not start with. That tells a client in Node from a script."""
     from refold.server.clients import marks_in
 
-    inherited = {entry.partition("=")[0] for entry in _read(f"{process}/environ").split("\0")}
-    marks = marks_in(os.environ)
-    return bool(marks) and inherited.issuperset(marks)
+    inherited = {entry.partition("=")[0] for entry in its_environment}
+    return not inherited.issuperset(marks_in(os.environ))
+
+
+def _ps(column: str, process: str, *options: str) -> str:
+    """Raises ValueError if it gives nothing."""
+    output = subprocess.run(["ps", *options, "-o", f"{column}=", "-p", process], capture_output=True).stdout
+    if not output:
+        raise ValueError(f"no process {process}")
+    return os.fsdecode(output).strip()
 
 
 def _names(programs: str, *paths: str) -> bool:
-    """With any version or ending: python3.12, claude.exe."""
+    """With any version or ending: opencode2, claude.exe."""
     return any(re.fullmatch(rf"(?i)\.?({programs})(\W.*|\d.*)?", os.path.basename(path)) for path in paths)
 
 

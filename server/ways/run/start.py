@@ -48,7 +48,7 @@ def start(
         return Held(Folder(link, label, budget, since), min(short, budget or short), notes=joined)
 
     def run(argv: list[str]) -> int:
-        return become(argv) if reason else capture(argv, open_held, joined=joined)
+        return _become(argv) if reason else capture(argv, open_held, joined=joined)
 
     try:
         return run(argv)
@@ -58,7 +58,7 @@ def start(
         return cannot_start(argv[0], error)
 
 
-def become(argv: list[str]) -> int:
+def _become(argv: list[str]) -> int:
     """Run `argv` as if refold were not there."""
     if sys.platform == "win32":  # its exec returns to the caller at once
         return subprocess.call(windows_ready(argv))
