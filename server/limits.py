@@ -1,15 +1,20 @@
 """How much of a tool's output each client passes to its model, as observed."""
 
 import os
+import re
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, replace
+from pathlib import Path
 
 from refold.engine import Options
 from refold.engine.parts.slices import PAGE, Size
+from . import project
 from .clients import marks_in
 
 _MARGIN = 100  # the client adds a line of its own, such as the exit code
 _MARGIN_LINES = 5
+_LEAST, _LEAST_LINES = 1_000, 20  # a view needs this much, whatever the user has set
 
 
 @dataclass(frozen=True)
@@ -19,6 +24,8 @@ class Limit:
     reads: int | None = None  # it takes those ends from this much of the start
     bytes: int | None = None
     lines: int | None = None
+    # Gemini CLI parses a text that is JSON into `structuredContent` if that is unset, and then rejects an array.
+    parses_text: bool = False
 
     def applied_to(self, options: Options) -> Options:
         """With the size of the longest view that the client leaves whole."""
@@ -51,7 +58,7 @@ class Limit:
 CLAUDE_MCP = Limit(50_000, preview=2_000)
 CLAUDE_SEARCH = Limit(20_000, preview=2_000)
 CODEX = Limit(40_000, bytes=40_000)
-GEMINI = Limit(40_000)
+GEMINI = Limit(40_000, parses_text=True)
 OPENCODE = Limit(51_200, bytes=51_200, lines=2_000)
 COPILOT = Limit(20_480, preview=500, bytes=20_480)
 PI = Limit(20_000, bytes=20_000, lines=2_000)
@@ -76,15 +83,49 @@ def claude_shell(*, failed: bool, setting: object = None, variable: str = "") ->
 
 def of_mcp_client(name: str) -> Limit | None:
     """For a tool's result."""
-    return next((limit for known, limit in _BY_NAME.items() if f"{name}-".startswith(f"{known}-")), None)
-
-
-def parses_text(limit: Limit | None) -> bool:
-    """Gemini CLI parses a text that is JSON into `structuredContent` if that is unset, and then rejects an array."""
-    return limit is GEMINI
+    return next((as_set(limit) for known, limit in _BY_NAME.items() if f"{name}-".startswith(f"{known}-")), None)
 
 
 def of_calling_client(claude: Limit, environ: Mapping[str, str] = os.environ) -> Limit | None:
     """For a command. One client may have started another, so the tightest limit among those that left a mark holds."""
-    marked = [_BY_MARK.get(mark, claude) for mark in marks_in(environ)]
+    marked = [as_set(_BY_MARK.get(mark, claude), environ) for mark in marks_in(environ)]
     return min(marked, key=lambda limit: limit.characters, default=None)
+
+
+def as_set(limit: Limit, environ: Mapping[str, str] = os.environ) -> Limit:
+    """One of the limits above, lowered to what the user has set in its client."""
+    sizes, lines = [], []
+    if limit is CLAUDE_MCP:  # it counts tokens only past two characters for each that is allowed
+        sizes = [2 * tokens for tokens in _in_variable(environ, "MAX_MCP_OUTPUT_TOKENS")]
+    elif limit is COPILOT:
+        sizes = _in_variable(environ, "COPILOT_LARGE_OUTPUT_THRESHOLD_BYTES")
+    elif limit is CODEX:
+        user = Path(environ.get("CODEX_HOME") or Path.home() / ".codex", "config.toml")
+        sizes = [4 * tokens for tokens in _in_files("tool_output_token_limit", user, ".codex/config.toml")]
+    elif limit is GEMINI:
+        user = Path(environ.get("GEMINI_CLI_HOME") or Path.home(), ".gemini/settings.json")
+        sizes = _in_files("truncateToolOutputThreshold", user, ".gemini/settings.json")
+    elif limit is OPENCODE:
+        user = Path(environ.get("XDG_CONFIG_HOME") or Path.home() / ".config", "opencode")
+        files = [folder / name for folder in (user, Path()) for name in ("opencode.json", "opencode.jsonc")]
+        sizes, lines = _in_files("max_bytes", *files), _in_files("max_lines", *files)
+    if sizes:
+        size = min(max(min(sizes), _LEAST), limit.characters)
+        limit = replace(limit, characters=size, bytes=limit.bytes and size)
+    if lines and limit.lines:
+        limit = replace(limit, lines=min(max(min(lines), _LEAST_LINES), limit.lines))
+    return limit
+
+
+def _in_variable(environ: Mapping[str, str], name: str) -> list[int]:
+    return [int(number) for number in re.findall(r"^[1-9]\d*$", environ.get(name, ""))]
+
+
+def _in_files(key: str, *files: Path | str) -> list[int]:
+    """Each positive number that the key has, in TOML or in JSON with comments. A relative path is the project's."""
+    found = []
+    for file in files:
+        with suppress(OSError):
+            text = (project.root_of(Path.cwd()) / file).read_text("utf-8-sig", "replace")
+            found += re.findall(rf'(?m)(?:^|[{{,])[ \t]*"?{key}"? *[:=] *([1-9][\d_]*)', text)
+    return [int(number.replace("_", "")) for number in found]

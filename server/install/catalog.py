@@ -19,7 +19,7 @@ SERVER = "refold"
 _NOT_FOR_A_SERVER = ("token", "anthropic_upstream", "openai_upstream")
 _LIBPQ = "HOST PORT DATABASE USER PASSWORD PASSFILE SERVICE SERVICEFILE SSLMODE SSLROOTCERT SSLCERT SSLKEY"
 _FORWARDED = [f"REFOLD_{name.upper()}" for name in PARSERS if name not in _NOT_FOR_A_SERVER]
-_FORWARDED += ["XDG_DATA_HOME", "XDG_CONFIG_HOME", *(f"PG{name}" for name in _LIBPQ.split())]
+_FORWARDED += ["CODEX_HOME", "XDG_DATA_HOME", "XDG_CONFIG_HOME", *(f"PG{name}" for name in _LIBPQ.split())]
 # Gemini CLI keeps from its servers what looks like a secret, unless the entry names it.
 _STRIPPED = ("REFOLD_MIN_TOKENS", "REFOLD_STORE", "PGPASSWORD", "PGSSLKEY", "PGSSLCERT", "PGSSLROOTCERT")
 
@@ -83,7 +83,7 @@ def _folder(variable: str, default: str) -> Path:
     return Path(os.environ.get(variable) or Path.home() / default)
 
 
-def _app_settings() -> Path:
+def app_settings() -> Path:
     if sys.platform == "darwin":
         return Path.home() / "Library/Application Support"
     return _folder("APPDATA", "AppData/Roaming") if sys.platform == "win32" else _folder("XDG_CONFIG_HOME", ".config")
@@ -92,7 +92,7 @@ def _app_settings() -> Path:
 def _claude_desktop() -> Path:
     """The Windows store's package has a settings folder of its own."""
     packaged = _folder("LOCALAPPDATA", "AppData/Local").glob("Packages/Claude_*/LocalCache/Roaming/Claude")
-    return next(packaged, _app_settings() / "Claude") / "claude_desktop_config.json"
+    return next(packaged, app_settings() / "Claude") / "claude_desktop_config.json"
 
 
 def copilot_folder() -> Path:
@@ -121,7 +121,7 @@ _COPILOT = Client(
     "copilot",
     ".mcp.json",
     lambda: copilot_folder() / "mcp-config.json",
-    options={"type": "stdio"},
+    options={"type": "stdio", "deferTools": "never"},  # or, among many tools, `expand` must be searched for
     note=_TRUST.format("Copilot"),
 )
 CLIENTS = {
@@ -139,10 +139,11 @@ CLIENTS = {
         ".codex/config.toml",
         lambda: _folder("CODEX_HOME", ".codex") / "config.toml",
         key="mcp_servers",
-        options={"env_vars": _FORWARDED, "omit_tools_from": ["deferred", "code_mode"]},
+        options={"env_vars": _FORWARDED, "omit_tools_from": ["deferred", "code_mode"], "required": True},
         note="Codex reads a project's settings only once you trust the project. Its hooks cannot fold output: "
         "start it through `refold proxy`, or have it run tests and builds as `refold run -- COMMAND`, "
-        "which your rules for COMMAND do not match.",
+        "which your rules for COMMAND do not match. Codex now waits for refold, and will not start without it: "
+        "use --remove before you uninstall.",
     ),
     "cursor": Client(
         "Cursor",
@@ -188,7 +189,3 @@ CLIENTS = {
         note=_TRUST.format("pi"),
     ),
 }
-# Where earlier versions registered the server for VS Code.
-EARLIER_VSCODE = Client(
-    "VS Code", "code", ".vscode/mcp.json", lambda: _app_settings() / "Code/User/mcp.json", "servers"
-)

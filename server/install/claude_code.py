@@ -70,7 +70,7 @@ def plan(root: Path | None, wanted: bool) -> list[Change]:
             *plugin,
             settings,
         ]
-    return [settings, *plugin, Change(script, files.text_of(script), None)]
+    return [settings, *plugin, *(Change(path, files.text_of(path), None) for path in (script, claude.fold_all_file()))]
 
 
 def prefix_in(file: Path) -> str:

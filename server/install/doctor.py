@@ -8,6 +8,7 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
@@ -21,7 +22,7 @@ from ..ways import claude
 from ..ways.hook import claude_code as tool
 from ..ways.process import launcher
 from . import adapters, claude_code, files, prefix, setup
-from .catalog import CLIENTS, SERVER
+from .catalog import CLIENTS, SERVER, app_settings
 
 _PATIENCE = 30  # seconds
 _PYTEST = {"command": "pytest -v"}
@@ -45,6 +46,10 @@ def checks(settings: Settings) -> list[Check]:
         env = trial.environment(Path(scratch))
         names = [name for name in CLIENTS if name != "vscode"]  # its files are Copilot's
         found = [check for name in names for check in _of_client(name, settings, env, Path(scratch))]
+    for file in (settings.root / ".vscode/mcp.json", app_settings() / "Code/User/mcp.json"):
+        with suppress(UserError):
+            if files.peek(files.read(file), "servers", SERVER):
+                found.append(Check("vscode", None, f"delete {SERVER} from {file}, and run `refold init vscode`"))
     return found or [Check("clients", None, "none is set up here: see `refold init --help`")]
 
 
@@ -67,7 +72,8 @@ def _of_client(name: str, settings: Settings, env: dict[str, str], scratch: Path
             try:
                 if hooked and not entry:
                     raise CallFailed("the hook is set, but the server is not")
-                yield _server(label, client.command_in(entry), env, hooked and name == "claude-code", again)
+                by_hook = hooked and name == "claude-code" and not claude.has_other_hook(settings.root, "Bash")
+                yield _server(label, client.command_in(entry), env, by_hook, again)
                 if name in _EVENTS:
                     yield _hook(f"{label} hook", name, root, env, settings, again)
             except (CallFailed, UserError, OSError, ValueError, subprocess.TimeoutExpired) as error:
@@ -100,7 +106,7 @@ def _try_once(command: tuple[str, ...], env: frozenset[tuple[str, str]], hooked:
     with trial.ServerProcess(command, env=dict(env)) as server:
         if hooked:
             given = {"input": json.dumps({"command": "pytest -v"}), "response": json.dumps({"stdout": trial.RUN})}
-            reply = json.loads(server.call(tool.TOOL, tool="Bash", **given))
+            reply = json.loads(server.call(tool.TOOL, event="PostToolUse", tool="Bash", **given))
             shown = files.peek(reply, "hookSpecificOutput", "updatedToolOutput", "stdout") or ""
         else:
             shown = server.call("compress_text", text=trial.RUN, command="pytest -v")
@@ -135,6 +141,13 @@ def _claude_settings(label: str, own: files.Data, root: Path | None, settings: S
         yield Check(f"{label} hook", False, f"it is missing, or another version of refold wrote it. Run `{again}`")
     elif not {claude_code.EXPAND, claude_code.shell_rule()} <= set(map(str, files.peek(own, *claude_code.ALLOW) or [])):
         yield Check(f"{label} hook", None, f"expand will ask each time: `{again}` allows it")
+    for file, matcher in claude.other_hooks(settings.root):
+        if "mcp" in matcher or any(claude.may_match(matcher, name) for name in ("Bash", "Grep", "Glob")):
+            detail = (
+                f"{file} has a hook for `{matcher}`, which ours could undo. Of those results, only commands are folded,"
+                f" before it runs. If it removes secrets, have it match {claude_code.EXPAND} too"
+            )
+            yield Check(f"{label} hook", None, detail)
     if _is_sandboxed(settings) and settings.store != SQLITE:
         yield Check(f"{label} sandbox", None, "it may not reach the store, and then failing commands are not folded")
     if own.get("disableAllHooks"):
@@ -150,7 +163,7 @@ def _prefix(label: str, script: Path, root: Path | None, env: dict[str, str], sc
         raise CallFailed(f"{script} is missing or belongs to other settings, and shell commands depend on it")
     previous = prefix.previous_of(script)
     if script.read_text("utf-8") != prefix.script(previous):
-        raise CallFailed("another version or copy of refold wrote it, so failing commands may go unfolded")
+        raise CallFailed("another version or copy of refold wrote it, so commands may fail or go unfolded")
     if not previous.replaced and (theirs := claude_code.inherited_prefix(root)) not in ("", previous.command):
         raise CallFailed(f"it hides your prefix {theirs}")
     if previous.command:  # it may send commands to another machine, or come from a cloned project

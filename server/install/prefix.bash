@@ -48,29 +48,39 @@ if [[ ! -f /dev/stdout || -s /dev/stdout || ! -x $rf_python || ! -f $rf_handoff 
   exec "${rf_env[@]}" "${rf_shell[@]}" "$rf_script"
 fi
 
-# The client reads this file when we exit, and shows its growth until then. So the command writes
-# straight to it, and only a failure, which no hook can replace, is folded afterwards.
-# It runs as a job, because a shell that waits in the foreground acts on no signal.
+# A hook cannot replace a failure. Nor may ours replace a success where another hook might, and it says so by this file.
+rf_fold_all=''
+[[ -e $rf_fold_all_file ]] && rf_fold_all=1
+
+# The client reads our output's file when we exit, and shows its growth until then. So the command
+# writes straight to it, and is folded afterwards.
 pass_on() {
   rf_signal=$1 rf_woken=1
   kill -s "$1" "$rf_job" 2>/dev/null
 }
 rf_job='' rf_signal='' rf_woken=1
-for rf_name in TERM HUP INT QUIT USR1 USR2; do
-  # shellcheck disable=SC2064
-  trap "pass_on $rf_name" "$rf_name"
-done
-{
-  trap - INT QUIT # which a job would ignore
-  exec "${rf_env[@]}" "${rf_shell[@]}" "$rf_script"
-} <&0 &
-rf_job=$!
-[[ -n $rf_signal ]] && pass_on "$rf_signal"
-while [[ -n $rf_woken ]]; do
-  rf_woken=''
-  wait "$rf_job" 2>/dev/null
+if ((BASH_VERSINFO[0] < 5)); then
+  # A job of an old bash, such as macOS's, can never get SIGINT back. The client signals the command too.
+  { "${rf_env[@]}" "${rf_shell[@]}" "$rf_script" 2>&9 9>&-; } 9>&2 2>/dev/null
   rf_status=$?
-done
+else
+  # As a job, because a shell that waits in the foreground passes on no signal.
+  for rf_name in TERM HUP INT QUIT USR1 USR2; do
+    # shellcheck disable=SC2064
+    trap "pass_on $rf_name" "$rf_name"
+  done
+  {
+    trap - INT QUIT # which a job would ignore
+    exec "${rf_env[@]}" "${rf_shell[@]}" "$rf_script"
+  } <&0 &
+  rf_job=$!
+  [[ -n $rf_signal ]] && pass_on "$rf_signal"
+  while [[ -n $rf_woken ]]; do
+    rf_woken=''
+    wait "$rf_job" 2>/dev/null
+    rf_status=$?
+  done
+fi
 
 # Only Linux lets us read our own output. Elsewhere, refold measures it.
 is_long() {
@@ -89,7 +99,7 @@ fold() {
 }
 
 # After a signal, a harder one may follow while the file is being replaced.
-if ((rf_status != 0)) && [[ -z $rf_signal && -s /dev/stdout ]]; then
+if [[ $rf_status != 0 || -n $rf_fold_all ]] && [[ -z $rf_signal && -s /dev/stdout ]]; then
   fold 2>/dev/null
 fi
 exit "$rf_status"

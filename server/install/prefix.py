@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ..clients import claude_folder
-from ..ways import handoff
+from ..ways import claude, handoff
 from . import files
 
 VARIABLE = "CLAUDE_CODE_SHELL_PREFIX"
@@ -44,7 +44,7 @@ def previous_of(path: Path) -> Previous:
 
 
 def script(previous: Previous) -> str:
-    values = {"python": sys.executable, "handoff": handoff.__file__}
+    values = {"python": sys.executable, "handoff": handoff.__file__, "fold_all_file": str(claude.fold_all_file())}
     lines = [f"{_RECEIPT}{json.dumps(previous)}", f"rf_previous=({shlex.join(_words(previous.command))})"]
     lines += [f"rf_{name}={shlex.quote(value)}" for name, value in values.items()]
     template = Path(__file__).with_suffix(".bash").read_text("utf-8")

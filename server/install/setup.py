@@ -4,7 +4,7 @@ from pathlib import Path
 
 from ..ways.hook import gemini
 from . import adapters, claude_code, files
-from .catalog import CLIENTS, EARLIER_VSCODE, SERVER
+from .catalog import CLIENTS, SERVER
 from .files import Change, Data
 
 
@@ -14,8 +14,6 @@ def plan(name: str, root: Path | None, wanted: bool) -> list[Change]:
     changes = [] if is_kept else [CLIENTS[name].plan(root, wanted, adapters.edit_gemini if name == "gemini" else None)]
     if name in adapters.PLANS:
         changes.append(adapters.PLANS[name](root, wanted))
-    if name == "vscode":
-        changes.append(EARLIER_VSCODE.plan(root, False))
     if name == "claude-code":
         changes += claude_code.plan(root, wanted)
     if name == "gemini":

@@ -102,7 +102,7 @@ async def _answer(work: Callable[[], str], limit: limits.Limit | None) -> CallTo
         text = str(answer)
     except (StoreError, ValueError) as error:  # a bad option, slice or path
         raise ToolError(valid_unicode(str(error))) from error
-    structured: dict[str, object] | None = {} if limits.parses_text(limit) else None
+    structured: dict[str, object] | None = {} if limit and limit.parses_text else None
     return CallToolResult(content=[TextContent(type="text", text=valid_unicode(text))], structured_content=structured)
 
 

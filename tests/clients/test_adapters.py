@@ -75,6 +75,33 @@ def test_the_clients_own_saved_file_is_folded_and_no_other(ask, user, store, mon
     assert FAILURE in shown and "code 1" in shown[-20:] and store.get(the_view(shown).id).decode() == RUN
 
 
+def test_copilot_folds_what_it_reads_from_a_running_command_by_that_commands_rules(ask):
+    def call(tool, arguments, shown):
+        event = copilot("") | {"toolName": tool, "toolArgs": arguments, "toolResult": {"textResultForLlm": shown}}
+        return ask("copilot", event).get("modifiedResult", {}).get("textResultForLlm")
+
+    for shell, command in enumerate(["pytest -v", "REFOLD_OFF=all pytest -v", "cat orders.py"]):
+        assert not call("bash", {"command": command}, f"<command started in background with shellId: {shell}>")
+    for status in ("<command with shellId: 0 is still running. Wait.>", "<shellId: 0 completed with exit code 1>"):
+        shown = call("read_bash", {"shellId": "0"}, RUN + status)
+        assert the_view(shown) and FAILURE in shown and shown.endswith(f"\n{status}")
+    assert not any(call("read_bash", {}, f"{RUN}<shellId: {shell} completed with exit code 1>") for shell in "123")
+    hits = "".join(f"src/billing/handlers/invoice.py:{number}:charge({number})\n" for number in range(200))
+    assert not the_view(call("rg", {"pattern": "charge", "paths": "invoice.py"}, hits)).omitted
+
+
+@pytest.mark.parametrize("client", ["pi", "opencode"])
+def test_a_command_that_timed_out_is_folded_and_says_so(ask, client):
+    if client == "pi":
+        remark = "Command timed out after 9 seconds"
+        event = pi("") | {"content": text(f"{RUN}\n\n{remark}"), "structuredContent": None, "isError": True}
+    else:
+        remark = "Command exceeded timeout of 9000 ms. Retry."
+        event = opencode_2("") | {"result": {"content": text(f"{RUN}\n\n{remark}"), "metadata": {"timeout": True}}}
+    shown = ask(client, event)["content"][0]["text"]
+    assert the_view(shown) and FAILURE in shown and shown.endswith(f"\n{remark}")
+
+
 def test_what_a_script_called_is_left_for_the_script(ask):
     event = pi("") | {"details": {}, "structuredContent": {"exit_code": 1, "output": RUN}}
     assert ask("pi", event) and not ask("pi", event | {"parentToolCallId": "script"})

@@ -9,8 +9,10 @@ from support import refold
 from ways_support import failing_run, the_view
 
 from refold.server import settings
+from refold.server.clients import claude_folder
 from refold.server.install import claude_code
 from refold.server.service import Service
+from refold.server.ways import claude
 from refold.server.ways.caller import Caller
 from refold.server.ways.calls import Call
 from refold.server.ways.hook import adapters, prefix
@@ -102,7 +104,7 @@ def test_searches_are_folded_in_their_own_shapes(event):
     assert not the_view(view).omitted
 
 
-def test_run_takes_the_earlier_runs_id(project):
+def test_run_takes_the_earlier_runs_id(project, as_a_client):
     (project / "pytest").write_text(RUN)
     command = ["--", sys.executable, "-c", "print(open('pytest').read()); exit(1)"]
     first = refold("run", *command).stdout
@@ -121,3 +123,35 @@ def test_mail_comes_with_an_edit_and_with_a_failure_once_each(event):
         assert not event(name, "Edit", agent="another")
         assert f"STOP at {name}" in event(name, "Edit", agent="a1")["additionalContext"]
         assert not event(name, "Edit", agent="a1")
+
+
+def hooks_for(matcher, **hook):
+    return {"hooks": {"PostToolUse": [{"matcher": matcher, "hooks": [{"type": "command", "command": "x", **hook}]}]}}
+
+
+def write(file, data):
+    file.parent.mkdir(parents=True, exist_ok=True)
+    file.write_text(json.dumps(data))
+
+
+@pytest.mark.parametrize("matcher", ["", "*", "Bash", "Read|Bash", "Read, Bash", "^B.*h$"])
+def test_a_result_that_another_hook_may_replace_is_left_to_the_prefix(event, init, project, matcher):
+    init("claude-code")
+    write(project / ".claude/settings.json", hooks_for(matcher))
+    event("PreToolUse")
+    assert claude.fold_all_file().exists() and not event("PostToolUse", response={"stdout": RUN})
+    for harmless in (hooks_for("Edit|Write"), hooks_for(matcher, **{"async": True})):
+        write(project / ".claude/settings.json", harmless)
+        event("PreToolUse")
+        assert not claude.fold_all_file().exists() and event("PostToolUse", response={"stdout": RUN})
+
+
+@pytest.mark.parametrize("place", ["hooks/hooks.json", ".claude-plugin/plugin.json", "named.json"])
+def test_an_enabled_plugins_hook_counts_too(event, user, place):
+    write(user / "guard/.claude-plugin/plugin.json", {"hooks": "./named.json"})
+    write(user / "guard" / place, hooks_for("mcp__.*"))
+    plugins = {"plugins": {"guard@shop": [{"installPath": str(user / "guard")}]}}
+    write(claude_folder() / "plugins/installed_plugins.json", plugins)
+    for is_enabled in (False, True):
+        write(claude_folder() / "settings.json", {"enabledPlugins": {"guard@shop": is_enabled}})
+        assert bool(event("PostToolUse", "mcp__a__find", {"q": "a"}, [{"type": "text", "text": HITS}])) != is_enabled

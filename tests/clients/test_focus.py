@@ -77,7 +77,7 @@ def test_a_patch_names_its_files_in_each_form(store, focus, items):
 
 def claude_code(tool, input, session):
     event = {"tool": tool.title(), "input": json.dumps(input), "response": json.dumps({"stdout": RUN})}
-    return event | {"session": session}
+    return event | {"event": "PostToolUse", "session": session}
 
 
 def opencode(tool, input, session):
@@ -90,7 +90,7 @@ def pi(tool, input, session):
 
 
 def copilot(tool, input, session):
-    result = {"textResultForLlm": f"{RUN}<completed with exit code 1>"}
+    result = {"textResultForLlm": f"{RUN}<shellId: 0 completed with exit code 1>"}
     return {"sessionId": session, "toolName": tool, "toolArgs": input, "toolResult": result}
 
 

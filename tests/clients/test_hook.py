@@ -16,7 +16,7 @@ pytestmark = pytest.mark.anyio
 async def replacement(client, tool, input, response, **more):
     response = response if isinstance(response, str) else json.dumps(response)
     arguments = {"tool": tool, "input": json.dumps(input), "response": response, "session": "this", **more}
-    reply = json.loads(text_of(await client.call_tool("post_tool_hook", arguments)))
+    reply = json.loads(text_of(await client.call_tool("post_tool_hook", arguments | {"event": "PostToolUse"})))
     return reply and reply["hookSpecificOutput"]["updatedToolOutput"]
 
 
@@ -134,13 +134,29 @@ async def test_a_subagent_gets_a_way_back_through_its_shell_or_nothing_lossy():
 
 
 @pytest.mark.parametrize(
-    ("name", "most_bytes", "most_lines"),
-    [("codex-mcp-client", 40_000, 10**6), ("opencode", 51_200, 2_000), ("pi", 20_000, 2_000)],
+    ("name", "place", "setting", "most_bytes", "most_lines"),
+    [
+        ("codex-mcp-client", "", "", 40_000, 10**6),
+        ("opencode", "", "", 51_200, 2_000),
+        ("pi", "", "", 20_000, 2_000),
+        ("claude-code", "MAX_MCP_OUTPUT_TOKENS", "2000", 3 * 4_000, 10**6),
+        ("copilot-cli", "COPILOT_LARGE_OUTPUT_THRESHOLD_BYTES", "8000", 8_000, 10**6),
+        ("codex-mcp-client", ".codex/config.toml", "tool_output_token_limit = 2_000", 8_000, 10**6),
+        ("gemini-cli", ".gemini/settings.json", '{"tools": {"truncateToolOutputThreshold": 4000}}', 3 * 4_000, 10**6),
+        ("opencode", "opencode.jsonc", '{"tool_output": {"max_lines": 500, // mine\n "max_bytes": 8000}}', 8_000, 500),
+    ],
 )
-async def test_pages_fit_each_client_and_join_to_the_original(store, name, most_bytes, most_lines):
+async def test_pages_fit_each_client_as_it_is_set_and_join_to_the_original(
+    store, project, monkeypatch, name, place, setting, most_bytes, most_lines
+):
     from mcp import Client
     from mcp_types import Implementation
 
+    if place.isupper():
+        monkeypatch.setenv(place, setting)
+    elif place:
+        (project / place).parent.mkdir(exist_ok=True)
+        (project / place).write_text(setting)
     text = "1\n" * 5_000 + "漢字" * 30_000
     id, pages = store.put(text.encode(), kind="log"), []
     server = app.build(Service(settings.load()), local=True)

@@ -225,12 +225,6 @@ def test_the_server_that_two_clients_share_goes_with_the_last(init, project, ord
     assert not snapshot(project)
 
 
-def test_vscodes_earlier_entry_moves(init, project):
-    old = write(project / ".vscode/mcp.json", '{"servers": {"refold": {"command": "refold", "args": ["serve"]}}}')
-    init("vscode")
-    assert not old.exists() and "refold" in parsed(project / ".mcp.json")["mcpServers"]
-
-
 def test_gemini_follows_its_home_and_names_what_it_would_strip(init, tmp_path, monkeypatch):
     monkeypatch.setenv("GEMINI_CLI_HOME", str(tmp_path))
     monkeypatch.setenv("PGPASSWORD", "hunter2")

@@ -5,14 +5,16 @@ import shutil
 import signal
 import subprocess
 import sys
+from pathlib import Path
 
 import mcp  # noqa: F401  (it keeps the sys.stderr of its first import, which must not be a test's)
 import pytest
-from support import refold
 from ways_support import FAILURE, eventually, failing_run, fake_pytest, ledger, program, the_view
 
 from refold.server import settings
+from refold.server.clients import claude_folder
 from refold.server.install import doctor
+from refold.server.ways import claude
 from refold.server.ways.hook.background import BackgroundJobs
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="the prefix is not set up on Windows")
@@ -34,9 +36,9 @@ def bash_call(command):
     return f"true && eval {shlex.quote(command)} < /dev/null && pwd -P >| {shlex.quote(os.path.abspath('cwd'))}"
 
 
-def start(prefix, command):
+def start(prefix, command, **options):
     with open("task.output", "wb") as output:
-        return subprocess.Popen([prefix, bash_call(command)], stdout=output, stderr=output)
+        return subprocess.Popen([prefix, bash_call(command)], stdout=output, stderr=output, **options)
 
 
 def call(prefix, command):
@@ -64,11 +66,6 @@ def test_a_failure_is_folded_whatever_its_name(install, project):
     program(project, "anything", f"exec {fake_pytest(project, tests=3000)}")
     status, shown = call(install(), "./anything")
     assert status == 1 and FAILURE in shown and the_view(shown) and len(shown) < 2_000
-
-
-def test_a_script_that_an_earlier_version_wrote_still_runs_its_command(project):
-    done = refold("shell-prefix", "capture", "pytest", "sh", "-c", "echo ran; exit 3")
-    assert (done.returncode, done.stdout) == (3, b"ran\n")
 
 
 def test_progress_is_live_and_a_background_jobs_file_stays_whole(install, project, home):
@@ -204,3 +201,74 @@ def test_doctor_tries_the_sandbox_and_points_an_earlier_set_up_to_init(install, 
     assert prefix.ok and "sandbox" in prefix.detail
     install()
     assert "mcp_tool" not in file.read_text()
+
+
+def test_doctor_says_what_to_do_with_an_earlier_entry_for_vscode(project):
+    (project / ".vscode").mkdir()
+    (project / ".vscode/mcp.json").write_text('{"servers": {"refold": {"command": "refold", "args": ["serve"]}}}')
+    (check,) = doctor.checks(settings.load())
+    assert "mcp.json" in check.detail and "refold init vscode" in check.detail
+
+
+def test_doctor_names_another_hook_and_finds_nothing_broken(install, project):
+    install()
+    hooks = {"PostToolUse": [{"matcher": "Bash", "hooks": [{"type": "command", "command": "redact"}]}]}
+    (project / ".claude/settings.json").write_text(json.dumps({"hooks": hooks}))
+    server, hook, prefix = doctor.checks(settings.load())
+    assert server.ok and prefix.ok and hook.ok is None and "settings.json has a hook for `Bash`" in hook.detail
+
+
+def test_a_success_is_folded_while_the_hook_asks_for_that(install, project):
+    fake_pytest(project, then="true")
+    prefix = install()
+    claude.fold_all_file().touch()
+    status, shown = call(prefix, "cd .git && pytest")
+    assert status == 0 and the_view(shown) and (project / "cwd").read_text().endswith(".git\n")
+
+
+@pytest.mark.parametrize("command", ["diff -u old new", "cd . && git -C . diff --no-index old new"])
+def test_a_difference_is_no_failure(install, project, command):
+    lines = [f"limit_{number} = {number * 2654435761:x}" for number in range(800)]
+    (project / "old").touch()
+    (project / "new").write_text("\n".join(lines))
+    status, shown = call(install(), command)
+    assert status == 1 and all(f"+{line}" in shown for line in lines)
+
+
+@pytest.mark.parametrize("transcript", ["s.jsonl", "s/subagents/agent-a.jsonl"])
+def test_a_background_job_is_known_without_the_hook(install, project, monkeypatch, transcript):
+    monkeypatch.setenv("CLAUDE_CODE_SESSION_ID", "s")
+    fake_pytest(project)
+    (file := claude_folder() / "projects/project" / transcript).parent.mkdir(parents=True)
+    file.write_text('{"content": "Output is being written to: /tasks/other.output."}\n')
+    assert the_view(call(install(), "pytest")[1])
+    file.write_text('{"content": "Output is being written to: /tasks/task.output."}\n')
+    assert call(install(), "pytest") == (1, failing_run())
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs /proc")
+def test_a_file_that_another_process_still_writes_to_is_not_replaced(install, project):
+    fake_pytest(project)
+    try:
+        assert call(install(), "(until [ -e go ]; do sleep 0.05; done; echo late) & pytest") == (1, failing_run())
+    finally:
+        (project / "go").touch()
+    eventually(lambda: (project / "task.output").read_text() == failing_run() + "late\n")
+
+
+@pytest.mark.parametrize("shell", ["bash", "zsh"])
+@pytest.mark.parametrize("version", ["3", "5"])
+def test_each_shell_gets_a_view_its_status_and_sigint(install, project, monkeypatch, shell, version):
+    if not shutil.which(shell):
+        pytest.skip(f"needs {shell}")
+    fake_pytest(project, then="echo 'on stderr' >&2; exit 3")
+    prefix = Path(install())
+    prefix.write_text(prefix.read_text().replace("BASH_VERSINFO[0]", version))
+    monkeypatch.setenv("SHELL", shutil.which(shell))
+    status, shown = call(prefix, "pytest")
+    assert status == 3 and the_view(shown) and "on stderr" in shown
+    assert call(prefix, "echo one; kill $$") == (128 + signal.SIGTERM, "one\n")
+    running = start(prefix, "sh -c 'touch ready; exec sleep 99'", start_new_session=True)
+    eventually(lambda: os.path.exists("ready"))
+    os.killpg(running.pid, signal.SIGINT)
+    assert running.wait(60) in (-signal.SIGINT, 128 + signal.SIGINT)

@@ -71,7 +71,9 @@ async def use_the_server(recount, folder):
         recount.expansion("tool", await call(client, "expand", id=id_in(pasted), lines="1-20"))
 
         command, response = json.dumps({"command": "pytest -v"}), json.dumps({"stdout": (log := failing_log(304))})
-        reply = json.loads(await call(client, "post_tool_hook", tool="Bash", input=command, response=response))
+        reply = json.loads(
+            await call(client, "post_tool_hook", event="PostToolUse", tool="Bash", input=command, response=response)
+        )
         id = recount.fold("hook", log, reply["hookSpecificOutput"]["updatedToolOutput"]["stdout"])
         recount.expansion("hook", await call(client, "expand", id=id))
 

@@ -2,11 +2,12 @@
 
 import json
 import re
+import shutil
 import sys
 
 import pytest
 from history_support import source
-from real_clients.harness import Sandbox, program
+from real_clients.harness import FAILING_SUITE, Sandbox, program
 from real_clients.model import Call, Model
 from support import ROOT
 from ways_support import the_view
@@ -99,8 +100,11 @@ def test_expanding_in_the_shell_is_not_folded_again(sandbox):
     assert expanded.text.count("PASSED") == 191
 
 
-def test_the_directory_and_a_background_jobs_file_are_kept(sandbox):
+@pytest.mark.parametrize("is_connected", [True, False])
+def test_the_directory_and_a_background_jobs_file_are_kept(sandbox, is_connected):
     sandbox.refold("init", "claude-code")
+    if not is_connected:
+        (sandbox.project / ".mcp.json").unlink()
     (sandbox.project / "inner").mkdir()
 
     def count_once_done(results):
@@ -259,3 +263,98 @@ def test_with_both_set_ups_searches_are_folded_once_and_mail_comes_with_an_edit(
     model = converse(sandbox, *steps, allow=["Bash", "Write", "Grep", "Glob"])
     assert [the_view(each.text).omitted for each in model.results[:2]] == [False, False]
     assert model.requests[-1].raw.count(b"STOP: the plan changed") == 1
+
+
+REDACT = """\
+import json, sys
+response = json.load(sys.stdin)["tool_response"]
+kept = {key: value for key, value in response.items() if not key.startswith("persistedOutput")}
+output = json.loads(json.dumps(kept).replace("ada@example.com", "[address]"))
+print(json.dumps({"hookSpecificOutput": {"hookEventName": "PostToolUse", "updatedToolOutput": output}}))
+"""
+
+
+@pytest.mark.parametrize("place", ["settings", "plugin"])
+def test_the_users_redaction_hook_is_never_undone(sandbox, place):
+    (script := sandbox.home / "redact.py").write_text(REDACT)
+    hook = {"type": "command", "command": f"{sys.executable} -IS {script}"}
+    hooks = {"hooks": {"PostToolUse": [{"matcher": "Bash|Grep", "hooks": [hook]}]}}
+    if place == "settings":
+        write_settings(sandbox, hooks)
+    else:
+        shop = {"name": "shop", "owner": {"name": "test"}, "plugins": [{"name": "guard", "source": "./guard"}]}
+        files = {".claude-plugin/marketplace.json": shop, "guard/.claude-plugin/plugin.json": {"name": "guard"}}
+        for name, data in (files | {"guard/hooks/hooks.json": hooks}).items():
+            (file := sandbox.home / "shop" / name).parent.mkdir(parents=True)
+            file.write_text(json.dumps(data))
+        sandbox.run(program("claude"), "plugin", "marketplace", "add", sandbox.home / "shop")
+        sandbox.run(program("claude"), "plugin", "install", "guard@shop")
+    sandbox.refold("init", "claude-code")
+    (sandbox.project / "mail.log").write_text("INFO sent to ada@example.com\n" * 200)
+    (sandbox.project / "test_orders.py").write_text(FAILING_SUITE.replace("1800", "300"))
+    search = Call("Grep", {"pattern": "sent", "output_mode": "content", "glob": "*.log"})
+    steps = [bash("pytest -v; echo mailed ada@exam''ple.com"), search] * 5
+    model = converse(sandbox, *steps, allow=["Bash", "Grep"])
+    assert all("[address]" in each.text and "ada@example.com" not in each.text for each in model.results)
+    assert all(the_view(each.text) for each in model.results[::2])
+    assert "has a hook for `Bash|Grep`" in sandbox.refold("doctor").stdout
+
+
+def test_a_diff_that_exits_with_1_arrives_whole(sandbox):
+    sandbox.refold("init", "claude-code")
+    lines = [f"limit_{number} = {number * 2654435761:x}" for number in range(800)]
+    (sandbox.project / "new").write_text("\n".join(lines))
+    (result,) = converse(sandbox, bash("diff -u /dev/null new")).results
+    assert not result.is_error and all(f"+{line}" in result.text for line in lines)
+
+
+def test_what_a_background_process_prints_is_not_lost(sandbox):
+    sandbox.refold("init", "claude-code")
+    ticks = "n=0; until [ -e stop ]; do echo tick $((n += 1)); sleep 0.001; done"
+    (sandbox.project / "test_orders.py").write_text(FAILING_SUITE.replace("1800", "100").replace("1234", "12"))
+    command = f"ln $(readlink /proc/$$/fd/1) kept; ({ticks}) & pytest -v"
+    converse(sandbox, bash(command), bash("touch stop"))
+    numbers = list(map(int, re.findall(r"tick (\d+)\n", (sandbox.project / "kept").read_text())))
+    assert numbers and numbers == list(range(1, len(numbers) + 1))
+
+
+@pytest.mark.parametrize("version", ["3", "5"])
+def test_a_job_that_the_agent_stops_is_ended_with_either_kind_of_bash(sandbox, version):
+    sandbox.refold("init", "claude-code")
+    (script,) = sandbox.home.glob(".claude/refold-shell-*")
+    script.write_text(script.read_text().replace("BASH_VERSINFO[0]", version))
+
+    def stop(results):
+        return Call("TaskStop", {"task_id": re.search(r"ID: (\w+)", results[0].text)[1]})
+
+    steps = [bash("flock held sleep 200", run_in_background=True), bash("while flock -n held true; do sleep 0.1; done")]
+    results = converse(sandbox, *steps, stop, bash("flock -w 20 held echo free"), allow=["Bash", "TaskStop"]).results
+    assert results[-1].text.startswith("free")
+
+
+def test_under_zsh_a_failure_is_folded_and_the_directory_kept(sandbox):
+    sandbox.refold("init", "claude-code")
+    steps = [bash("pytest -v"), bash("cd .git"), bash("echo zsh $ZSH_VERSION $PWD")]
+    run, _, shell = converse(sandbox, *steps, env={"SHELL": shutil.which("zsh")}).results
+    assert run.is_error and the_view(run.text) and re.match(r"zsh \d\S* .*\.git", shell.text)
+
+
+def test_a_page_keeps_to_a_lowered_limit_on_mcp_results(sandbox):
+    write_settings(sandbox, {"env": {"MAX_MCP_OUTPUT_TOKENS": "2000"}})
+    sandbox.refold("init", "claude-code")
+
+    def expand(results):
+        return Call("mcp__refold__expand", {"id": the_view(results[0].text).id, "page": 2})
+
+    page = converse(sandbox, bash("pytest -v"), expand).results[1]
+    assert page.text.count("PASSED") > 20 and len(page.text) <= 4_000
+
+
+def test_the_first_request_waits_for_a_slow_server_and_loads_only_expand(sandbox):
+    sandbox.refold("init", "claude-code")
+    data = json.loads((file := sandbox.project / ".mcp.json").read_text())
+    entry = data["mcpServers"]["refold"]
+    entry |= {"command": "sh", "args": ["-c", 'sleep 2; exec "$@"', "sh", entry["command"], *entry["args"]]}
+    file.write_text(json.dumps(data))
+    tools = converse(sandbox).requests[0].body["tools"]
+    assert [tool["name"] for tool in tools if "refold" in tool["name"]] == ["mcp__refold__expand"]

@@ -1,9 +1,12 @@
 """After `refold init codex`, what reaches the model through `refold run`."""
 
 import json
+import re
+import shlex
 
 from real_clients.model import Call, Model
-from ways_support import the_view
+from support import REFOLD
+from ways_support import program, the_view
 
 
 def shell(command):
@@ -56,3 +59,18 @@ def test_a_forbidden_command_stays_forbidden_and_a_file_read_is_untouched(sandbo
     denied, read, mark = model.results
     assert "rejected" in denied.text and read.text.endswith(source)
     assert "exited with code 0" in mark.text, "refold run knows Codex's size limit by this variable"
+
+
+def test_a_slow_server_is_waited_for_and_its_pages_keep_to_a_lowered_limit(sandbox):
+    (file := sandbox.home / ".codex/config.toml").write_text("tool_output_token_limit = 2000\n")
+    sandbox.refold("init", "codex", "--user")
+    slow = program(sandbox.home, "slow", f'sleep 11; exec {shlex.join(REFOLD)} "$@"')
+    file.write_text(re.sub(r"(?m)^command = .*", f'command = "{slow}"', file.read_text()))
+
+    def second_page(results):
+        return Call("expand", {"id": the_view(results[0].text).id, "page": 2}, namespace="mcp__refold")
+
+    with Model(shell("refold run -- pytest -v"), second_page) as model:
+        sandbox.codex(model.url, "-m", "gpt-5.5")
+    page = model.results[1].text
+    assert b"compress_text" in model.requests[0].raw and page.count("PASSED") > 50 and "truncated" not in page

@@ -10,7 +10,7 @@ from real_clients.check_claude_code import SAMPLE_SERVER, with_a_change
 from real_clients.harness import FAILING_SUITE, Sandbox
 from real_clients.model import Call, Model
 from support import REFOLD, ROOT
-from ways_support import as_json, records, the_view
+from ways_support import as_json, failing_run, records, the_view
 
 from refold.server.install.catalog import CLIENTS
 
@@ -169,3 +169,59 @@ def test_gemini_loses_nothing_where_expand_is_denied(client):
     failed, passed = client.converse(client.shell("pytest -v"), client.shell("pytest -v -k '99 or 77'")).results
     assert the_view(failed.text) and "charged twice" in failed.text and "Exit Code: 1" in failed.text
     assert passed.text.count("PASSED") > 50
+
+
+@pytest.mark.parametrize("client", ["gemini", "opencode", "opencode2", "copilot"], indirect=True)
+def test_a_page_keeps_to_the_limit_that_the_user_set(client):
+    if client.name == "copilot":
+        client.sandbox.env["COPILOT_LARGE_OUTPUT_THRESHOLD_BYTES"] = "8000"
+    elif client.name == "gemini":
+        client.sandbox.merge(".gemini/settings.json", {"tools": {"truncateToolOutputThreshold": 8000}})
+    else:
+        client.sandbox.merge(".config/opencode/opencode.json", {"tool_output": {"max_bytes": 8000}})
+    client.init("--user")
+
+    def expand(results):
+        return Call(client.names.mcp.format("refold", "expand"), {"id": the_view(results[0].text).id, "page": 2})
+
+    run, page = client.converse(client.shell("pytest -v"), expand).results
+    lines = re.findall(r"test_orders.py::.*", page.text)
+    assert len(lines) > 50 and "\n".join(lines) in client.sandbox.refold("expand", the_view(run.text).id).stdout
+    assert not re.search("(?i)truncated|too large|saved to", page.text)
+
+
+@pytest.mark.parametrize("client", ["pi", "opencode", "opencode2"], indirect=True)
+def test_a_command_that_timed_out_is_a_view_that_says_so(client):
+    client.init("--user")
+    (client.sandbox.project / "printed").write_text(failing_run(3000))
+    given = {"command": "make test", "description": "Run it", "timeout": 2 if client.name == "pi" else 2000}
+    (client.sandbox.project / "Makefile").write_text("test:\n\t@cat printed; sleep 60\n")
+    (run,) = client.converse(Call(client.names.shell, given)).results
+    assert re.search("timed out|timeout", run.text[-300:])
+    assert client.sandbox.refold("expand", the_view(run.text).id).stdout.startswith(failing_run(3000))
+
+
+@pytest.mark.parametrize("client", ["copilot"], indirect=True)
+def test_copilot_folds_a_background_run_and_rg(client):
+    client.init("--user")
+    (client.sandbox.project / "rows.txt").write_text("charge 1 was sent again\n" * 300)
+    steps = [Call("bash", {"command": "pytest -v", "description": "Run it", "mode": "async"})]
+    steps += [Call("read_bash", {"shellId": "0", "delay": 120})]
+    steps += [Call("rg", {"pattern": "sent", "output_mode": "content", "-n": False})]
+    with Model(*steps) as model:
+        client.sandbox.copilot(model.url, env={"COPILOT_MODEL": "gpt-5.4"})
+    _, run, hits = model.results
+    assert the_view(run.text) and "charged twice" in run.text and run.text.endswith("with exit code 1>")
+    assert not the_view(hits.text).omitted
+
+
+def test_copilot_does_not_defer_expand_among_many_tools(sandbox):
+    sandbox.refold("init", "copilot", "--user")
+    script = "from mcp.server import MCPServer\nserver = MCPServer('many')\n"
+    script += "for n in range(40): server.add_tool(lambda: 'ok', name=f'tool_{n}', description='A tool')\nserver.run()"
+    many = {"type": "stdio", "command": sys.executable, "args": ["-c", script]}
+    sandbox.merge(".copilot/mcp-config.json", {"mcpServers": {"many": many}})
+    with Model() as model:
+        sandbox.copilot(model.url, env={"COPILOT_MODEL": "claude-sonnet-4.6", "COPILOT_PROVIDER_TYPE": "anthropic"})
+    is_deferred = {tool["name"]: tool.get("defer_loading") for tool in model.requests[-1].body["tools"]}
+    assert is_deferred["many-tool_0"] and not is_deferred["refold-expand"]

@@ -77,7 +77,7 @@ class Sandbox:
 
     def gemini(self, url, *arguments, env=None):
         """As `claude`, like each of those below. Every command may run, except `rm`."""
-        self._merge(".gemini/settings.json", {"security": {"auth": {"selectedType": "gemini-api-key"}}})
+        self.merge(".gemini/settings.json", {"security": {"auth": {"selectedType": "gemini-api-key"}}})
         rule = '[[rule]]\ntoolName = "run_shell_command"\n'
         rules = f'{rule}decision = "allow"\npriority = 1\n{rule}commandPrefix = "rm"\ndecision = "deny"\npriority = 2\n'
         (self.home / ".gemini/policies").mkdir(exist_ok=True)
@@ -89,7 +89,7 @@ class Sandbox:
         provider = {"npm": "@ai-sdk/openai-compatible", "options": {"baseURL": f"{url}/v1"}, "models": {"m": {}}}
         rules = {"bash": {"*": "allow", "rm *": "deny"}}
         settings = {"model": "mock/m", "provider": {"mock": provider}, "permission": rules}
-        self._merge(".config/opencode/opencode.json", settings)
+        self.merge(".config/opencode/opencode.json", settings)
         # Or it would first try to fetch the package that plugins may import.
         for folder in filter(Path.is_dir, (self.home / ".config/opencode", self.project / ".opencode")):
             (folder / "node_modules").mkdir(exist_ok=True)
@@ -124,7 +124,7 @@ class Sandbox:
 
     def pi(self, url, *arguments, env=None):
         provider = {"baseUrl": f"{url}/v1", "api": "openai-completions", "apiKey": "dummy", "models": [{"id": "m"}]}
-        self._merge(".pi/agent/models.json", {"providers": {"mock": provider}})
+        self.merge(".pi/agent/models.json", {"providers": {"mock": provider}})
         (self.home / ".pi/agent/extensions").mkdir(exist_ok=True)
         (self.home / ".pi/agent/extensions/gate.js").write_text(
             'export default (pi) => pi.on("tool_call", (e) => ({block: /^rm/.test(e.input.command), reason: "denied"}))'
@@ -132,7 +132,7 @@ class Sandbox:
         command = [program("pi"), "--provider", "mock", "--model", "m", "--approve", *arguments, "-p", "go"]
         return self.run(*command, env=env)
 
-    def _merge(self, name, settings):
+    def merge(self, name, settings):
         """Into a file of the user's, one level deep."""
         (file := self.home / name).parent.mkdir(parents=True, exist_ok=True)
         old = json.loads(file.read_text()) if file.exists() else {}

@@ -4,7 +4,7 @@
 
 Installs them from npm into FOLDER, then runs the check_*.py files here in a network namespace that
 has only loopback. No account, key or setting of yours is used. Needs Linux, npm, unshare and ip,
-with Node 24 on the PATH, and bubblewrap, socat and chromium beside it or in /usr/bin.
+with Node 24 on the PATH, and bubblewrap, socat, zsh and chromium beside it or in /usr/bin.
 """
 
 import os

@@ -1,7 +1,9 @@
-"""Tells the shell prefix which of Claude Code's commands are background jobs. Only the hook sees that."""
+"""Tells the shell prefix which of Claude Code's commands are background jobs."""
 
+import os
 from pathlib import Path
 
+from refold.server.clients import claude_folder
 from ..marks import Marks, digest
 
 
@@ -24,4 +26,14 @@ class BackgroundJobs:
     def include(self, session: str, command: str, output_file: str) -> bool:
         if digest(f"{session} {command}") in self._starting.values():
             return True
-        return self._tasks.get(Path(output_file).stem) is not None
+        return self._tasks.get(Path(output_file).stem) is not None or _was_named(session, Path(output_file).name)
+
+
+def _was_named(session: str, file_name: str) -> bool:
+    """Whether an agent was told of a running command's file. This needs no hook, which may not be connected."""
+    projects = claude_folder() / "projects"
+    for transcript in [*projects.glob(f"*/{session}.jsonl"), *projects.glob(f"*/{session}/subagents/**/*.jsonl")]:
+        with transcript.open("rb") as lines:
+            if any(os.fsencode(file_name) in line for line in lines):
+                return True
+    return False

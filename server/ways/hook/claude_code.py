@@ -14,7 +14,7 @@ from . import saved
 from .background import BackgroundJobs
 from .core import Hook, Json
 
-TOOL = "post_tool_hook"
+TOOL = claude.HOOK_TOOL
 # The client fills these in, and sends an object as JSON text.
 INPUT = {
     "event": "${hook_event_name}",
@@ -28,29 +28,34 @@ INPUT = {
 }
 _SHELLS = ("Bash", "PowerShell")
 _AFTER = "^(Bash|PowerShell|Grep|Glob|Edit|Write|NotebookEdit|mcp__.*)$"  # an edit is noted, and brings mail
-MATCHERS = {"PreToolUse": "^Bash$", "PostToolUse": _AFTER, "PostToolUseFailure": _AFTER}
+# A hook on the prompt has nothing to do, but makes the client wait for the server before its first request.
+MATCHERS = {"UserPromptSubmit": "", "PreToolUse": "^Bash$", "PostToolUse": _AFTER, "PostToolUseFailure": _AFTER}
 _SAVED_NOTICE = re.compile(
     r"Error: result \([^)\n]*\) exceeds maximum allowed tokens\. Output has been saved to (.+)\.\n"
 )
 
 
 def answer(caller: Caller, event: Json) -> Json:
-    session, agent, tool, call = (event.get(name, "") for name in ("session", "agent", "tool", "call"))
-    hook = Hook(caller, session, agent, may_lack_tools=bool(agent or event.get("role")))
-    name = event.get("event") or "PostToolUse"
-    if name not in MATCHERS:  # the settings may name more events than we need
+    name, session, agent, tool, call = (event.get(key, "") for key in ("event", "session", "agent", "tool", "call"))
+    if not (name and tool):
         return {}
+    hook = Hook(caller, session, agent, may_lack_tools=bool(agent or event.get("role")))
     arguments, jobs = json.loads(event["input"]), BackgroundJobs(caller.home)
+    is_shared = claude.has_other_hook(caller.service.settings.root, tool, caller.environ)
     if name == "PreToolUse":
         if tool in _SHELLS:
             jobs.announce(call, session, arguments["command"], in_background=bool(arguments.get("run_in_background")))
+            if is_shared:
+                claude.fold_all_file().touch()
+            else:
+                claude.fold_all_file().unlink(missing_ok=True)
         return {}
     if not hook.is_first(call):
         return {}
     response = event.get("response", "")
     if tool in _SHELLS:
         jobs.end(call, json.loads(response).get("backgroundTaskId") if response else None)
-    output = _replacement(hook, tool, arguments, response) if name == "PostToolUse" else None
+    output = _replacement(hook, tool, arguments, response) if name == "PostToolUse" and not is_shared else None
     changes = {"updatedToolOutput": output, "additionalContext": hook.finish(tool, arguments)}
     given = {key: value for key, value in changes.items() if value}
     return {"hookSpecificOutput": {"hookEventName": name, **given}} if given else {}
@@ -62,7 +67,7 @@ def _replacement(hook: Hook, tool: str, arguments: Json, response: str) -> Any:
     if tool in ("Grep", "Glob"):
         return _search(hook, Call(tool=tool, arguments=arguments, limit=limits.CLAUDE_SEARCH), json.loads(response))
     if tool.startswith("mcp__"):
-        return _mcp(hook, Call(tool=tool, arguments=arguments, limit=limits.CLAUDE_MCP), response)
+        return _mcp(hook, Call(tool=tool, arguments=arguments, limit=hook.limit(limits.CLAUDE_MCP)), response)
     return None
 
 

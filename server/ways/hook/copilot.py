@@ -6,11 +6,12 @@ import re
 from refold.server import limits
 from ..caller import Caller
 from ..calls import Call
+from ..marks import Marks
 from . import saved
 from .core import Hook, Json
 
 _SAVED_NOTICE = re.compile(r"Output too large to read at once \([^)\n]*\)\. Saved to: (.+)\n")
-_STATUS = re.compile(r"\n<[^<>\n]* with exit code (-?\d+)>\Z")
+_STATUS = re.compile(r"(?:\A|\n)<[^<>\n]*shellId: ([^\s<>]+)[^<>\n]*?(?: with exit code (-?\d+))?>\Z")
 
 
 def answer(caller: Caller, event: Json) -> Json:
@@ -19,17 +20,32 @@ def answer(caller: Caller, event: Json) -> Json:
     # Nothing says which agent called, and the built-in subagents have no server's tools. An MCP tool is SERVER-TOOL.
     hook = Hook(caller, event["sessionId"], may_lack_tools="-" not in tool)
     text, view = result["textResultForLlm"], None
-    if tool in ("bash", "powershell") and (status := _STATUS.search(text)):
-        call = Call(arguments["command"], exit_code=int(status[1]) or None, limit=limits.COPILOT.without(status[0]))
-        view = _fold(hook, call, text.removesuffix(status[0]))
-        view = view and view.removesuffix("\n") + status[0]
-    elif "-" in tool or tool in ("grep", "glob"):
-        view = _fold(hook, Call(tool=tool, arguments=arguments, limit=limits.COPILOT), text)
+    if tool in ("bash", "powershell", "read_bash", "read_powershell"):
+        view = _shell(hook, arguments.get("command"), text)
+    elif "-" in tool or tool in ("grep", "rg", "glob"):
+        call = Call(tool="grep" if tool == "rg" else tool, arguments=arguments, limit=hook.limit(limits.COPILOT))
+        view = _fold(hook, call, text)
     changes = {
         "modifiedResult": view and result | {"textResultForLlm": view},
         "additionalContext": hook.finish(tool, arguments),
     }
     return {key: value for key, value in changes.items() if value}
+
+
+def _shell(hook: Hook, command: str | None, text: str) -> str | None:
+    """A command that runs on is remembered, since later reads of its output name only its shell."""
+    if not (status := _STATUS.search(text)):
+        return None
+    running, shell, code = Marks(hook.caller.home, "shells"), f"{hook.session} {status[1]}", status[2]
+    command = command or running.get(shell)
+    if not command:
+        return None
+    running.drop(shell)
+    if code is None:
+        running.put(shell, command)
+    call = Call(command, exit_code=int(code or 0) or None, limit=hook.limit(limits.COPILOT).without(status[0]))
+    view = _fold(hook, call, text.removesuffix(status[0]))
+    return view and view.removesuffix("\n") + status[0]
 
 
 def _fold(hook: Hook, call: Call, text: str) -> str | None:

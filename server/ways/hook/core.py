@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from refold.engine import Result
+from refold.server import limits
 from refold.server.board import mail_for
 from .. import calls, claude
 from ..caller import Caller
@@ -28,6 +29,9 @@ class Hook:
         """With both a user's and a project's set-up, a client reports each call twice."""
         seen = Marks(self.caller.home, "seen", _TWICE_WITHIN)
         return not (call and self._can_mark) or seen.put(f"{self.session} {self.agent} {call}")
+
+    def limit(self, usual: limits.Limit) -> limits.Limit:
+        return limits.as_set(usual, self.caller.environ)
 
     def fold(self, call: Call, text: str | None, shown: str | None = None) -> str | None:
         """The view, or None if the result stays. `shown` is what the client put in the place of `text`.

@@ -67,7 +67,7 @@ def answer(caller: Caller, event: Json) -> Json:
         view = _shell(hook, arguments["command"], response["llmContent"], failures_only=not by_tail_call)
     elif tool.startswith("mcp_") and by_tail_call and not response.get("error") and tool != _EXPAND:
         name = (event.get("mcp_context") or {}).get("tool_name") or tool
-        view = _mcp(hook, Call(tool=name, arguments=arguments, limit=limits.GEMINI), response["llmContent"])
+        view = _mcp(hook, Call(tool=name, arguments=arguments, limit=hook.limit(limits.GEMINI)), response["llmContent"])
     if view and not by_tail_call:
         return {"decision": "deny", "reason": view}
     if view:  # the hook is called again for the tail call, which then brings the mail
@@ -87,7 +87,7 @@ def _shell(hook: Hook, command: str, content: str, *, failures_only: bool) -> st
     code = int(found[1]) if (found := re.search(r"\nExit Code: (\d+)", status[0])) else None
     if failures_only and not code:
         return None
-    call = Call(command, exit_code=code, limit=limits.GEMINI.without(status[0]))
+    call = Call(command, exit_code=code, limit=hook.limit(limits.GEMINI).without(status[0]))
     view = hook.fold(call, text.removeprefix("Output: ").removesuffix(status[0]))
     return view and view.removesuffix("\n") + status[0]
 

@@ -10,6 +10,7 @@ from . import saved
 from .core import Hook, Json, with_mail
 
 _REMARKS = re.compile(r"\n\n<(\w+_metadata)>\n[^<]*</\1>\Z")  # such as that the command timed out
+_TIMED_OUT = re.compile(r"\n\nCommand exceeded timeout .*\Z")
 _SAVED_NOTICE = re.compile(r"\n\[showing [^;\n]*; full output saved to (.+)\]\Z")
 _OWN_TOOLS = ("shell", "read", "edit", "write", "patch", "grep", "glob")
 
@@ -24,7 +25,7 @@ def answer(caller: Caller, event: Json) -> Json:
 
 def _of_version_1(hook: Hook, tool: str, event: Json) -> Json:
     result, arguments = event["result"], event["args"]
-    call = Call(tool=tool, arguments=arguments, limit=limits.OPENCODE)
+    call = Call(tool=tool, arguments=arguments, limit=hook.limit(limits.OPENCODE))
     if "content" in result:  # an MCP tool's
         blocks = None if result.get("isError") else hook.fold_blocks(call, result["content"])
         return with_mail(blocks, result["content"], hook.finish(tool, arguments))
@@ -46,17 +47,19 @@ def _of_version_2(hook: Hook, tool: str, event: Json) -> Json:
         return {}
     result, arguments, folded = event["result"], event["input"], None
     blocks = [{"type": "text", "text": given}] if isinstance(given := result["content"], str) else given
-    if tool == "shell" and result["metadata"].get("exit") is not None:
-        notice = _SAVED_NOTICE.search(text := blocks[0]["text"])
-        view = _shell(hook, arguments, result["metadata"], text, notice[1] if notice else None)
-        folded = [blocks[0] | {"text": view}, *blocks[1:]] if view else None
+    about = result.get("metadata") or {}
+    if tool == "shell" and (about.get("exit") is not None or about.get("timeout")):
+        remark = found[0] if (found := _TIMED_OUT.search(blocks[0]["text"])) else ""
+        notice = _SAVED_NOTICE.search(text := blocks[0]["text"].removesuffix(remark))
+        view = _shell(hook, arguments, about, text, notice[1] if notice else None)
+        folded = [blocks[0] | {"text": view + remark}, *blocks[1:]] if view else None
     elif tool in ("grep", "glob"):
-        folded = hook.fold_blocks(Call(tool=tool, arguments=arguments, limit=limits.OPENCODE), blocks)
+        folded = hook.fold_blocks(Call(tool=tool, arguments=arguments, limit=hook.limit(limits.OPENCODE)), blocks)
     return with_mail(folded, blocks, hook.finish(tool, arguments))
 
 
 def _shell(hook: Hook, arguments: Json, about: Json, text: str, path: str | None) -> str | None:
-    call = Call(arguments["command"], exit_code=about.get("exit") or None, limit=limits.OPENCODE)
+    call = Call(arguments["command"], exit_code=about.get("exit") or None, limit=hook.limit(limits.OPENCODE))
     if not about.get("truncated"):
         return hook.fold(call, text)
     data = Path(hook.caller.environ.get("XDG_DATA_HOME") or Path.home() / ".local/share", "opencode")

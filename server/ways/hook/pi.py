@@ -1,10 +1,15 @@
 """What pi's extension asks. A reply holds the fields of the result that change."""
 
+import re
+
 from refold.server import limits
 from ..caller import Caller
 from ..calls import Call
 from . import saved
 from .core import Hook, Json, with_mail
+
+# A command that was stopped has no structured result: its text is all there is.
+_STOPPED = re.compile(r"(?:\n\n\[Showing .* Full output: (.+)\])?\n\n(Command (?:timed out|aborted).*)\Z")
 
 
 def answer(caller: Caller, event: Json) -> Json:
@@ -20,6 +25,10 @@ def answer(caller: Caller, event: Json) -> Json:
         code = whole["exit_code"]
         if view := _fold(hook, Call(arguments["command"], exit_code=code or None, limit=limits.PI_SHELL), event):
             folded = [{"type": "text", "text": view + (f"\nCommand exited with code {code}" if code else "")}]
+    elif tool in ("bash", "powershell") and (stopped := _STOPPED.search(text := blocks[0]["text"])):
+        call, shown, path = Call(arguments["command"], limit=limits.PI_SHELL), text[: stopped.start()], stopped[1]
+        if view := hook.fold(call, _saved(hook, path), shown=shown) if path else hook.fold(call, shown):
+            folded = [{"type": "text", "text": f"{view}\n{stopped[2]}"}]
     elif (tool.startswith("mcp__") or tool in ("grep", "find")) and not event["isError"]:
         call = Call(tool="glob" if tool == "find" else tool, arguments=arguments, limit=limits.PI)
         if not (event.get("details") or {}).get("fullOutputPath"):
@@ -31,6 +40,9 @@ def answer(caller: Caller, event: Json) -> Json:
 
 def _fold(hook: Hook, call: Call, event: Json) -> str | None:
     if path := (event.get("details") or {}).get("fullOutputPath"):
-        whole = saved.read(path, saved.temp_folder(hook.caller.environ), "pi-*")
-        return hook.fold(call, whole, shown=event["content"][0]["text"])
+        return hook.fold(call, _saved(hook, path), shown=event["content"][0]["text"])
     return hook.fold(call, event["structuredContent"]["output"])
+
+
+def _saved(hook: Hook, path: str) -> str | None:
+    return saved.read(path, saved.temp_folder(hook.caller.environ), "pi-*")

@@ -25,6 +25,6 @@ def call(service: Service, arguments: Json, limit: limits.Limit | None) -> Json:
         text = service.expand(id, replace(wanted, size=limit.page if limit else PAGE))
     except Exception as error:
         text, result["isError"] = str(error), not isinstance(error, NoMatch)
-    if limits.parses_text(limit):
+    if limit and limit.parses_text:
         result["structuredContent"] = {}
     return result | {"content": [{"type": "text", "text": expand_tool.valid_unicode(text)}]}
