@@ -208,7 +208,7 @@ def test_a_clearing_stays_in_its_own_conversation(store, signed):
         agent.read("b.py", numbered(source(name, 150)))
         agent.idle(11)
         agent.run("true", "ok", wait=wait)
-    assert "cleared" in json.dumps(first.sent) and second.sent == second.body
+    assert "cleared" in json.dumps(first.sent) and "clear" not in json.dumps(second.sent)
 
 
 def test_a_branch_that_is_taken_up_again_has_no_gap_into_another_ones_clearing(store):

@@ -33,6 +33,10 @@ def grown(history, *arguments, **options):
     return agent
 
 
+def is_whole(read):
+    return read.count("    return total - ") == 150
+
+
 def pause(agent):
     agent.run("true", "ok", wait=HOURS)
 
@@ -47,11 +51,30 @@ def test_a_reread_shows_what_is_new_and_asking_again_gives_it_whole(history):
     assert agent.read("cart.py", edited) == edited
 
 
+@pytest.mark.parametrize(("mark", "ending"), [("\t", "\n"), ("→", "\r\n")])
+def test_a_read_numbers_every_tenth_line_and_those_that_could_mislead(history, store, mark, ending):
+    lines = ["\tindented", "", "12\tcells", "@@ -1 +1 @@", "… and so on", *source("cart").splitlines()]
+    read = "".join(f"{number:6}{mark}{line}{ending}" for number, line in enumerate(lines, 95))
+    shown = Agent(history.fold).read("cart.py", read)
+    kept = {95, 97, 98, 99, *range(100, 260, 10), 259}
+    expected = [f"{number:6}{mark}{line}" if number in kept else line for number, line in enumerate(lines, 95)]
+    assert shown.split("\n", 2)[2] == ending.join([*expected, ""])
+    assert store.get(*ids_in(shown)).decode() == read
+
+
+def test_other_reads_keep_their_numbers(history, store):
+    read = FILES["cart.py"]
+    assert Agent(History(store).fold, "chat").read("cart.py", read) == read
+    assert Agent(history.fold).read("AGENTS.md", read) == read
+    assert Agent(history.fold).run("cat -n cart.py", read) == read
+    assert Agent(history.fold, tools=["Read"]).read("cart.py", read) == read
+
+
 @pytest.mark.parametrize("api", ["anthropic", "chat", "responses"])
 def test_once_the_cache_has_expired_stubs_replace_old_results(history, store, api):
     agent = grown(history, api)
     recent, before = agent.read("new.py", numbered(source("new"))), agent.results
-    assert before[:3] == [*FILES.values()]
+    assert all(map(is_whole, before[:3]))
     pause(agent)
     cart, _, _, run, *kept = agent.results
     assert "defines: cart_0, cart_1" in cart and store.get(*ids_in(cart)).decode() == FILES["cart.py"]
@@ -143,7 +166,7 @@ def test_a_result_that_a_recent_one_refers_to_stays(history, again):
     agent = grown(history)
     assert len(agent.read("tax.py", again)) < 600
     pause(agent)
-    assert agent.results[1] == FILES["tax.py"]
+    assert is_whole(agent.results[1])
     agent.idle(10)
     pause(agent)
     assert "cleared" in agent.results[1] and "cleared" in agent.results[18]
@@ -198,7 +221,7 @@ def test_nothing_new_points_at_a_cleared_result(history, signed):
     agent = grown(history, signed=signed)
     pause(agent)
     assert agent.read("tax.py", UNCHANGED) == FILES["tax.py"]
-    assert agent.read("cart.py", FILES["cart.py"]) == FILES["cart.py"]
+    assert is_whole(agent.read("cart.py", FILES["cart.py"]))
     assert not gaps_in(agent.run("git diff", diff("stock")))
 
 

@@ -12,7 +12,7 @@ from refold.server.service import Service
 from refold.store.memo import Edit, Edits
 from .. import edited
 from ..calls import Call, terms_of
-from . import envelopes, origins, spans, stubs
+from . import envelopes, numbering, origins, spans, stubs
 from .apis import Conversation
 from .origins import Origin
 from .sent import Sent, signature
@@ -62,7 +62,10 @@ class Folding:
             options = replace(options, earlier=[each for each, _ in earlier], rereads=rereads)
             if rereads and origin.is_read:
                 options = replace(options, protect=False)
-            folds.append(fold := self._service.preview(payload.text, "proxy", options))
+            fold = self._service.preview(payload.text, "proxy", options)
+            if rereads and origin.is_read and may_omit and fold.reason in ("code", "no-gain"):
+                fold = numbering.thinned(fold, self._service.store.for_source("proxy"))
+            folds.append(fold)
             if fold.id:
                 view = spans.escape(fold.text) if payload.escaped else fold.text
                 counts = fold.tokens_before, fold.tokens_after
