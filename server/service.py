@@ -165,6 +165,11 @@ class Service:
         counts = map(_believable, (input, cache_read, cache_write, output))
         self._writer.add(*(turn._replace(kind=k, before=n, after=n) for k, n in zip(USAGE_KINDS, counts, strict=True)))
 
+    def record_poll(self, *input: int | None, agent: str | None = None) -> None:
+        """Record a poll that was not needed. `input` is the provider's counts for the request that came instead."""
+        size = sum(_believable(count) or 0 for count in input)
+        self._writer.add(self._entry("proxy", "poll", "", agent=agent)._replace(before=size, after=0))
+
     def record_visit(self, way: Way, agent: str | None = None) -> None:
         """Record that a labelled run was active, for a call that neither folds nor passes anything through."""
         if self.settings.group:

@@ -23,7 +23,7 @@ def report(totals: Sequence[Total]) -> Report:
         {"reason": reason, "count": _entries(rows), "tokens": _measured(rows), "uncounted": _uncounted(rows)}
         for reason, rows in _grouped(_only(totals, "pass"), "reason").items()
     ]
-    replays = _only(totals, "replay")
+    replays, polls = _only(totals, "replay"), _only(totals, "poll")
     return {
         **_net(ours),
         "counting": tokens.LABEL,
@@ -32,6 +32,7 @@ def report(totals: Sequence[Total]) -> Report:
         "most_expanded": faults[:_MOST_EXPANDED],
         "pass_throughs": sorted(passes, key=lambda row: (-row["count"], row["reason"])),
         "replays": {"count": _entries(replays), "saved_tokens": sum(row.before - row.after for row in replays)},
+        "polls": {"count": _entries(polls), "saved_tokens": sum(row.before for row in polls)},
         "provider_usage": _usage(_only(totals, "usage")),
     }
 

@@ -250,3 +250,20 @@ def test_having_no_transcripts_is_explained(capsys, user):
     assert str(Path(".claude/projects")) in capsys.readouterr().out
     assert dispatch(["audit", str(user / "missing")]) == 2
     assert "no file or folder" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(("command", "needless"), [("pytest", 3), ("npm run dev", 0)])
+def test_codexs_polls_are_named_with_their_share(audit, user, capsys, command, needless):
+    lines = codex(["Process running with session ID 7\nOutput:\n"] * 5)
+    for number in range(5):  # eight seconds apart, so the last poll comes after the longest wait
+        for line in lines[2 + 4 * number :]:
+            line["timestamp"] = (NOW + timedelta(seconds=8 * number)).isoformat()
+        poll = {"name": "write_stdin", "arguments": '{"session_id":7}'}
+        lines[3 + 4 * number]["payload"] |= poll if number else {"arguments": json.dumps({"cmd": command})}
+    report = audit(write(user / "a.jsonl", lines))
+    polls = report["polls"]
+    assert (polls["requests"], polls["saved_requests"]) == (4, needless)
+    assert (polls["sent_tokens"] // PREFIX, polls["saved_sent_tokens"] // PREFIX) == (4, needless)
+    assert [each["action"] for each in report["advice"]] == ["end-polls" if needless else "none"]
+    dispatch(["audit", str(user / "a.jsonl")])
+    assert f"{polls['sent_tokens'] / report['sent_tokens']:.1%}" in capsys.readouterr().out.partition("polls")[2]

@@ -103,6 +103,11 @@ def _sections(report: Report) -> Iterator[str]:
             for once, carried in [(saved["saved_tokens"], saved["saved_sent_tokens"])]
         ),
     )
+    if (polls := report["polls"])["requests"]:
+        made = "made", polls["requests"], polls["sent_tokens"]
+        spared = "needless with the proxy (estimate)", polls["saved_requests"], polls["saved_sent_tokens"]
+        header = ["Codex's polls", "requests", "sent", "of all sent"]
+        yield table(header, ([*row, _share(row[-1], sent)] for row in (made, spared)))
     if cut := report["cut_by_client"]:
         rows = [[row["tool"], row["results"]] for row in cut[:_MOST_CUT]]
         rest = sum(row["results"] for row in cut[_MOST_CUT:])

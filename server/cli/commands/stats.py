@@ -83,6 +83,11 @@ def _sections(report: Report) -> Iterator[str]:
             f"Not in the net: the proxy replayed {plural(replays['count'], 'earlier view')},"
             f" which kept {replays['saved_tokens']:,} tokens out of later requests."
         )
+    if (polls := report["polls"])["count"]:
+        yield (
+            f"Not in the net: longer waits spared Codex an estimated {plural(polls['count'], 'poll')},"
+            f" or {polls['saved_tokens']:,} tokens sent."
+        )
     if (usage := report["provider_usage"])["turns"]:
         cells = ([figures.USAGE_TITLES[k], figure(usage[k], at_least=k in usage["partial"])] for k in USAGE_KINDS)
         yield table([f"Reported by the provider, {plural(usage['turns'], 'turn')}", "tokens"], cells)

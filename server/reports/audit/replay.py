@@ -16,6 +16,7 @@ from refold.server import project
 from refold.server.settings import Settings
 from refold.server.ways.conversation.apis import Json
 from . import routes, sources, transcripts
+from .polls import Polls
 from .requests import Requests
 from .routes import Arrival, Scratch
 from .turns import Turn
@@ -115,6 +116,7 @@ class _Conversation:
         if before and not first.is_fresh:  # the first results answer its last calls
             self._requests.add_reply(before._last_reply)
         self._routes = routes.for_conversation(services, first, self._requests)
+        self._polls = Polls()
         self._held: Counter[str] = Counter()  # tokens in the context, by source
         self._kept_out: Counter[tuple[str, str]] = Counter()
         self._announced: dict[tuple[str, str], int] = dict(before._announced) if before else {}
@@ -127,7 +129,7 @@ class _Conversation:
         self._now = turn.at or self._now
         self._requests.has_long_cache |= turn.has_long_cache
         self._hold(sources.words_in(turn.arrived), tally)
-        self._arrive(turn, tally)
+        arrivals = self._arrive(turn, tally)
         for (server, tool), text in turn.announced.items():
             self._announced[sources.server_key(server), tool] = tokens.count(text)
         # A transcript has no system prompt or tool definitions: they are what the provider counted beyond the messages.
@@ -137,6 +139,9 @@ class _Conversation:
         tally.counts.update(requests=1, without_prefix=self._prefix is None)
         tally.sent.update(self._held)
         tally.sent[sources.PREFIX] += self._prefix or 0
+        self._polls.take(
+            turn, (each.result for each in arrivals), self._held.total() + (self._prefix or 0), tally.counts
+        )
         for (server, _), count in self._announced.items():
             tally.announced_sent[server] += count
         tally.saved_sent.update(self._kept_out)
@@ -151,7 +156,7 @@ class _Conversation:
             self._held[source] += count
             tally.tokens[source] += count
 
-    def _arrive(self, turn: Turn, tally: Tally) -> None:
+    def _arrive(self, turn: Turn, tally: Tally) -> list[Arrival]:
         arrivals = [Arrival(each, tokens.count(each.text.value)) for each in self._requests.add_arrivals(turn.arrived)]
         names = [sources.of_result(each.result.call) for each in arrivals]
         for (result, count), source in zip(arrivals, names, strict=True):
@@ -166,6 +171,7 @@ class _Conversation:
             for source, saved in zip(names, route.saved(arrivals, self._now), strict=True):
                 self._kept_out[name, source] += saved
                 tally.saved[name, source] += saved
+        return arrivals
 
 
 def _is_in(wanted: str | None, folder: str, file: Path) -> bool:

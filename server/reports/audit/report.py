@@ -7,7 +7,7 @@ from typing import TypeVar
 from refold.engine import tokens
 from refold.engine.view import plural
 from ..savings import Report
-from . import claude_code, codex, servers, sources
+from . import claude_code, codex, polls, servers, sources
 from .replay import Audit, Tally
 
 Key = TypeVar("Key")
@@ -45,6 +45,7 @@ def of(audit: Audit) -> Report:
             for source, count in (+sent).most_common()
         ],
         "routes": saved,
+        "polls": polls.report(counts),
         "cut_by_client": [{"tool": tool, "results": count} for tool, count in cut.most_common()],
         "advice": [
             {"client": client} | each
@@ -85,7 +86,13 @@ def _routes(client: str, tally: Tally) -> Iterator[Report]:
             run = _SET_UP[route].format(client=client, command=command)
             text = text.replace("the lean", "the proxy with lean")
             yield {"action": "set-up", "route": route, "sent_tokens": saved, "text": text, "run": run}
-    if not so_far:
+    if (spared := tally.counts["needless_poll_tokens"]) >= _WORTH_DOING * sent:
+        text = (
+            f"{name}: by ending polls, the proxy would have saved about {spared:,} tokens sent ({spared / sent:.1%})."
+        )
+        run = _SET_UP["proxy"].format(client=client, command=command)
+        yield {"action": "end-polls", "route": "proxy", "sent_tokens": spared, "text": text, "run": run}
+    elif not so_far:
         most = max(savings.values())
         text = f"{name}: refold is not worth setting up for work like this. At best it saves {most / sent:.1%}."
         yield {"action": "none", "sent_tokens": most, "text": text}

@@ -160,7 +160,7 @@ def _origin_of_script(script: str) -> Origin | None:
     arguments = dict(_SCRIPT_ARGUMENT.findall(script))
     if all(name.startswith("mcp_") and not Call(tool=name, arguments=arguments).is_protected for name in names):
         return Origin(Call(tool=names[0], arguments=arguments), scripted=True)
-    commands = [_unescaped("".join(literal)) for literal in _SCRIPT_COMMAND.findall(script)]
+    commands = [unescaped("".join(literal)) for literal in _SCRIPT_COMMAND.findall(script)]
     polls = [dict(_SCRIPT_FIELD.findall(fields)) for fields in _SCRIPT_POLL.findall(script)]
     sessions = tuple(poll.get("session_id", "") for poll in polls if poll.get("chars", '""') in ('""', "''"))
     if sorted(names) != ["exec_command"] * len(commands) + ["write_stdin"] * len(sessions):
@@ -169,5 +169,5 @@ def _origin_of_script(script: str) -> Origin | None:
     return Origin(Call(command), sessions, True, narrowed, command, arguments.get("workdir", ""))
 
 
-def _unescaped(literal: str) -> str:
+def unescaped(literal: str) -> str:
     return re.sub(r"\\(.)", lambda escape: {"n": "\n", "t": "\t"}.get(escape[1], escape[1]), literal)

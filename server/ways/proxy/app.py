@@ -18,7 +18,7 @@ from refold.store import Missing, StoreError
 from ..conversation.apis import SHAPES, Shape
 from ..conversation.lean import BETA
 from ..conversation.rewriter import Rewrite, Rewriter
-from . import relay
+from . import relay, waits
 from .routing import PREFIXES, Upstreams
 from .usage import UsageReader
 
@@ -95,7 +95,11 @@ class Proxy:
             content = await upload.read(0)
 
         usage = UsageReader() if shape and shape.is_turn else None
-        exchange = relay.Exchange(self._client, upload, send, usage)
+        lengthener = None
+        is_codex = "codex" in headers.get("originator", "").lower()  # another client may refuse an argument of ours
+        if is_codex and rewrite and rewrite.conversation and self._service.is_on("proxy"):
+            lengthener = await run_sync(waits.lengthener_for, rewrite.conversation)
+        exchange = relay.Exchange(self._client, upload, send, usage, lengthener)
         self.forwarded += 1
         try:
             return await exchange.run(httpx2.Request(scope["method"], url, headers=outgoing, content=content))
@@ -104,6 +108,8 @@ class Proxy:
             counts = usage.counts(provider) if usage and is_turn else {}
             if is_turn:
                 self._service.record_usage(**counts, agent=agent)
+            if is_turn and lengthener and lengthener.has_saved_a_poll:
+                self._service.record_poll(counts["input"], counts["cache_read"], counts["cache_write"], agent=agent)
             if rewrite:
                 with anyio.CancelScope(shield=True):
                     if rewrite.needs_beta and (is_turn or (usage and exchange.status == 400)):
@@ -118,7 +124,7 @@ class Proxy:
         is_plain = headers.get("content-encoding", "identity").lower() == "identity"
         fits = int(headers.get("content-length", 0)) <= MAX_BODY_BYTES
         if is_plain and fits and (body := await upload.read(MAX_BODY_BYTES)) is not None:
-            return await run_sync(self._rewriter.rewrite, body, shape, agent)
+            return await run_sync(lambda: self._rewriter.rewrite(waits.restored(body), shape, agent))
         self._rewriter.lost("a request is compressed or too large, and cannot be read", agent)
         return None
 

@@ -11,6 +11,7 @@ from starlette.responses import Response
 from starlette.types import Receive, Send
 
 from .usage import UsageReader
+from .waits import Lengthener
 
 Headers = list[tuple[bytes, bytes]]
 
@@ -83,8 +84,15 @@ def error(status: int, message: str, headers: Mapping[str, str] | None = None) -
 
 
 class Exchange:
-    def __init__(self, client: httpx2.AsyncClient, upload: Upload, send: Send, usage: UsageReader | None) -> None:
-        self._client, self._upload, self._send, self._usage = client, upload, send, usage
+    def __init__(
+        self,
+        client: httpx2.AsyncClient,
+        upload: Upload,
+        send: Send,
+        usage: UsageReader | None,
+        waits: Lengthener | None,
+    ) -> None:
+        self._client, self._upload, self._send, self._usage, self._waits = client, upload, send, usage, waits
         self.status: int | None = None  # the upstream's, once it has answered
 
     async def run(self, request: httpx2.Request) -> Response | None:
@@ -113,8 +121,11 @@ class Exchange:
         try:
             self.status = response.status_code
             headers = end_to_end(response.headers.raw)
+            raw: AsyncIterator[bytes] = response.aiter_raw()
+            if self._waits and self.status == 200 and "content-encoding" not in response.headers:
+                headers, raw = end_to_end(headers, b"content-length"), self._waits.stream(raw)
             await self._send({"type": "http.response.start", "status": self.status, "headers": headers})
-            chunks = self._passed_on(response)
+            chunks = self._passed_on(raw)
             if self._usage:
                 # The client has each chunk, still encoded, before we look into it.
                 encoding = [header for header in headers if header[0] == b"content-encoding"]
@@ -128,8 +139,8 @@ class Exchange:
             with anyio.CancelScope(shield=True):
                 await response.aclose()
 
-    async def _passed_on(self, response: httpx2.Response) -> AsyncIterator[bytes]:
-        async for chunk in response.aiter_raw():
+    async def _passed_on(self, chunks: AsyncIterator[bytes]) -> AsyncIterator[bytes]:
+        async for chunk in chunks:
             await self._send({"type": "http.response.body", "body": chunk, "more_body": True})
             yield chunk
 
