@@ -16,6 +16,7 @@ from refold.server import project
 from refold.server.settings import Settings
 from refold.server.ways.conversation.apis import Json
 from . import prefix, routes, sources, transcripts
+from .polls import Polls
 from .requests import Requests
 from .routes import Arrival, Scratch
 from .turns import Part, Turn
@@ -116,6 +117,7 @@ class _Conversation:
         self._prefix: int | None = before._prefix if before else None
         self._last_reply: list[Json] = before._last_reply if before and not first.is_fresh else []
         self._start_routes(first)
+        self._polls = Polls()
         self._held: Counter[str] = Counter()  # tokens in the context, by source
         self._kept_out: Counter[tuple[str, str]] = Counter()
         self._announced: dict[tuple[Part, str], int] = dict(before._announced) if before else {}
@@ -138,7 +140,7 @@ class _Conversation:
         self._now = turn.at or self._now
         self._requests.has_long_cache |= turn.has_long_cache
         self._hold(sources.words_in(turn.arrived), tally)
-        self._arrive(turn, tally)
+        arrivals = self._arrive(turn, tally)
         self._announced |= {piece: tokens.count(text) for piece, text in turn.announced.items()}
         # Not every transcript itemises the prefix: its size is what the provider counted beyond the messages.
         if self._prefix is None and turn.input_tokens:
@@ -147,6 +149,9 @@ class _Conversation:
         tally.counts.update(requests=1, without_prefix=self._prefix is None)
         tally.sent.update(self._held)
         tally.sent[sources.PREFIX] += self._prefix or 0
+        self._polls.take(
+            turn, (each.result for each in arrivals), self._held.total() + (self._prefix or 0), tally.counts
+        )
         for (part, _), count in self._announced.items():
             tally.parts_sent[part] += count
         tally.parts_requests.update({part for part, _ in self._announced})
@@ -167,7 +172,7 @@ class _Conversation:
             if source == sources.USER:
                 tally.used |= prefix.used_in(text)
 
-    def _arrive(self, turn: Turn, tally: Tally) -> None:
+    def _arrive(self, turn: Turn, tally: Tally) -> list[Arrival]:
         arrivals = [Arrival(each, tokens.count(each.text.value)) for each in self._requests.add_arrivals(turn.arrived)]
         names = [sources.of_result(each.result.call) for each in arrivals]
         for (result, count), source in zip(arrivals, names, strict=True):
@@ -182,6 +187,7 @@ class _Conversation:
             for source, saved in zip(names, route.saved(arrivals, self._now), strict=True):
                 self._kept_out[name, source] += saved
                 tally.saved[name, source] += saved
+        return arrivals
 
 
 def _is_in(wanted: str | None, folder: str, file: Path) -> bool:
