@@ -1,15 +1,17 @@
 """The one service behind every way in: it joins the engine, the store, the settings and the ledger."""
 
 import gc
+import math
 import threading
 import time
+from collections.abc import Iterator
 from contextlib import closing, nullcontext, suppress
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any, Self
 
-from refold.engine import Options, Result, pipeline, tokens, warm
+from refold.engine import Options, Result, pipeline, terminal, tokens, warm
 from refold.engine.hints import commands, secrets
-from refold.store import Store, StoreError, ledger
+from refold.store import Missing, Store, StoreError, ledger
 from refold.store.address import SQLITE, database_at
 from refold.store.database import Database
 from refold.store.ledger import USAGE_KINDS, Action, Entry, reads
@@ -21,7 +23,9 @@ from .settings import Settings, Way
 if TYPE_CHECKING:
     from refold.engine.parts.slices import Slice
 
-_QUICK_TO_COUNT = 1 << 15  # characters
+_QUICK_TO_COUNT = 1 << 17  # characters
+_CHARACTERS_PER_TOKEN = 4
+_RECENT_ORIGINALS, _RECENT_FOLDS = 20, 200  # an output may be folded many times
 _YOUNG_OBJECTS = 50_000  # between collections; a fold makes many objects and few cycles
 
 
@@ -134,10 +138,17 @@ class Service:
         return answer
 
     def find(self, wanted: "Slice") -> str:
-        """What `expand` answers with no id. Raises StoreError or BadSlice."""
-        from . import recent
+        """What `expand` answers with no id. It renews nothing. Raises StoreError or BadSlice."""
+        from refold.engine.parts import recent
 
-        answer = recent.find(self.store, self.settings.project, wanted)
+        def originals() -> Iterator[recent.Original]:
+            for fold in self._latest_folds():
+                with suppress(Missing):
+                    text = terminal.decoded(self.store.get(fold.original, renew=False).decode(errors="surrogateescape"))
+                    age = int(time.time()) - fold.moment // 1000
+                    yield recent.Original(fold.original, fold.command or fold.kind, age, fold.exit_code, text)
+
+        answer = recent.find(originals(), wanted)
         entry = self._entry("tool", "expand", "unknown")
         self._writer.add(entry._replace(before=0, after=tokens.count(answer), switches=""))
         return answer
@@ -159,6 +170,17 @@ class Service:
         entry = self._entry(way, "replay" if replay else "pass" if reason else "fold", kind, agent)
         entry = entry._replace(before=before, after=after, reason=reason or "", original=None if replay else id)
         self._writer.add(lambda: _named(entry, command))
+
+    def record_pass(
+        self, way: Way, reason: str, text: str, *, command: str | None = None, agent: str | None = None
+    ) -> None:
+        """Record output that went to the agent without being tried. Does not wait."""
+        entry = self._entry(way, "pass", "text", agent)._replace(reason=reason)
+        self._writer.add(lambda: _named(_passed(entry, text), command))
+
+    def record_definitions(self, count: int, agent: str | None = None) -> None:
+        """Record a request, with the tokens that refold's own tools and instructions took in it."""
+        self._writer.add(self._entry("proxy", "definitions", "", agent)._replace(before=0, after=count))
 
     def record_usage(
         self,
@@ -212,6 +234,19 @@ class Service:
             entry = entry._replace(group=fold.group, in_run=False)
         return entry._replace(project=fold.project, source=fold.source, kind=fold.kind, command=fold.command)
 
+    def _latest_folds(self) -> list[Fold]:
+        """The last fold of each of this project's latest originals, those of sandboxed commands too."""
+        scope = Scope(self.settings.project)
+        folds = reads.recent_folds(self.store.db, scope, _RECENT_FOLDS)
+        for fallback in self.store.fallbacks():
+            with closing(fallback.db), suppress(StoreError):
+                folds += reads.recent_folds(fallback.db, scope, _RECENT_FOLDS)
+        by_id: dict[str, Fold] = {}
+        for fold in sorted(folds, key=lambda fold: -fold.moment):
+            if fold.kind != "code":  # `lean` folds most file reads, which would crowd out the runs
+                by_id.setdefault(fold.original, fold)
+        return list(by_id.values())[:_RECENT_ORIGINALS]
+
     def _origin(self, id: str) -> Fold | None:
         project, group = self.settings.project, self.settings.group
         nearest_first = [Scope(project, group), Scope(project), *([] if self.store.confined else [Scope()])]
@@ -231,8 +266,9 @@ def _named(entry: Entry, command: str | None) -> Entry:
 
 def _counted(entry: Entry, result: Result, delivered: str | None) -> Entry:
     if result.reason:
-        count = _count_if_cheap(result, delivered)
-        return entry._replace(before=count, after=count)
+        if delivered is None and result.counted and result.reason != "too-large":
+            return entry._replace(before=result.tokens_before, after=result.tokens_before)
+        return _passed(entry, result.text if delivered is None else delivered)
     whole, after = result.tokens_before, result.tokens_after
     before = after if entry.action == "paste" else whole if delivered is None else tokens.count(delivered)
     entry = entry._replace(before=before, after=after, original=result.id, whole=whole, exit_code=result.exit_code)
@@ -241,12 +277,14 @@ def _counted(entry: Entry, result: Result, delivered: str | None) -> Entry:
     return entry._replace(view=result.text, omissions=result.omissions)
 
 
-def _count_if_cheap(result: Result, delivered: str | None) -> int | None:
-    """A pass-through saves nothing, so its size is not worth a wait."""
-    if delivered is None and result.counted and result.reason != "too-large":
-        return result.tokens_before
-    text = result.text if delivered is None else delivered
-    return tokens.count(text) if len(text) <= _QUICK_TO_COUNT and tokens.is_loaded() else None
+def _passed(entry: Entry, text: str) -> Entry:
+    """A pass-through saves nothing, so where a count would hold up the call, its tokens are estimated."""
+    if tokens.is_loaded() or entry.source == "proxy":  # which counts on every request anyway
+        start = text[:_QUICK_TO_COUNT]
+        count = tokens.count(start) * len(text) // max(len(start), 1)
+    else:
+        count = math.ceil(len(text) / _CHARACTERS_PER_TOKEN)
+    return entry._replace(before=count, after=count)
 
 
 def _believable(count: object) -> int | None:

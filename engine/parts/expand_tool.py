@@ -15,7 +15,7 @@ log = logging.getLogger("refold")
 
 NAME = "expand"
 DESCRIPTION = "Get the exact original of a [refold …] view, or just a part."
-WITH_NO_ID = "With no id, list or grep this project's recent ones."  # only refold's own servers do
+LISTING_DESCRIPTION = f"{DESCRIPTION} With no id, list or grep this project's recent ones."  # refold's own servers do
 _ARGUMENTS: dict[str, dict[str, Any]] = {
     "id": {"type": "string"},
     "lines": {"description": "120-180 or 3-9,40", "anyOf": [{"type": "string"}, {"type": "integer"}]},
@@ -32,6 +32,7 @@ INSTRUCTIONS = (
     r"In a table under [N]{columns}, an empty cell is null, \N is a missing key, @0 is entry 0 of the legends above, "
     "+ is an object or array whose members have their own columns, and all= and default= give fields that rows omit."
 )
+USE_A_PATH = "For long output, redirect the command to a file in the temp folder and give compress_text its path."
 
 _WHOLE_NUMBER = re.compile(r"\s*(-?[0-9]{1,12})(?:\.0)?\s*")
 _SURROGATE = re.compile("[\ud800-\udfff]")

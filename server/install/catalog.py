@@ -15,6 +15,7 @@ from . import files
 from .files import Change, Data
 
 SERVER = "refold"
+_EXPAND_ONLY, _NO_BOARD = "--expand-only", "--no-board"  # the second keeps compress_text, where no hook folds commands
 # Codex starts a server with almost no environment, and `expand` must find the store that `refold run` used.
 _NOT_FOR_A_SERVER = ("token", "anthropic_upstream", "openai_upstream")
 _LIBPQ = "HOST PORT DATABASE USER PASSWORD PASSFILE SERVICE SERVICEFILE SSLMODE SSLROOTCERT SSLCERT SSLKEY"
@@ -33,6 +34,7 @@ class Client:
     key: str = "mcpServers"
     options: Data = field(default_factory=dict)  # of the server's entry; the user's own values stay
     serve: tuple[str, ...] = ("serve",)
+    fewest_tools: str = _EXPAND_ONLY  # the flag for a set-up without the board
     allow: Callable[[Data, bool], None] | None = None  # lets `expand` run unasked, or stops doing so
     note: str = ""
     is_app: bool = False
@@ -53,12 +55,17 @@ class Client:
         words = command if isinstance(command, list) else [command] if command else []
         return [str(word) for word in words + (arguments if isinstance(arguments, list) else [])]
 
-    def plan(self, root: Path | None, wanted: bool, also: Callable[[Data, bool], None] | None = None) -> Change:
-        """`also` makes further changes to the same file."""
+    def has_entry(self, root: Path | None) -> bool:
+        return bool(files.peek(files.read(self.file(root)), self.key, SERVER))
+
+    def plan(
+        self, root: Path | None, wanted: bool, board: bool | None, also: Callable[[Data, bool], None] | None
+    ) -> Change:
+        """With no word on the `board`, an entry keeps its tools. `also` makes further changes to the same file."""
 
         def edit(data: Data) -> None:
             if wanted:
-                self._register(files.section(data, self.key, SERVER))
+                self._register(files.section(data, self.key, SERVER), board)
             elif "serve" in self.command_in(files.peek(data, self.key, SERVER)):
                 files.discard(data, self.key, SERVER)
             for change in filter(None, (self.allow, also)):
@@ -66,11 +73,14 @@ class Client:
 
         return files.plan(self.file(root), edit)
 
-    def _register(self, entry: Data) -> None:
+    def _register(self, entry: Data, board: bool | None) -> None:
         old = self.command_in(entry)
         if entry and "serve" not in old:
             raise UserError(f"it has another server called {SERVER}: rename or remove that first")
         own_flags = [word for word in old[old.index("serve") :] if word not in self.serve] if old else []
+        if board is not None or not old:
+            own_flags = [word for word in own_flags if word not in (_EXPAND_ONLY, _NO_BOARD)]
+            own_flags += [] if board else [self.fewest_tools]
         program, *arguments = [*launcher(), *self.serve, *own_flags]
         entry |= {"command": [program, *arguments]} if self.key == "mcp" else {"command": program, "args": arguments}
         for name, value in self.options.items():
@@ -150,6 +160,7 @@ CLIENTS = {
         "cursor-agent",
         ".cursor/mcp.json",
         lambda: Path.home() / ".cursor/mcp.json",
+        fewest_tools=_NO_BOARD,
         note="Unless ~/.cursor/permissions.json holds your MCP allowlist, add expand to it when Cursor first asks.",
         is_app=True,
     ),
@@ -167,6 +178,7 @@ CLIENTS = {
         "claude-desktop",
         None,
         _claude_desktop,
+        fewest_tools=_NO_BOARD,
         note="Claude Desktop keeps its permissions in the app: always allow expand when it first asks.",
         is_app=True,
     ),

@@ -8,10 +8,11 @@ from .catalog import CLIENTS, SERVER
 from .files import Change, Data
 
 
-def plan(name: str, root: Path | None, wanted: bool) -> list[Change]:
+def plan(name: str, root: Path | None, wanted: bool, board: bool | None = None) -> list[Change]:
     """For the project at `root`, or the user. Raises UserError before anything is written."""
     is_kept = not wanted and is_anothers(name, root)
-    changes = [] if is_kept else [CLIENTS[name].plan(root, wanted, adapters.edit_gemini if name == "gemini" else None)]
+    also = adapters.edit_gemini if name == "gemini" else None
+    changes = [] if is_kept else [CLIENTS[name].plan(root, wanted, board, also)]
     if name in adapters.PLANS:
         changes.append(adapters.PLANS[name](root, wanted))
     if name == "claude-code":

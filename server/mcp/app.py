@@ -30,6 +30,7 @@ Guard = Callable[[str, dict[str, Any]], AbstractContextManager[None]]  # around 
 class _Server(MCPServer):
     cold: Service | None = None  # until it is warmed up
     guard: Guard | None = None
+    unlisted: tuple[str, ...] = ()  # a hook or `doctor` calls these all the same, and the model does not pay for them
 
     async def call_tool(self, name: str, arguments: dict[str, Any], context: Any = None) -> Any:
         if name == "expand" and (view := TAIL_CALLS.collect(arguments.get("id"))):
@@ -43,8 +44,13 @@ class _Server(MCPServer):
             self.cold = None
             cold.warm_up(delay=0.05)
         TAIL_CALLS.is_offered = True
-        # The client calls the hook's tool all the same, and the model neither sees nor pays for it.
-        return [tool for tool in await super().list_tools() if tool.name != HOOK_TOOL]
+        return [tool for tool in await super().list_tools() if tool.name not in self.unlisted]
+
+    def announce_only_tools(self) -> None:
+        """The SDK announces resources, for which some clients add three tools of their own to every request."""
+        inner: Any = self._lowlevel_server
+        announced, unused = inner.get_capabilities, {"resources": None, "prompts": None}
+        inner.get_capabilities = lambda *given, **named: announced(*given, **named).model_copy(update=unused)
 
 
 def build(
@@ -53,6 +59,7 @@ def build(
     local: bool,
     hook: bool = False,
     board: bool = True,
+    expand_only: bool = False,
     verifier: TokenVerifier | None = None,
     guard: Guard | None = None,
 ) -> MCPServer:
@@ -60,15 +67,17 @@ def build(
     auth = AuthSettings.model_validate(_BEARER) if verifier else None
     server = _Server(
         "refold",
-        instructions=f"{INSTRUCTIONS} {USE_A_PATH}" if local else INSTRUCTIONS,
+        instructions=f"{INSTRUCTIONS} {USE_A_PATH}" if local and not expand_only else INSTRUCTIONS,
         version=version(),
         log_level="WARNING",
         auth=auth,
         token_verifier=verifier,
     )
     server.guard, server.cold = guard, service
+    server.unlisted = (HOOK_TOOL, "compress_text") if expand_only else (HOOK_TOOL,)
+    server.announce_only_tools()
     add_compression_tools(server, service, allow_path=local, allow_listing=True)
-    if board:
+    if board and not expand_only:
         add_board_tools(server, service)
     if local and hook:
         _add_hook_tool(server, Caller(service, service.settings.home, os.environ, is_our_client=True))

@@ -23,15 +23,22 @@ def report(totals: Sequence[Total]) -> Report:
         {"reason": reason, "count": _entries(rows), "tokens": _measured(rows), "uncounted": _uncounted(rows)}
         for reason, rows in _grouped(_only(totals, "pass"), "reason").items()
     ]
-    replays, polls = _only(totals, "replay"), _only(totals, "poll")
+    replays, polls, requests = (_only(totals, action) for action in ("replay", "poll", "definitions"))
+    net, replayed, own = _net(ours), sum(row.before - row.after for row in replays), _measured(requests)
+    # Output that is a view already was counted when it was folded.
+    output = net["tokens_before"] + sum(row["tokens"] or 0 for row in passes if row["reason"] != "already")
     return {
-        **_net(ours),
+        **net,
+        "output_tokens": output,
+        "saved_share": net["net_tokens"] / output if output else None,
+        "definitions": {"requests": _entries(requests), "tokens": own},
+        "net_sent_tokens": None if own is None else net["net_tokens"] + replayed - own,
         "counting": tokens.LABEL,
         "by_source": _breakdown(ours, "source"),
         "by_kind": _breakdown(ours, "kind"),
         "most_expanded": faults[:_MOST_EXPANDED],
         "pass_throughs": sorted(passes, key=lambda row: (-row["count"], row["reason"])),
-        "replays": {"count": _entries(replays), "saved_tokens": sum(row.before - row.after for row in replays)},
+        "replays": {"count": _entries(replays), "saved_tokens": replayed},
         "polls": {"count": _entries(polls), "saved_tokens": sum(row.before for row in polls)},
         "provider_usage": _usage(_only(totals, "usage")),
     }

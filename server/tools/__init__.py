@@ -20,10 +20,10 @@ from ..service import Service
 from . import paths, schemas
 
 INSTRUCTIONS = expand_tool.INSTRUCTIONS
-USE_A_PATH = "For long output, redirect the command to a file in the temp folder and give compress_text its path."
+USE_A_PATH = expand_tool.USE_A_PATH
 
 _FOLDS = "Fold long tool output (tests, builds, logs, JSON, diffs) into a short view."
-_PATH_SAVES = "Redirect the command to a file and give its path: only that saves tokens, as text is already paid for."
+_PATH_SAVES = "Only the path of a saved file saves tokens: text is already paid for."
 _HARMLESS = ToolAnnotations(read_only_hint=True, open_world_hint=False)
 
 
@@ -83,7 +83,7 @@ def limit_of(request: Context) -> limits.Limit | None:
 def add_expand_tool(server: MCPServer, service: Service, *, allow_listing: bool = False) -> None:
     """Allow a call with no id only where each caller may read all of its project's originals."""
     always = {"anthropic/alwaysLoad": True}
-    description = f"{expand_tool.DESCRIPTION} {expand_tool.WITH_NO_ID}" if allow_listing else expand_tool.DESCRIPTION
+    description = expand_tool.LISTING_DESCRIPTION if allow_listing else expand_tool.DESCRIPTION
 
     @server.tool(description=description, annotations=_HARMLESS, structured_output=False, meta=always)
     async def expand(request: Context, arguments: dict[str, object]) -> CallToolResult:

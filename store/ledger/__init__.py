@@ -14,7 +14,7 @@ from typing import Any, Literal, NamedTuple
 from ..database import Database, Transaction
 from ..errors import Unreachable
 
-Action = Literal["fold", "paste", "pass", "replay", "expand", "usage", "visit", "poll"]
+Action = Literal["fold", "paste", "pass", "replay", "expand", "usage", "visit", "poll", "definitions"]
 
 USAGE_KINDS = ("input", "cache_read", "cache_write", "output")
 

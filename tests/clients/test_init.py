@@ -5,8 +5,9 @@ import tomllib
 from pathlib import Path
 
 import pytest
-from support import ROOT
+from support import ROOT, stdio_client
 
+from refold.engine import tokens
 from refold.server.cli.commands.init import CLIENTS as OFFERED
 from refold.server.install import jsonc
 from refold.server.install.catalog import CLIENTS
@@ -111,6 +112,39 @@ def test_the_users_own_options_survive_a_second_set_up(init, project):
     now = parsed(file)["mcpServers"]["refold"]
     assert now["args"][-4:] == ["serve", "--hook", "--level", "safe"] and now["env"] == entry["env"]
     assert now["command"] != entry["command"]
+
+
+def served(file):
+    entry = parsed(file)["mcpServers"]["refold"]
+    return entry["args"][entry["args"].index("serve") :]
+
+
+@pytest.mark.anyio
+@pytest.mark.parametrize(("name", "names"), [("pi", ["expand"]), ("cursor", ["compress_text", "expand"])])
+async def test_the_default_tools_cost_little_and_bring_no_resources(init, project, name, names):
+    init(name)
+    async with stdio_client(*served(CLIENTS[name].file(project))) as client:
+        tools = (await client.list_tools()).tools
+        assert client.server_capabilities.resources is None
+        assert ("compress_text" in client.instructions) == ("compress_text" in names)
+    listed = [{"name": tool.name, "description": tool.description, "parameters": tool.input_schema} for tool in tools]
+    assert [tool.name for tool in tools] == names
+    assert tokens.count(json.dumps(listed, ensure_ascii=False, separators=(",", ":"))) < 350
+
+
+def test_the_board_is_asked_for_or_flagged_and_an_entry_keeps_it(init, project, monkeypatch):
+    monkeypatch.setattr(sys, "stdin", typed := io.StringIO("y\n\n"))
+    monkeypatch.setattr(typed, "isatty", lambda: True, raising=False)
+    file = project / ".pi/mcp.json"
+    assert "Add the board" in init("pi") and served(file) == ["serve"]
+    assert "Add the board" not in init("pi") and served(file) == ["serve"]
+    init("pi", "--no-board")
+    init("pi")
+    assert served(file) == ["serve", "--expand-only"]
+    init("pi", "--board")
+    assert served(file) == ["serve"]
+    init("gemini")
+    assert served(project / ".gemini/settings.json") == ["serve", "--expand-only"]
 
 
 def test_another_server_of_our_name_is_neither_replaced_nor_removed(init, project):

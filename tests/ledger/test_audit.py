@@ -14,6 +14,7 @@ from refold.engine import tokens
 from refold.server.cli.dispatch import dispatch
 from refold.server.history import History
 from refold.server.reports.audit import replay, transcripts
+from refold.server.ways.conversation.rewriter import Rewriter
 from refold.store import Store
 
 NOW = datetime.now(UTC)
@@ -107,7 +108,8 @@ def test_the_saving_is_what_the_proxy_makes(audit, user):
         carried += saved
     report = audit(write(user / "a.jsonl", claude(WORK)))
     assert report["saved_tokens"] == saved > 0
-    assert report["routes"]["proxy"] == {"saved_tokens": saved, "saved_sent_tokens": carried}
+    assert 6 * 250 < (own := report["definition_tokens"]) < 6 * 350
+    assert report["routes"]["proxy"] == {"saved_tokens": saved, "saved_sent_tokens": carried - own}
     assert report["routes"]["hook"]["saved_tokens"] == pytest.approx(saved, rel=0.05)
     assert [(each["action"], each.get("route") or each["server"]) for each in report["advice"]] == [
         ("set-up", "hook"),
@@ -198,7 +200,54 @@ def test_a_server_that_was_never_called_is_named_with_its_size(audit, user):
     write(user / ".codex/sessions/2027/01/rollout-1.jsonl", codex(["ok"]))
     unused = [(e["server"], e["requests"], e["sent_tokens"]) for e in audit()["advice"] if e["action"] == "remove"]
     assert unused == [("my.wiki", 6, 6 * sum(map(tokens.count, ["Search the wiki first.", tool]))), ("docs", 2, None)]
-    assert "wiki" not in json.dumps(audit(write(user / "from-elsewhere.jsonl", lines)))
+    assert "wiki" not in json.dumps(audit(write(user / "from-elsewhere.jsonl", lines))["advice"])
+
+
+def test_the_prefix_is_itemised_and_the_largest_unused_parts_get_a_setting(audit, user, capsys):
+    words = "Use it whenever a chart is asked for. " * 20
+    names = ("Bash", "Edit", "Skill", "Workflow", "mcp__refold__expand")
+    tools = [{"name": name, "description": words, "input_schema": {}} for name in names]
+    skills = {name: f"- {name}: {words}\n" for name in ("charts", "review", "typed", "kit:lint")}
+    attachments = [
+        {"type": "skill_listing", "names": list(skills), "content": "".join(skills.values())},
+        {"type": "agent_listing_delta", "addedTypes": ["Plan"], "addedLines": [f"- Plan: {words}"]},
+        {"type": "instructions", "files": [{"path": "/code/shop/CLAUDE.md", "type": "Project", "content": words}]},
+    ]
+    lines = [{"type": "attachment", "attachment": each} for each in attachments]
+    lines += [{"type": "api-request-shape", "shape": {"system": [{"text": "Be brief."}], "tools": tools}}]
+    lines += [{"type": "user", "message": {"content": "<command-name>/typed</command-name>"}}]
+    report = audit(write(user / "a.jsonl", lines + claude([RUN, ("Skill", {"skill": "review"}, "Launched")])))
+    parts = {(row["kind"], row["name"]): row for row in report["prefix"]}
+    assert {name for (_, name), row in parts.items() if row["used"]} == {"Bash", "Skill", "review", "typed"}
+    assert parts["skill", "charts"]["sent_tokens"] == 3 * tokens.count(skills["charts"])
+    memory = parts["memory file", "Project CLAUDE.md"]
+    assert (memory["tokens"], memory["used"]) == (tokens.count(words), None)
+    assert report["definition_tokens"] == 0, "they are in the prefix already"
+    trims = [each for each in report["advice"] if each["action"] == "trim"]
+    assert [each["setting"] for each in trims] == [
+        {"permissions": {"deny": ["Workflow"]}},
+        {"skillOverrides": {"charts": "name-only"}},
+        {"permissions": {"deny": ["Agent(Plan)"]}},
+    ]
+    assert trims[0]["sent_tokens"] == parts["tool", "Workflow"]["sent_tokens"]
+    dispatch(["audit", str(user / "a.jsonl")])
+    assert "skill charts" in (shown := capsys.readouterr().out) and "a chart is" not in shown
+
+
+def test_ten_times_the_requests_are_ten_times_the_bytes_to_replay(audit, user, monkeypatch):
+    monkeypatch.setattr(replay, "_STRETCH", 5)
+    sizes, rewrite = [], Rewriter.rewrite
+    monkeypatch.setattr(
+        Rewriter, "rewrite", lambda *given, **named: sizes.append(len(given[1])) or rewrite(*given, **named)
+    )
+    read = []
+    for count in (5, 50):
+        report = audit(write(user / "a.jsonl", claude([RUN] * count)))
+        assert report["saved_tokens"] > 0.9 * report["result_tokens"]
+        assert by_source(report, "sent_tokens")["runs"] == sum(range(count + 1)) * tokens.count(RUN[2])
+        read.append(sum(sizes))
+        sizes.clear()
+    assert read[1] < 15 * read[0]
 
 
 def test_unknown_and_damaged_lines_are_counted_and_skipped(audit, user, monkeypatch):

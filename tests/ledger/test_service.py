@@ -124,13 +124,13 @@ def test_a_switch_turns_off_its_own_source_only(store, way):
     assert [(row["reason"], row["count"]) for row in report(service)["pass_throughs"]] == [("off", 1)]
 
 
-def test_a_short_lived_process_does_not_count_a_pass_through(home):
+def test_a_short_lived_process_estimates_a_pass_through(home):
     program = (
         "import sys; from refold.server import service, settings;"
-        "service.Service(settings.load()).fold('ok', 'run'); sys.exit('tiktoken' in sys.modules)"
+        "service.Service(settings.load()).fold('ok ' * 20, 'run'); sys.exit('tiktoken' in sys.modules)"
     )
     subprocess.run([sys.executable, "-c", program], check=True)
-    assert report(service_with())["pass_throughs"] == [{"reason": "short", "count": 1, "tokens": None, "uncounted": 1}]
+    assert report(service_with())["pass_throughs"] == [{"reason": "short", "count": 1, "tokens": 15, "uncounted": 0}]
 
 
 def test_arguments_are_never_kept(home):

@@ -1,6 +1,8 @@
 """`refold stats`, as a user runs it."""
 
+import json
 import subprocess
+import sys
 import time
 from datetime import datetime
 
@@ -9,9 +11,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 from ledger_support import HOSTILE, SCRIPT, entry, failing_log, is_inert, printed, stats
 from support import refold_here
+from ways_support import eventually
 
-from refold.engine import view
+from refold.engine import expand_tool, tokens, view
 from refold.server import printing
+from refold.server.history import History
 from refold.store import ledger
 from refold.store.ledger import DAY, HOUR
 
@@ -29,6 +33,41 @@ def test_expanding_a_whole_view_makes_the_net_negative():
     text = printed("stats")
     assert text.startswith(f"Net saved: -{found.tokens_after} tokens of context, approx (o200k)")
     assert text.partition("Most expanded")[2].splitlines()[1].startswith("pytest ")
+
+
+@pytest.mark.parametrize("api", ["anthropic", "chat"])
+def test_known_requests_are_net_of_the_definitions_and_reads_count_as_output(store, api):
+    assert stats()["net_sent_tokens"] is None
+    history, ours = History(store), expand_tool.definition(api)
+    tools = [ours, {"name": "Bash"}, {"name": "mcp__refold__board_read", "defer_loading": True}]
+    run, read = failing_log(), "def total(order):\n    return order.sum\n" * 200
+    messages = [{"role": "user", "content": expand_tool.INSTRUCTIONS}]
+    for name, arguments, output in (("Bash", {"command": "pytest -v"}, run), ("Read", {"file_path": "a.py"}, read)):
+        if api == "chat":
+            call = {"id": name, "function": {"name": name, "arguments": json.dumps(arguments)}}
+            messages += [{"role": "assistant", "tool_calls": [call]}]
+            messages += [{"role": "tool", "tool_call_id": name, "content": output}]
+        else:
+            call = {"type": "tool_use", "id": name, "name": name, "input": arguments}
+            messages += [{"role": "assistant", "content": [call]}]
+            messages += [{"role": "user", "content": [{"type": "tool_result", "tool_use_id": name, "content": output}]}]
+        history.fold({"tools": tools, "messages": messages}, api=api)
+    own = sum(
+        map(tokens.count, [json.dumps(ours, ensure_ascii=False, separators=(",", ":")), expand_tool.INSTRUCTIONS])
+    )
+    found = stats()
+    assert found["definitions"] == {"requests": 2, "tokens": 2 * own}
+    assert found["net_sent_tokens"] == 2 * (found["net_tokens"] - own) > 0
+    assert found["saved_share"] == found["net_tokens"] / (tokens.count(run) + tokens.count(read))
+    text = printed("stats")
+    assert f"own cost: {found['net_sent_tokens']:,} tokens sent" in text and f"is {found['saved_share']:.1%} of" in text
+
+
+def test_a_short_run_counts_as_output_and_an_unread_one_bounds_the_share(store):
+    printed("run", "--force", "--", sys.executable, "-c", "print('ok ' * 40)")
+    assert 25 < eventually(lambda: stats()["output_tokens"]) < 50
+    ledger.append(store.db, [entry(action="pass", reason="endless", before=None, after=None)])
+    assert "at most 0.0%" in printed("stats")
 
 
 def test_since_takes_an_age_or_a_date(store):

@@ -69,7 +69,7 @@ def test_permission_rules_decide_as_they_do_without_refold(sandbox):
 
 @pytest.mark.parametrize("rule", ["./audit/**", "/audit/*.log", "payroll.*", "/{}/audit/**"])
 def test_a_path_that_the_client_may_not_read_is_not_folded(sandbox, rule):
-    sandbox.refold("init", "claude-code")
+    sandbox.refold("init", "claude-code", "--board")  # which brings compress_text
     rules = {"permissions": {"deny": [f"Read({rule.format(sandbox.project)})"]}}
     (sandbox.project / ".claude/settings.json").write_text(json.dumps(rules))
     (file := sandbox.project / "audit/payroll.log").parent.mkdir()

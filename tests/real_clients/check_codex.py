@@ -73,4 +73,4 @@ def test_a_slow_server_is_waited_for_and_its_pages_keep_to_a_lowered_limit(sandb
     with Model(shell("refold run -- pytest -v"), second_page) as model:
         sandbox.codex(model.url, "-m", "gpt-5.5")
     page = model.results[1].text
-    assert b"compress_text" in model.requests[0].raw and page.count("PASSED") > 50 and "truncated" not in page
+    assert b"Get the exact original" in model.requests[0].raw and page.count("PASSED") > 50 and "truncated" not in page

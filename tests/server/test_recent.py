@@ -73,6 +73,17 @@ def test_the_command_line_finds_what_a_sandboxed_command_folded(service):
     assert b"KeyError: 'street'" in refold("expand", "--grep", "KeyError").stdout
 
 
+def test_file_reads_that_lean_folded_are_not_listed(service, store):
+    read = "".join(f"{n:6}\tdef price_{n}(order): return order.total * {n}\n" for n in range(1, 300))
+    call = {"type": "tool_use", "id": "a", "name": "Read", "input": {"file_path": "a.py"}}
+    result = {"type": "tool_result", "tool_use_id": "a", "content": read}
+    messages = [{"role": "assistant", "content": [call]}, {"role": "user", "content": [result]}]
+    sent = History(store, lean=True).fold({"tools": [{"name": "expand"}], "messages": messages}, api="anthropic")
+    assert ids_in(sent["messages"][-1]["content"][0]["content"])
+    id = service.fold(RUN, "hook").id
+    assert ids_in(service.find(Slice())) == [id]
+
+
 async def test_a_library_that_may_serve_many_users_lists_nothing(service, store):
     id, server = service.fold(RUN, "tool").id, MCPServer("mine")
     add_expand_tool(server, service)

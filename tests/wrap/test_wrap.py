@@ -68,6 +68,14 @@ async def test_results_are_folded_and_the_rest_is_relayed(tmp_path):
         await relays_progress_and_cancellation(client, tmp_path / "cancelled")
 
 
+async def test_with_no_expand_another_server_gives_the_original():
+    async with stdio_client("wrap", "--no-expand", "--", *SERVER) as client:
+        assert not any("expand" in tool.name for tool in (await client.list_tools()).tools)
+        shown = the_view(text_of(await client.call_tool("issues", {})))
+    async with stdio_client("serve", "--expand-only") as client:
+        assert text_of(await client.call_tool("expand", {"id": shown.id})) == ORIGINAL
+
+
 async def test_structured_content_keeps_to_its_schema(store):
     """The client checks each result against the listed schema."""
     async with stdio_client("wrap", "--", *SERVER, "--own-expand") as client:

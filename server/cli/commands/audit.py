@@ -118,7 +118,7 @@ def _sections(report: Report) -> Iterator[str]:
     yield "\n".join(["What to do", *map(_advice, report["advice"])])
 
 
-def _prefix_rows(parts: list[Report], all_sent: int) -> Iterator[list[object]]:
+def _prefix_rows(parts: list[Report], all_sent: int) -> Iterator[list[str | int]]:
     """The dearest parts, then the rest of each kind together."""
     rest = defaultdict(list)
     for part in parts[_MOST_PARTS:]:
@@ -144,6 +144,9 @@ def _notes(report: Report) -> Iterator[str]:
     notes = {
         "It was interrupted, so this covers only the latest transcripts.": not report["complete"],
         "Savings are before expansions, which give some back. They are tokens, not money.": report["requests"],
+        f"Each route's tokens sent are net of {report['definition_tokens']:,} for refold's own definitions.": (
+            report["definition_tokens"]
+        ),
         f"{report['already_folded']:,} of the results were refold's views already.": report["already_folded"],
         f"The fixed prefix is unknown for {report['requests_without_prefix']:,} of the requests.": (
             report["requests_without_prefix"]

@@ -4,7 +4,7 @@ With no client named, it finds those that are installed, and asks about each.
 """
 
 import sys
-from argparse import ArgumentParser, Namespace
+from argparse import ArgumentParser, BooleanOptionalAction, Namespace
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -12,6 +12,7 @@ from refold.server.printing import for_terminal
 from refold.server.settings import Settings
 
 CLIENTS = ("claude-code", "codex", "gemini", "opencode", "copilot", "pi", "cursor", "vscode", "claude-desktop")
+_BOARD = "Add the board, on which several agents coordinate? Its tools add up to 700 tokens to every request."
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -20,12 +21,28 @@ def configure(parser: ArgumentParser) -> None:
     parser.add_argument("--dry-run", action="store_true", help="show the changes and make none")
     parser.add_argument("--yes", action="store_true", help="with no client named: take all that are found, unasked")
     parser.add_argument("--remove", action="store_true", help="undo the set-up")
+    help = "offer the board's tools and compress_text (default: ask; an entry that exists keeps its tools)"
+    parser.add_argument("--board", dest="with_board", action=BooleanOptionalAction, help=help)
 
 
 def run(args: Namespace, settings: Settings) -> int:
-    for name in [args.client] if args.client else _chosen(args, settings):
-        _set_up(name, args, settings)
+    from refold.server.install import catalog
+
+    names = [args.client] if args.client else list(_chosen(args, settings))
+    board = dict.fromkeys(names, args.with_board)
+    if args.with_board is None and sys.stdin.isatty() and not (args.yes or args.dry_run or args.remove):
+        new = [name for name in names if not catalog.CLIENTS[name].has_entry(_root(name, args, settings))]
+        if new and _agrees(_BOARD, by_default=False):
+            board |= dict.fromkeys(new, True)
+    for name in names:
+        _set_up(name, args, settings, board[name])
     return 0
+
+
+def _agrees(question: str, *, by_default: bool) -> bool:
+    print(question, "[Y/n]" if by_default else "[y/N]", end=" ", flush=True)
+    answer = sys.stdin.readline()  # empty only at the end of the input
+    return by_default if answer.isspace() else answer.strip().lower() in ("y", "yes")
 
 
 def _chosen(args: Namespace, settings: Settings) -> Iterator[str]:
@@ -46,10 +63,7 @@ def _chosen(args: Namespace, settings: Settings) -> Iterator[str]:
     else:
         for name in found:
             scope = "this project" if _root(name, args, settings) else "your user"
-            print(
-                f"{'Undo' if args.remove else 'Set up'} {clients[name].title} for {scope}? [Y/n] ", end="", flush=True
-            )
-            if (answer := sys.stdin.readline()) and answer.strip().lower() in ("", "y", "yes"):
+            if _agrees(f"{'Undo' if args.remove else 'Set up'} {clients[name].title} for {scope}?", by_default=True):
                 yield name
 
 
@@ -59,11 +73,11 @@ def _root(name: str, args: Namespace, settings: Settings) -> Path | None:
     return None if args.user or not catalog.CLIENTS[name].project_file else settings.root
 
 
-def _set_up(name: str, args: Namespace, settings: Settings) -> None:
+def _set_up(name: str, args: Namespace, settings: Settings, board: bool | None) -> None:
     from refold.server.install import catalog, setup
 
     client, root = catalog.CLIENTS[name], _root(name, args, settings)
-    changes = setup.plan(name, root, not args.remove)
+    changes = setup.plan(name, root, not args.remove, board)
     for change in changes:
         if not args.dry_run:
             change.apply()

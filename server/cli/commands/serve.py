@@ -20,12 +20,15 @@ def configure(parser: ArgumentParser) -> None:
     parser.add_argument("--max-body", type=_size, metavar="SIZE", help="with --http (default 80MiB; 16MiB with --host)")
     parser.add_argument("--hook", action="store_true", help="add the tool that a client's hook calls (stdio only)")
     parser.add_argument("--no-board", action="store_true", help="leave out the board's tools")
+    parser.add_argument("--expand-only", action="store_true", help="offer expand and no other tool (stdio only)")
     add_settings_flags(parser, "level", "min_tokens", "group", "board")
 
 
 def run(args: Namespace, settings: Settings) -> int:
     if args.http and args.hook:
         raise UserError("--hook reads the client's files, so it is served over stdio only")
+    if args.http and args.expand_only:
+        raise UserError("--expand-only is served over stdio only")
     if not args.http and (args.no_auth or args.port is not None or args.host or args.max_calls or args.max_body):
         raise UserError("--host, --port, --no-auth, --max-calls and --max-body need --http")
     if args.host and args.no_auth:
@@ -41,7 +44,7 @@ def run(args: Namespace, settings: Settings) -> int:
         _serve_http(settings, args)
     else:
         with listening(service := Service(settings)):
-            app.build(service, local=True, hook=args.hook, board=not args.no_board).run()
+            app.build(service, local=True, hook=args.hook, board=not args.no_board, expand_only=args.expand_only).run()
     return 0
 
 

@@ -1,4 +1,4 @@
-"""Show the tokens of context saved, net of expansions.
+"""Show the tokens of context saved, net of expansions and, behind the proxy, of refold's own definitions.
 
 Commands whose views are expanded often are listed too: there the view left out something needed.
 """
@@ -64,6 +64,17 @@ def _sections(report: Report) -> Iterator[str]:
         f" - {report['expanded_tokens']:,} expanded, in {plural(report['folds'], 'fold')}"
         f" and {plural(report['expansions'], 'expansion')}"
     )
+    if report["saved_share"] is not None:
+        bound = "at most " if any(row["uncounted"] for row in report["pass_throughs"]) else ""
+        yield f"That is {bound}{report['saved_share']:.1%} of the {report['output_tokens']:,} tokens of output seen."
+    if (own := report["definitions"])["requests"]:
+        yield (
+            f"Net of refold's own cost: {report['net_sent_tokens']:,} tokens sent\n"
+            f"{report['net_tokens']:,} saved + {report['replays']['saved_tokens']:,} kept out of later requests"
+            f" - {own['tokens']:,} of definitions and instructions, in {plural(own['requests'], 'request')}"
+        )
+    else:
+        yield "refold's definitions and instructions are not subtracted: only the proxy sees the requests."
     columns = {key: title for key, title in _COLUMNS.items() if key != "pastes" or report["pastes"]}
     for title, field, rows in (
         ("By source", "source", report["by_source"]),
@@ -78,7 +89,7 @@ def _sections(report: Report) -> Iterator[str]:
         yield table(["Passed through", "times", "tokens"], cells)
     if report["pastes"]:
         yield "Pasted text was in the agent's context already, so folding it saved nothing."
-    if (replays := report["replays"])["count"]:
+    if (replays := report["replays"])["count"] and not own["requests"]:
         yield (
             f"Not in the net: the proxy replayed {plural(replays['count'], 'earlier view')},"
             f" which kept {replays['saved_tokens']:,} tokens out of later requests."

@@ -15,28 +15,31 @@ def configure(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--header", action="append", default=[], metavar="'NAME: VALUE'", help="for a URL; $VARIABLE is filled in"
     )
+    parser.add_argument("--no-expand", action="store_true", help="add no expand, where another server offers it")
     add_settings_flags(parser, "level", "min_tokens", "group")
     parser.add_argument("server", nargs=REMAINDER, metavar="-- COMMAND | URL")
 
 
 def run(args: Namespace, settings: Settings) -> int:
     from refold.server.service import Service
+    from refold.server.ways.wrap.relay import Relay
 
     server = args.server[args.server[:1] == ["--"] :]
     if not server:
         raise UserError("name the server, as in: refold wrap -- npx some-server, or: refold wrap https://host/mcp")
+    between = Relay(Service(settings), adds_expand=not args.no_expand)
     if re.match("https?://", server[0]):
         if server[1:]:
             raise UserError("options go before the URL")
         from refold.server.ways.wrap import remote
 
-        return remote.relay(server[0], dict(map(_header, args.header)), Service(settings))
+        return remote.relay(server[0], dict(map(_header, args.header)), between)
     if args.header:
         raise UserError("--header is for a server at a URL")
     from refold.server.ways.wrap import stdio
 
     try:
-        return stdio.relay(server, Service(settings))
+        return stdio.relay(server, between)
     except OSError as error:
         raise UserError(f"cannot start {server[0]}: {error.strerror}") from None
 

@@ -11,6 +11,7 @@ from .turns import Announced, Part
 
 SYSTEM, TOOL, SKILL, AGENT, MEMORY, SERVER = "system prompt", "tool", "skill", "agent", "memory file", "MCP server"
 CALLABLE = (TOOL, SKILL, AGENT, SERVER)  # of the others, nothing shows whether they were of use
+REFOLD = Part(SERVER, "refold")
 
 _TYPED_SKILL = re.compile(r"<command-name>/([^<\s]{1,100})</command-name>")
 

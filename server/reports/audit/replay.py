@@ -14,6 +14,7 @@ from tempfile import TemporaryDirectory
 from refold.engine import tokens, view
 from refold.server import project
 from refold.server.settings import Settings
+from refold.server.ways.conversation import definitions
 from refold.server.ways.conversation.apis import Json
 from . import prefix, routes, sources, transcripts
 from .polls import Polls
@@ -22,8 +23,8 @@ from .routes import Arrival, Scratch
 from .turns import Part, Turn
 
 _LARGEST_CONTEXT = 5 << 20  # bytes; no model holds more, so the client must have dropped some unrecorded
-# The proxy reads each request whole, which takes quadratic time. So the routes start afresh after this many.
-_STRETCH = int(__import__("os").environ.get("W", 100))
+# The proxy reads each request whole, which takes quadratic time. So the routes start afresh after this many requests.
+_STRETCH = 200
 _SCRATCH_LIFE = 64 << 20  # bytes of conversations, after which the scratch stores start empty again
 _MOST_THREADS = 8  # of one file, that are remembered at once
 
@@ -144,7 +145,7 @@ class _Conversation:
         self._announced |= {piece: tokens.count(text) for piece, text in turn.announced.items()}
         # Not every transcript itemises the prefix: its size is what the provider counted beyond the messages.
         if self._prefix is None and turn.input_tokens:
-            self._prefix = max(turn.input_tokens - self._held.total(), 0)
+            self._prefix = max(turn.input_tokens - self._held.total(), sum(self._announced.values()))
             tally.tokens[sources.PREFIX] += self._prefix
         tally.counts.update(requests=1, without_prefix=self._prefix is None)
         tally.sent.update(self._held)
@@ -152,11 +153,16 @@ class _Conversation:
         self._polls.take(
             turn, (each.result for each in arrivals), self._held.total() + (self._prefix or 0), tally.counts
         )
+        parts = {part for part, _ in self._announced}
+        tally.parts_requests.update(parts)
         for (part, _), count in self._announced.items():
             tally.parts_sent[part] += count
-        tally.parts_requests.update({part for part, _ in self._announced})
         tally.saved_sent.update(self._kept_out)
         tally.saved_sent.update(self._cleared())
+        if prefix.REFOLD not in parts:  # or the transcript has paid for it
+            own = definitions.default_tokens()
+            tally.counts["definition_tokens"] += own
+            tally.saved_sent.subtract({(name, "definitions"): own for name in self._routes if name != "wrap"})
         self._hold(sources.words_in(turn.reply), tally)
         self._requests.add_reply(turn.reply)
         self._last_reply = turn.reply

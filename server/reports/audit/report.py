@@ -6,6 +6,7 @@ from typing import TypeVar
 
 from refold.engine import tokens
 from refold.engine.view import plural
+from refold.server.ways.conversation import definitions
 from ..savings import Report
 from . import claude_code, codex, polls, prefix, servers, sources
 from .replay import Audit, Tally
@@ -49,6 +50,7 @@ def of(audit: Audit) -> Report:
         ],
         "prefix": [row for tally in tallies for row in _parts(tally)],
         "routes": saved,
+        "definition_tokens": counts["definition_tokens"],
         "polls": polls.report(counts),
         "cut_by_client": [{"tool": tool, "results": count} for tool, count in cut.most_common()],
         "advice": [
@@ -109,7 +111,8 @@ def _routes(client: str, tally: Tally) -> Iterator[Report]:
 
 def _wraps(client: str, tally: Tally) -> Iterator[Report]:
     wrapped = Counter({source: saved for (by, source), saved in tally.saved_sent.items() if by == "wrap" and saved > 0})
-    for source, saved in wrapped.most_common(_MOST_SERVERS):
+    for source, gross in wrapped.most_common(_MOST_SERVERS):
+        saved = gross - tally.counts["requests"] * definitions.expand_tokens()
         if (share := saved / tally.sent[source]) >= _WORTH_WRAPPING:
             text = (
                 f"{_CLIENTS[client][0]}: with no hook or proxy, wrapping the {source} would have saved"
@@ -122,7 +125,7 @@ def _wraps(client: str, tally: Tally) -> Iterator[Report]:
 def _unused(client: str, tally: Tally) -> Iterator[Report]:
     for server, requests in sorted(servers.configured(client, tally).items()):
         # Our own works through the hook without being called.
-        if (part := Part(prefix.SERVER, sources.server_key(server))) not in tally.used and part.name != "refold":
+        if (part := Part(prefix.SERVER, sources.server_key(server))) not in tally.used and part != prefix.REFOLD:
             sent = tally.parts_sent[part] or None
             size = f"It took at least {sent:,} tokens sent" if sent else "Its tools are part of the fixed prefix"
             text = (

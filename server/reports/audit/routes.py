@@ -45,7 +45,7 @@ class Scratch(Service):
     def record(self, *_: Any, **__: Any) -> None:
         pass
 
-    record_fold = record
+    record_fold = record_pass = record
 
 
 def for_conversation(services: dict[str, Scratch], first: Turn, requests: Requests) -> dict[str, Route]:

@@ -11,7 +11,7 @@ from refold.server.service import Service
 from refold.store import StoreError
 from refold.store.memo import CLEARINGS, RESULTS, TERSE, Edit, Edits, FirstSent, Memo
 from refold.store.patience import hurried
-from . import envelopes, lean, origins, spans, terse
+from . import definitions, envelopes, lean, origins, spans, terse
 from .apis import Conversation, Shape
 from .folding import Folding, origin_in
 from .lean import Lean, Past
@@ -80,6 +80,8 @@ class Rewriter:
             edits = [edit for edit in rewrite.replayed if edit.kind == kind]
             before, after = sum(edit.before for edit in edits), sum(edit.after for edit in edits)
             self._service.record("proxy", kind=kind, before=before, after=after, agent=agent, replay=True)
+        if is_turn and rewrite.conversation:
+            self._service.record_definitions(definitions.tokens_in(rewrite.body, rewrite.conversation.tools), agent)
         with suppress(StoreError), hurried():
             if rewrite.conversation and rewrite.past:
                 self._renew(rewrite.conversation, rewrite.sent, rewrite.past)
@@ -198,9 +200,10 @@ class Rewriter:
                 elif (self._lean.wanted or past.cut) and (edit := folding.for_unchanged_file(index, output)):
                     edits = (edit,)
                 elif not (origin := folding.origin(index)):
-                    self.note("protected" if self._service.is_on("proxy") else "off", agent)
+                    reason = "protected" if self._service.is_on("proxy") else "off"
+                    self._service.record_pass("proxy", reason, output.decode(errors="replace"), agent=agent)
                 elif len(output) > room or self._memo.is_full:
-                    self.note("work-limit", agent)
+                    self._service.record_pass("proxy", "work-limit", output.decode(errors="replace"), agent=agent)
                 else:
                     room -= len(output)
                     made, edits = folding.folds(index, output, origin)

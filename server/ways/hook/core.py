@@ -43,9 +43,12 @@ class Hook:
         if self.may_lack_tools and call.command is None:  # an agent with a shell can expand there
             call = replace(call, may_omit=False)
         footer = claude.way_back() if self.may_lack_tools else ""
-        outcome = None if text is None else calls.fold(service, "hook", call, text, shown=shown, footer=footer)
-        if outcome is None or (outcome.view and not call.may_omit and _loses_something(outcome.result, call)):
+        if text is None:
             service.record("hook", reason="protected", command=call.command, agent=who)
+            return None
+        outcome = calls.fold(service, "hook", call, text, shown=shown, footer=footer)
+        if outcome.view and not call.may_omit and _loses_something(outcome.result, call):
+            service.record_pass("hook", "protected", outcome.delivered or text, command=call.command, agent=who)
             return None
         outcome.record(service, "hook", who)
         return outcome.view

@@ -1,6 +1,5 @@
 """Folds output for `refold run`, at the far end of `handoff`."""
 
-import os
 from dataclasses import replace
 
 from refold.server import limits
@@ -32,7 +31,7 @@ def fold(
     return view, result.detail if result.reason == "error" else ""
 
 
-def note(caller: Caller, reason: str, command: bytes) -> tuple[()]:
+def note(caller: Caller, reason: str, command: str, output: bytes) -> tuple[()]:
     """Records a pass-through."""
-    caller.service.record("run", reason=reason, command=os.fsdecode(command))
+    caller.service.record_pass("run", reason, output.decode(errors="replace"), command=command)
     return ()

@@ -33,8 +33,8 @@ class Folder:
             print(f"refold: not folded: {os.fsdecode(complaint)}", file=sys.stderr)
         return view or None
 
-    def note(self, reason: str) -> None:
-        self._link.ask("note", reason, self._command, wait=False)
+    def note(self, reason: str, output: bytes) -> None:
+        self._link.ask("note", reason, self._command, output, wait=False)
 
 
 class _Pace:
@@ -108,7 +108,7 @@ class Held:
         if self._exact == self._shown and self._waiting < self._short:
             self._show_part(end)
             if status is not None:
-                self._folder.note("short")
+                self._folder.note("short", bytes(self._output))
         elif self._covered < end:
             view = self._folder.fold(bytes(self._output), status, shown=self._shown)
             self._screen.write(view or self._output[self._exact :], is_ours=bool(view))

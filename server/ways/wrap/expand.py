@@ -10,7 +10,7 @@ from .results import Json
 
 DEFINITION: Json = {
     "name": expand_tool.NAME,
-    "description": f"{expand_tool.DESCRIPTION} {expand_tool.WITH_NO_ID}",
+    "description": expand_tool.LISTING_DESCRIPTION,
     "inputSchema": expand_tool.schema(needs_id=False),
     "annotations": {"readOnlyHint": True, "openWorldHint": False},
     "_meta": {"anthropic/alwaysLoad": True},

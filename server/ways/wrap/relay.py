@@ -17,8 +17,8 @@ _CLIENT_INFO = "io.modelcontextprotocol/clientInfo"
 
 
 class Relay:
-    def __init__(self, service: Service) -> None:
-        self._service = service
+    def __init__(self, service: Service, *, adds_expand: bool = True) -> None:
+        self._service, self._adds_expand = service, adds_expand and service.is_on("wrap")
         self._asked: dict[Any, Json] = {}  # requests whose answers we may change, by id
         self.tools: dict[str, Json] = {}
         self._limit: limits.Limit | None = None  # the client's
@@ -33,7 +33,7 @@ class Relay:
             method, params = message.get("method"), message.get("params") or {}
             if info := params.get("clientInfo") or (params.get("_meta") or {}).get(_CLIENT_INFO):
                 self._limit = limits.of_mcp_client(str(info.get("name")))
-            if method == "tools/call" and self._service.is_on("wrap") and self._is_ours(params):
+            if method == "tools/call" and self._adds_expand and self._is_ours(params):
                 self._answering.submit(self._answer, message["id"], params)
                 return False
             if method in ("tools/call", "tools/list"):
@@ -66,7 +66,7 @@ class Relay:
 
     def _listed(self, result: Json) -> Json | None:
         self.tools |= {tool["name"]: tool for tool in result["tools"]}
-        if result.get("nextCursor") or not self._service.is_on("wrap"):
+        if result.get("nextCursor") or not self._adds_expand:
             return None
         return result | {"tools": [*result["tools"], expand.DEFINITION | {"name": self._our_name()}]}
 
@@ -74,7 +74,8 @@ class Relay:
         call = Call(tool=params["name"], arguments=params.get("arguments"), limit=self._limit)
         is_short_error = result.get("isError") and not results.overruns(result.get("content") or [], call)
         if is_short_error or call.is_protected or not self._service.is_on("wrap"):
-            self._service.record("wrap", reason="protected" if self._service.is_on("wrap") else "off")
+            reason = "protected" if self._service.is_on("wrap") else "off"
+            self._service.record_pass("wrap", reason, "\n".join(results.texts_in(result.get("content") or [])))
             return None
         return results.fold(self._service, call, result, self.tools.get(call.tool))
 

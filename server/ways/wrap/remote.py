@@ -18,7 +18,6 @@ from mcp.shared.message import ClientMessageMetadata, SessionMessage
 from mcp_types import PROTOCOL_VERSION_META_KEY, JSONRPCRequest, JSONRPCResponse, jsonrpc_message_adapter
 from pydantic import ValidationError
 
-from refold.server.service import Service
 from refold.server.settings import UserError
 from . import numbers
 from .relay import Relay
@@ -32,8 +31,7 @@ _OF_THE_BODY = ("content-length", "content-encoding")
 _EVENT_DATA = re.compile(rb"(?<![^\r\n])data:[^\r\n]*")
 
 
-def relay(url: str, headers: dict[str, str], service: Service) -> int:
-    between = Relay(service)
+def relay(url: str, headers: dict[str, str], between: Relay) -> int:
     try:
         anyio.run(_Remote(between).run, url, headers)
     except* httpx2.HTTPError as errors:

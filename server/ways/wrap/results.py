@@ -22,8 +22,10 @@ def fold(service: Service, call: Call, result: Json, tool: Json | None) -> Json 
         folded, read = folding.of_structured(structured, tool, _Folded(folded, read))
     for text in read:
         folding.outcomes[text].record(service, "wrap")
-    if not read:
-        service.record("wrap", reason="binary" if structured is None else "structured")
+    if not read and structured is None:
+        service.record("wrap", reason="binary")
+    elif not read:
+        service.record_pass("wrap", "structured", numbers.dumps(structured).decode())
     return folded if folded != result else None
 
 
@@ -36,7 +38,7 @@ class _Folding:
     def __init__(self, service: Service, call: Call, result: Json) -> None:
         self._service, self._call, self._result = service, call, result
         self._blocks: list[Json] = result.get("content") or []
-        self._texts = _texts(self._blocks)
+        self._texts = texts_in(self._blocks)
         self.outcomes: dict[str, Outcome] = {}
 
     def of_blocks(self) -> _Folded:
@@ -82,14 +84,14 @@ def _without_structured(folded: _Folded) -> _Folded:
 
 def overruns(blocks: list[Json], call: Call) -> bool:
     """Whether the client would cut these blocks."""
-    return call.limit is not None and call.limit.cut("\n".join(_texts(blocks))) is not None
+    return call.limit is not None and call.limit.cut("\n".join(texts_in(blocks))) is not None
 
 
 def _block(text: str) -> Json:
     return {"type": "text", "text": text}
 
 
-def _texts(blocks: list[Json]) -> list[str]:
+def texts_in(blocks: list[Json]) -> list[str]:
     return [block["text"] for block in blocks if block.get("type") == "text"]
 
 

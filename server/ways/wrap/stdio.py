@@ -6,20 +6,18 @@ import threading
 from contextlib import suppress
 from typing import IO
 
-from refold.server.service import Service
 from ..process import mark_end, shell_status, spawn
 from .relay import Relay
 
 _GRACE = 5  # seconds for the server to exit once its client has gone, and again after SIGTERM
 
 
-def relay(command: list[str], service: Service) -> int:
+def relay(command: list[str], between: Relay) -> int:
     """The server's exit status. Its stderr and environment are ours."""
     reading, writing = os.pipe()
     server = spawn(command, stdin=subprocess.PIPE, stdout=writing)
     assert server.stdin
     end = os.urandom(16).hex().encode() + b"\n"
-    between = Relay(service)
     threading.Thread(target=_requests, args=(between, server, server.stdin), daemon=True).start()
     answers = threading.Thread(target=_answers, args=(between, reading, end), daemon=True)
     answers.start()
