@@ -165,7 +165,8 @@ def test_doctor_tries_each_hook_and_starts_a_shared_server_once(init, project, m
     monkeypatch.setattr(doctor.trial, "ServerProcess", lambda *a, **k: started.append(a) or start(*a, **k))
     for client in ("codex", "cursor", "vscode", "gemini", "opencode", "pi"):
         init(client)
-    assert [check.ok for check in doctor.checks(settings.load())] == [True] * 11 and len(started) == 1
+    assert [check.ok for check in doctor.checks(settings.load())] == [True] * 11
+    assert len(started) == 2, "Cursor's has more tools, and the others share one"
     plugin = project / ".pi/extensions/refold.js"
     plugin.write_text(plugin.read_text().replace(sys.executable, "/moved/python"))
     monkeypatch.setattr(doctor, "CLIENTS", {"pi": doctor.CLIENTS["pi"]})
