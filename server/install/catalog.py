@@ -15,11 +15,12 @@ from . import files
 from .files import Change, Data
 
 SERVER = "refold"
+_EXPAND_ONLY, _NO_BOARD = "--expand-only", "--no-board"  # the second keeps compress_text, where no hook folds commands
 # Codex starts a server with almost no environment, and `expand` must find the store that `refold run` used.
 _NOT_FOR_A_SERVER = ("token", "anthropic_upstream", "openai_upstream")
 _LIBPQ = "HOST PORT DATABASE USER PASSWORD PASSFILE SERVICE SERVICEFILE SSLMODE SSLROOTCERT SSLCERT SSLKEY"
 _FORWARDED = [f"REFOLD_{name.upper()}" for name in PARSERS if name not in _NOT_FOR_A_SERVER]
-_FORWARDED += ["XDG_DATA_HOME", "XDG_CONFIG_HOME", *(f"PG{name}" for name in _LIBPQ.split())]
+_FORWARDED += ["CODEX_HOME", "XDG_DATA_HOME", "XDG_CONFIG_HOME", *(f"PG{name}" for name in _LIBPQ.split())]
 # Gemini CLI keeps from its servers what looks like a secret, unless the entry names it.
 _STRIPPED = ("REFOLD_MIN_TOKENS", "REFOLD_STORE", "PGPASSWORD", "PGSSLKEY", "PGSSLCERT", "PGSSLROOTCERT")
 
@@ -33,6 +34,7 @@ class Client:
     key: str = "mcpServers"
     options: Data = field(default_factory=dict)  # of the server's entry; the user's own values stay
     serve: tuple[str, ...] = ("serve",)
+    fewest_tools: str = _EXPAND_ONLY  # the flag for a set-up without the board
     allow: Callable[[Data, bool], None] | None = None  # lets `expand` run unasked, or stops doing so
     note: str = ""
     is_app: bool = False
@@ -53,12 +55,17 @@ class Client:
         words = command if isinstance(command, list) else [command] if command else []
         return [str(word) for word in words + (arguments if isinstance(arguments, list) else [])]
 
-    def plan(self, root: Path | None, wanted: bool, also: Callable[[Data, bool], None] | None = None) -> Change:
-        """`also` makes further changes to the same file."""
+    def has_entry(self, root: Path | None) -> bool:
+        return bool(files.peek(files.read(self.file(root)), self.key, SERVER))
+
+    def plan(
+        self, root: Path | None, wanted: bool, board: bool | None, also: Callable[[Data, bool], None] | None
+    ) -> Change:
+        """With no word on the `board`, an entry keeps its tools. `also` makes further changes to the same file."""
 
         def edit(data: Data) -> None:
             if wanted:
-                self._register(files.section(data, self.key, SERVER))
+                self._register(files.section(data, self.key, SERVER), board)
             elif "serve" in self.command_in(files.peek(data, self.key, SERVER)):
                 files.discard(data, self.key, SERVER)
             for change in filter(None, (self.allow, also)):
@@ -66,11 +73,14 @@ class Client:
 
         return files.plan(self.file(root), edit)
 
-    def _register(self, entry: Data) -> None:
+    def _register(self, entry: Data, board: bool | None) -> None:
         old = self.command_in(entry)
         if entry and "serve" not in old:
             raise UserError(f"it has another server called {SERVER}: rename or remove that first")
         own_flags = [word for word in old[old.index("serve") :] if word not in self.serve] if old else []
+        if board is not None or not old:
+            own_flags = [word for word in own_flags if word not in (_EXPAND_ONLY, _NO_BOARD)]
+            own_flags += [] if board else [self.fewest_tools]
         program, *arguments = [*launcher(), *self.serve, *own_flags]
         entry |= {"command": [program, *arguments]} if self.key == "mcp" else {"command": program, "args": arguments}
         for name, value in self.options.items():
@@ -83,7 +93,7 @@ def _folder(variable: str, default: str) -> Path:
     return Path(os.environ.get(variable) or Path.home() / default)
 
 
-def _app_settings() -> Path:
+def app_settings() -> Path:
     if sys.platform == "darwin":
         return Path.home() / "Library/Application Support"
     return _folder("APPDATA", "AppData/Roaming") if sys.platform == "win32" else _folder("XDG_CONFIG_HOME", ".config")
@@ -92,7 +102,7 @@ def _app_settings() -> Path:
 def _claude_desktop() -> Path:
     """The Windows store's package has a settings folder of its own."""
     packaged = _folder("LOCALAPPDATA", "AppData/Local").glob("Packages/Claude_*/LocalCache/Roaming/Claude")
-    return next(packaged, _app_settings() / "Claude") / "claude_desktop_config.json"
+    return next(packaged, app_settings() / "Claude") / "claude_desktop_config.json"
 
 
 def copilot_folder() -> Path:
@@ -121,7 +131,7 @@ _COPILOT = Client(
     "copilot",
     ".mcp.json",
     lambda: copilot_folder() / "mcp-config.json",
-    options={"type": "stdio"},
+    options={"type": "stdio", "deferTools": "never"},  # or, among many tools, `expand` must be searched for
     note=_TRUST.format("Copilot"),
 )
 CLIENTS = {
@@ -139,16 +149,18 @@ CLIENTS = {
         ".codex/config.toml",
         lambda: _folder("CODEX_HOME", ".codex") / "config.toml",
         key="mcp_servers",
-        options={"env_vars": _FORWARDED, "omit_tools_from": ["deferred", "code_mode"]},
+        options={"env_vars": _FORWARDED, "omit_tools_from": ["deferred", "code_mode"], "required": True},
         note="Codex reads a project's settings only once you trust the project. Its hooks cannot fold output: "
         "start it through `refold proxy`, or have it run tests and builds as `refold run -- COMMAND`, "
-        "which your rules for COMMAND do not match.",
+        "which your rules for COMMAND do not match. Codex now waits for refold, and will not start without it: "
+        "use --remove before you uninstall.",
     ),
     "cursor": Client(
         "Cursor",
         "cursor-agent",
         ".cursor/mcp.json",
         lambda: Path.home() / ".cursor/mcp.json",
+        fewest_tools=_NO_BOARD,
         note="Unless ~/.cursor/permissions.json holds your MCP allowlist, add expand to it when Cursor first asks.",
         is_app=True,
     ),
@@ -166,6 +178,7 @@ CLIENTS = {
         "claude-desktop",
         None,
         _claude_desktop,
+        fewest_tools=_NO_BOARD,
         note="Claude Desktop keeps its permissions in the app: always allow expand when it first asks.",
         is_app=True,
     ),
@@ -188,7 +201,3 @@ CLIENTS = {
         note=_TRUST.format("pi"),
     ),
 }
-# Where earlier versions registered the server for VS Code.
-EARLIER_VSCODE = Client(
-    "VS Code", "code", ".vscode/mcp.json", lambda: _app_settings() / "Code/User/mcp.json", "servers"
-)

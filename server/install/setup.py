@@ -4,18 +4,17 @@ from pathlib import Path
 
 from ..ways.hook import gemini
 from . import adapters, claude_code, files
-from .catalog import CLIENTS, EARLIER_VSCODE, SERVER
+from .catalog import CLIENTS, SERVER
 from .files import Change, Data
 
 
-def plan(name: str, root: Path | None, wanted: bool) -> list[Change]:
+def plan(name: str, root: Path | None, wanted: bool, board: bool | None = None) -> list[Change]:
     """For the project at `root`, or the user. Raises UserError before anything is written."""
     is_kept = not wanted and is_anothers(name, root)
-    changes = [] if is_kept else [CLIENTS[name].plan(root, wanted, adapters.edit_gemini if name == "gemini" else None)]
+    also = adapters.edit_gemini if name == "gemini" else None
+    changes = [] if is_kept else [CLIENTS[name].plan(root, wanted, board, also)]
     if name in adapters.PLANS:
         changes.append(adapters.PLANS[name](root, wanted))
-    if name == "vscode":
-        changes.append(EARLIER_VSCODE.plan(root, False))
     if name == "claude-code":
         changes += claude_code.plan(root, wanted)
     if name == "gemini":

@@ -20,14 +20,16 @@ from ..service import Service
 from . import paths, schemas
 
 INSTRUCTIONS = expand_tool.INSTRUCTIONS
-USE_A_PATH = "For long output, redirect the command to a file in the temp folder and give compress_text its path."
+USE_A_PATH = expand_tool.USE_A_PATH
 
 _FOLDS = "Fold long tool output (tests, builds, logs, JSON, diffs) into a short view."
-_PATH_SAVES = "Redirect the command to a file and give its path: only that saves tokens, as text is already paid for."
+_PATH_SAVES = "Only the path of a saved file saves tokens: text is already paid for."
 _HARMLESS = ToolAnnotations(read_only_hint=True, open_world_hint=False)
 
 
-def add_compression_tools(server: MCPServer, service: Service, *, allow_path: bool = False) -> None:
+def add_compression_tools(
+    server: MCPServer, service: Service, *, allow_path: bool = False, allow_listing: bool = False
+) -> None:
     """Add `compress_text` and `expand`. Allow `path` only where the client shares this machine and user."""
     description = f"{_FOLDS} {_PATH_SAVES}" if allow_path else _FOLDS
 
@@ -69,7 +71,7 @@ def add_compression_tools(server: MCPServer, service: Service, *, allow_path: bo
         return await _answer(lambda: _fold_file(current, path, options, limit), limit)
 
     schemas.slim(server, "compress_text", without=() if allow_path else ("path",))
-    add_expand_tool(server, service)
+    add_expand_tool(server, service, allow_listing=allow_listing)
 
 
 def limit_of(request: Context) -> limits.Limit | None:
@@ -78,20 +80,24 @@ def limit_of(request: Context) -> limits.Limit | None:
     return limits.of_mcp_client(known.client_info.name) if known else limits.CODEX
 
 
-def add_expand_tool(server: MCPServer, service: Service) -> None:
+def add_expand_tool(server: MCPServer, service: Service, *, allow_listing: bool = False) -> None:
+    """Allow a call with no id only where each caller may read all of its project's originals."""
     always = {"anthropic/alwaysLoad": True}
+    description = expand_tool.LISTING_DESCRIPTION if allow_listing else expand_tool.DESCRIPTION
 
-    @server.tool(description=expand_tool.DESCRIPTION, annotations=_HARMLESS, structured_output=False, meta=always)
+    @server.tool(description=description, annotations=_HARMLESS, structured_output=False, meta=always)
     async def expand(request: Context, arguments: dict[str, object]) -> CallToolResult:
         current, limit = service.current(), limit_of(request)
 
         def page() -> str:
-            id, wanted = expand_tool.read(arguments)
+            id, wanted = expand_tool.read(arguments, needs_id=not allow_listing)
+            if allow_listing and not id:
+                return current.find(wanted)
             return current.expand(id, replace(wanted, size=limit.page if limit else PAGE))
 
         return await _answer(page, limit)
 
-    schemas.adopt(server, "expand", expand_tool.schema())
+    schemas.adopt(server, "expand", expand_tool.schema(needs_id=not allow_listing))
 
 
 async def _answer(work: Callable[[], str], limit: limits.Limit | None) -> CallToolResult:
@@ -102,7 +108,7 @@ async def _answer(work: Callable[[], str], limit: limits.Limit | None) -> CallTo
         text = str(answer)
     except (StoreError, ValueError) as error:  # a bad option, slice or path
         raise ToolError(valid_unicode(str(error))) from error
-    structured: dict[str, object] | None = {} if limits.parses_text(limit) else None
+    structured: dict[str, object] | None = {} if limit and limit.parses_text else None
     return CallToolResult(content=[TextContent(type="text", text=valid_unicode(text))], structured_content=structured)
 
 

@@ -11,7 +11,7 @@ from refold.server.service import Service
 from refold.store import StoreError
 from refold.store.memo import CLEARINGS, RESULTS, TERSE, Edit, Edits, FirstSent, Memo
 from refold.store.patience import hurried
-from . import envelopes, lean, origins, spans, terse
+from . import definitions, envelopes, lean, origins, spans, terse
 from .apis import Conversation, Shape
 from .folding import Folding, origin_in
 from .lean import Lean, Past
@@ -52,7 +52,7 @@ class Rewriter:
         self._terse = TerseChoice(self._memo, wanted=terse and service.is_on("proxy"))
         self._lean = Lean(service, self._memo, wanted=lean and service.is_on("proxy"))
         self._warned: set[tuple[str, str | None]] = set()
-        self._memory, self._next_prune = Memory(self._memo), 0.0
+        self._memory, self._next_prune = Memory(self._memo, service.store), 0.0
 
     def rewrite(self, body: bytes, shape: Shape, agent: str | None = None, *, now: float | None = None) -> Rewrite:
         """Never raises: whatever goes wrong, the original goes upstream."""
@@ -80,6 +80,8 @@ class Rewriter:
             edits = [edit for edit in rewrite.replayed if edit.kind == kind]
             before, after = sum(edit.before for edit in edits), sum(edit.after for edit in edits)
             self._service.record("proxy", kind=kind, before=before, after=after, agent=agent, replay=True)
+        if is_turn and rewrite.conversation:
+            self._service.record_definitions(definitions.tokens_in(rewrite.body, rewrite.conversation.tools), agent)
         with suppress(StoreError), hurried():
             if rewrite.conversation and rewrite.past:
                 self._renew(rewrite.conversation, rewrite.sent, rewrite.past)
@@ -108,7 +110,7 @@ class Rewriter:
         rows = {how.key: how.first for how in sent.values()}
         held = self._memo.renew({RESULTS: rows, CLEARINGS: past.rows, TERSE: [conversation.key("terse")]})
         if gone := rows.keys() - held:
-            self._remember(conversation, {index: how for index, how in sent.items() if how.key in gone})
+            self._remember([how for how in sent.values() if how.key in gone])
         if gone := past.rows.keys() - held:
             self._memo.remember(CLEARINGS, {key: past.rows[key] for key in gone})
         ids = {edit.id for how in sent.values() for edit in how.edits if edit.id}
@@ -198,9 +200,10 @@ class Rewriter:
                 elif (self._lean.wanted or past.cut) and (edit := folding.for_unchanged_file(index, output)):
                     edits = (edit,)
                 elif not (origin := folding.origin(index)):
-                    self.note("protected" if self._service.is_on("proxy") else "off", agent)
+                    reason = "protected" if self._service.is_on("proxy") else "off"
+                    self._service.record_pass("proxy", reason, output.decode(errors="replace"), agent=agent)
                 elif len(output) > room or self._memo.is_full:
-                    self.note("work-limit", agent)
+                    self._service.record_pass("proxy", "work-limit", output.decode(errors="replace"), agent=agent)
                 else:
                     room -= len(output)
                     made, edits = folding.folds(index, output, origin)
@@ -211,7 +214,7 @@ class Rewriter:
 
         decided = {sent[index].key: sent[index].first for index in undecided}
         try:
-            kept = self._remember(conversation, {index: sent[index] for index in undecided})
+            kept = self._remember([sent[index] for index in undecided])
         except StoreError as error:
             # A view that is not remembered could not be replayed.
             self._failed(error, agent)
@@ -225,11 +228,11 @@ class Rewriter:
                 goes(index, kept[sent[index].key])
         return first
 
-    def _remember(self, conversation: Conversation, sent: dict[int, Sent]) -> dict[str, FirstSent]:
+    def _remember(self, sent: list[Sent]) -> dict[str, FirstSent]:
         """As `Memo.remember`. The view of a result that holds a credential stays out of a team's store."""
         store, rows, private = self._service.store, {}, {}
-        for index, how in sent.items():
-            if how.edits and store.is_shared and _holds_credential(conversation, index, how.edits):
+        for how in sent:
+            if how.edits and store.is_shared and _holds_credential(how):
                 private[how.key] = how.first
             else:
                 rows[how.key] = how.first
@@ -253,8 +256,5 @@ class Rewriter:
                     pipeline.keep(payload.text, self._service.store.for_source("proxy"), kinds[payload.start])
 
 
-def _holds_credential(conversation: Conversation, index: int, edits: Edits) -> bool:
-    output = envelopes.without_reminders(conversation.results[index].text.encoded())
-    origin = origin_in(conversation, index)
-    texts = [payload.text for payload in envelopes.payloads(output, origin)] if origin else []
-    return any(map(secrets.needs_masking, [*texts, *(edit.text for edit in edits)]))
+def _holds_credential(how: Sent) -> bool:
+    return how.name.digest != how.name.plain_digest or any(secrets.needs_masking(edit.text) for edit in how.edits)

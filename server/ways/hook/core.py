@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from refold.engine import Result
+from refold.server import limits
 from refold.server.board import mail_for
 from .. import calls, claude
 from ..caller import Caller
@@ -29,6 +30,9 @@ class Hook:
         seen = Marks(self.caller.home, "seen", _TWICE_WITHIN)
         return not (call and self._can_mark) or seen.put(f"{self.session} {self.agent} {call}")
 
+    def limit(self, usual: limits.Limit) -> limits.Limit:
+        return limits.as_set(usual, self.caller.environ)
+
     def fold(self, call: Call, text: str | None, shown: str | None = None) -> str | None:
         """The view, or None if the result stays. `shown` is what the client put in the place of `text`.
 
@@ -39,9 +43,12 @@ class Hook:
         if self.may_lack_tools and call.command is None:  # an agent with a shell can expand there
             call = replace(call, may_omit=False)
         footer = claude.way_back() if self.may_lack_tools else ""
-        outcome = None if text is None else calls.fold(service, "hook", call, text, shown=shown, footer=footer)
-        if outcome is None or (outcome.view and not call.may_omit and _loses_something(outcome.result, call)):
+        if text is None:
             service.record("hook", reason="protected", command=call.command, agent=who)
+            return None
+        outcome = calls.fold(service, "hook", call, text, shown=shown, footer=footer)
+        if outcome.view and not call.may_omit and _loses_something(outcome.result, call):
+            service.record_pass("hook", "protected", outcome.delivered or text, command=call.command, agent=who)
             return None
         outcome.record(service, "hook", who)
         return outcome.view
