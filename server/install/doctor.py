@@ -74,6 +74,8 @@ def _of_client(name: str, settings: Settings, env: dict[str, str], scratch: Path
                     raise CallFailed("the hook is set, but the server is not")
                 by_hook = hooked and name == "claude-code" and not claude.has_other_hook(settings.root, "Bash")
                 yield _server(label, client.command_in(entry), env, by_hook, again)
+                if client.command_in(entry) and (missing := [key for key in client.options if key not in entry]):
+                    yield Check(label, None, f"its entry lacks {', '.join(missing)}. Run `{again}`")
                 if name in _EVENTS:
                     yield _hook(f"{label} hook", name, root, env, settings, again)
             except (CallFailed, UserError, OSError, ValueError, subprocess.TimeoutExpired) as error:
@@ -163,7 +165,7 @@ def _prefix(label: str, script: Path, root: Path | None, env: dict[str, str], sc
         raise CallFailed(f"{script} is missing or belongs to other settings, and shell commands depend on it")
     previous = prefix.previous_of(script)
     if script.read_text("utf-8") != prefix.script(previous):
-        raise CallFailed("another version or copy of refold wrote it, so commands may fail or go unfolded")
+        raise CallFailed("another version or copy of refold wrote it, so commands may go unfolded")
     if not previous.replaced and (theirs := claude_code.inherited_prefix(root)) not in ("", previous.command):
         raise CallFailed(f"it hides your prefix {theirs}")
     if previous.command:  # it may send commands to another machine, or come from a cloned project

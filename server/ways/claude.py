@@ -22,10 +22,8 @@ def setting(root: Path, *keys: str) -> Any:
 
 def shell_limit(root: Path, *, failed: bool, environ: Mapping[str, str] = os.environ) -> limits.Limit:
     """With room for the way back."""
-    chosen, variable = (
-        setting(_started_in(root, environ), "bashOutputMaxChars"),
-        environ.get("BASH_MAX_OUTPUT_LENGTH", ""),
-    )
+    chosen = setting(_started_in(root, environ), "bashOutputMaxChars")
+    variable = environ.get("BASH_MAX_OUTPUT_LENGTH", "")
     return limits.claude_shell(failed=failed, setting=chosen, variable=variable).without(way_back())
 
 

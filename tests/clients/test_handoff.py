@@ -82,6 +82,7 @@ def test_a_server_that_was_suspended_meanwhile_is_not_waited_for(monkeypatch):
         eventually(lambda: os.listdir(handoff.folder(create=True)))
         link = eventually(lambda: (link := handoff.Link())._server and link)
         server.send_signal(signal.SIGSTOP)
+        os.waitpid(server.pid, os.WUNTRACED)  # its threads run on for a moment
         with ThreadPoolExecutor() as pool:
             try:
                 (view,) = pool.submit(link.ask, "prefix", "pytest", "1", "a", failing_run()).result(60)

@@ -183,6 +183,7 @@ def test_exported_shell_options_reach_the_command_and_not_the_prefix(install, pr
     assert status == 0 and options.split(":")[0] in shown and "rf_" not in shown and "privileged" not in shown
 
 
+@pytest.mark.skipif(sys.platform == "darwin", reason="its bash is too old to pass signals on")
 @pytest.mark.parametrize("name", ["TERM", "HUP", "INT"])
 def test_a_signal_reaches_the_command(install, name):
     running = start(install(), f"trap 'exit 9' {name}; touch ready; while :; do sleep 0.05; done; pytest")
@@ -210,6 +211,15 @@ def test_doctor_says_what_to_do_with_an_earlier_entry_for_vscode(project):
     assert "mcp.json" in check.detail and "refold init vscode" in check.detail
 
 
+def test_doctor_finds_an_entry_that_does_not_make_codex_wait(init, project):
+    init("codex")
+    file = project / ".codex/config.toml"
+    file.write_text(file.read_text().replace("required = true", ""))
+    assert doctor.checks(settings.load())[-1].detail == "its entry lacks required. Run `refold init codex`"
+    init("codex")
+    assert all(check.ok for check in doctor.checks(settings.load()))
+
+
 def test_doctor_names_another_hook_and_finds_nothing_broken(install, project):
     install()
     hooks = {"PostToolUse": [{"matcher": "Bash", "hooks": [{"type": "command", "command": "redact"}]}]}
@@ -218,12 +228,14 @@ def test_doctor_names_another_hook_and_finds_nothing_broken(install, project):
     assert server.ok and prefix.ok and hook.ok is None and "settings.json has a hook for `Bash`" in hook.detail
 
 
-def test_a_success_is_folded_while_the_hook_asks_for_that(install, project):
+def test_a_success_is_folded_while_the_hook_asks_for_that(install, init, project):
     fake_pytest(project, then="true")
     prefix = install()
     claude.fold_all_file().touch()
     status, shown = call(prefix, "cd .git && pytest")
     assert status == 0 and the_view(shown) and (project / "cwd").read_text().endswith(".git\n")
+    init("claude-code", "--remove")
+    assert not claude.fold_all_file().exists()
 
 
 @pytest.mark.parametrize("command", ["diff -u old new", "cd . && git -C . diff --no-index old new"])
