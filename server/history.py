@@ -27,7 +27,7 @@ class History:
     """Folds the tool results in each request to a model. One serves any number of conversations and threads."""
 
     def __init__(self, store: Store | None = None, *, lean: bool = False) -> None:
-        """`lean` also folds what a re-read repeats, and clears old results. Settings are read as ever."""
+        """`lean` also folds re-reads, thins out line numbers, and clears old results. Settings are read as ever."""
         chosen = settings.load()
         if store:
             chosen = replace(chosen, home=store.home, store=SQLITE, project=store.project or chosen.project)

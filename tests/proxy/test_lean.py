@@ -62,6 +62,26 @@ def test_a_read_numbers_every_tenth_line_and_those_that_could_mislead(history, s
     assert store.get(*ids_in(shown)).decode() == read
 
 
+def test_a_reread_keeps_the_numbers_beside_its_gaps(history, store):
+    agent, longer = Agent(history.fold), numbered(source("cart", 150) + source("tax"))
+    agent.read("cart.py", FILES["cart.py"])
+    shown = agent.read("cart.py", longer)
+    after_the_gap = shown.partition(gaps_in(shown)[-1])[2].splitlines()[1:]
+    first = int(after_the_gap[0].split()[0])
+    expected = [
+        line if number in (first, 760) or number % 10 == 0 else line.partition("\t")[2]
+        for number, line in enumerate(longer.splitlines()[first - 1 :], first)
+    ]
+    assert after_the_gap == expected and len(expected) >= 160
+    assert store.get(*ids_in(shown)).decode() == longer
+
+
+@pytest.mark.parametrize(("setting", "value"), [("LEVEL", "none"), ("MIN_TOKENS", "50000"), ("OFF", "proxy")])
+def test_a_setting_that_stops_folds_keeps_the_numbers(store, monkeypatch, setting, value):
+    monkeypatch.setenv(f"REFOLD_{setting}", value)
+    assert Agent(History(store, lean=True).fold).read("cart.py", FILES["cart.py"]) == FILES["cart.py"]
+
+
 def test_other_reads_keep_their_numbers(history, store):
     read = FILES["cart.py"]
     assert Agent(History(store).fold, "chat").read("cart.py", read) == read

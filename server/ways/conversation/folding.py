@@ -63,7 +63,7 @@ class Folding:
             if rereads and origin.is_read:
                 options = replace(options, protect=False)
             fold = self._service.preview(payload.text, "proxy", options)
-            if rereads and origin.is_read and may_omit and fold.reason in ("code", "no-gain"):
+            if rereads and origin.is_read and may_omit and fold.tokens_before >= options.min_tokens:
                 fold = numbering.thinned(fold, self._service.store.for_source("proxy"))
             folds.append(fold)
             if fold.id:
