@@ -16,7 +16,7 @@ def configure(parser: ArgumentParser) -> None:
     parser.add_argument("--openai-upstream", metavar="URL", help="default: OPENAI_BASE_URL, or OpenAI's API")
     parser.add_argument("--terse", action="store_true", help="end the system prompt with a request for brevity")
     parser.add_argument(
-        "--lean", action="store_true", help="also fold re-reads, and clear old results in long conversations"
+        "--lean", action="store_true", help="also fold re-reads, thin out line numbers, and clear old results"
     )
     add_settings_flags(parser, "level", "min_tokens", "group")
     parser.add_argument("command", nargs=REMAINDER, metavar="-- COMMAND", help="the agent to run")
