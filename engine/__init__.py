@@ -18,7 +18,7 @@ def warm() -> None:
     from .hints import commands
 
     import_module(f"{__package__}.pipeline")
-    for module in ("registry", "lines.rerun", "json.document", "page.document", "page.html"):
+    for module in ("registry", "lines.rerun.document", "json.document", "page.document", "page.html"):
         import_module(f"{__package__}.formats.{module}")
     commands.classify("true")
     alarms.pattern()

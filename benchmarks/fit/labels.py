@@ -11,8 +11,8 @@ import numpy as np
 
 from refold.engine import terminal, tokens, view
 from refold.engine.document import Source
-from refold.engine.formats.lines import features
 from refold.engine.formats.lines.choose.select import Selector
+from refold.engine.formats.lines.features.described import Described, describe
 from refold.engine.formats.lines.output import Output
 from refold.engine.formats.lines.write.render import render
 from refold.engine.hints import commands
@@ -58,7 +58,7 @@ class Case:
     data: str  # the folder that it came from
     group: str  # its repository or its tool: cases of a group are left out together
     output: Output
-    described: features.Described
+    described: Described
     facts: list[list[str]]
     wanted: np.ndarray  # for each candidate, from 0 to 1
     tokens: int
@@ -108,7 +108,7 @@ def load(folder: Path):
 def case(path, label, text):
     hint = commands.classify(label.get("command"))
     output = Output(Source(text, hint.use, hint.kind, label.get("exit_code"), label.get("command")))
-    described = features.describe(output.run, output.findings, output.candidates)
+    described = describe(output.run, output.findings, output.candidates)
     lines = [flat(line) for line in output.run.verbatim]
     evidence, excerpt = [[flat(part) for part in fact] for fact in label["evidence"]], numbers(label.get("excerpt", ""))
     wanted = dict.fromkeys(excerpt, IN_THE_EXCERPT)

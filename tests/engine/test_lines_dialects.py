@@ -8,7 +8,7 @@ import pytest
 from lines_support import build_log, fold
 from support import FIXTURES, fixture
 
-from refold.engine.formats.lines import dialects
+from refold.engine.formats.lines.dialects import known
 from refold.engine.formats.lines.dialects.ci import SYSTEMS
 from refold.engine.formats.lines.dialects.multiplexers import PREFIXES
 from refold.engine.formats.lines.read import shapes
@@ -26,7 +26,7 @@ OPENINGS = {
 STAMPS = {"GitHub Actions": "2026-03-01T10:00:00.1234567Z ", "Azure Pipelines": "2026-03-01T10:00:00.1234567Z "}
 
 
-@pytest.mark.parametrize("rule", dialects.RULES, ids=lambda rule: rule.example.strip())
+@pytest.mark.parametrize("rule", known.RULES, ids=lambda rule: rule.example.strip())
 def test_a_rule_gives_its_example_its_role(rule):
     shape = shapes.of(rule.example)[0][0]
     ((role, _, _),) = classify([shape])

@@ -17,7 +17,7 @@ def of(source: Source) -> Document:
 
 def against(document: Document, id: str, fetch: Callable[[str], bytes]) -> Document:
     """The same document, folded to what changed since the original `id`."""
-    from .rerun import Rerun
+    from .rerun.document import Rerun
 
     return Rerun(document, id, fetch)
 

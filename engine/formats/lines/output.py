@@ -7,13 +7,14 @@ from refold.engine import terminal, view
 from refold.engine.budget import cost, most_that_fit
 from refold.engine.document import Fold, Omission, Source
 from refold.engine.options import Level
-from . import features, lossless
+from . import lossless
 from .choose import safe, score
 from .choose.select import Selector
 from .failures import findings
 from .failures.findings import Finding
 from .features import candidates
 from .features.candidates import Candidates
+from .features.described import describe
 from .read import run
 from .write.render import Selection, render
 
@@ -34,7 +35,7 @@ class Output:
     @cached_property
     def chances(self) -> dict[int, float]:
         """For each candidate line, the chance that a reader needs it."""
-        return score.fitted().chances(features.describe(self.run, self.findings, self.candidates))
+        return score.fitted().chances(describe(self.run, self.findings, self.candidates))
 
     @cached_property
     def selector(self) -> Selector:

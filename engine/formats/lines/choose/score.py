@@ -11,8 +11,8 @@ from itertools import repeat
 from math import exp, sqrt
 from typing import NamedTuple
 
-from ..features import Described
 from ..features.columns import Columns, above, below
+from ..features.described import Described
 
 UNIT = 128  # weights are whole numbers: so many make one of log-odds
 _FIRST_LEFT = bytes((~ruled_out & (ruled_out + 1)).bit_length() - 1 for ruled_out in range(256))  # its lowest 0 bit

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from operator import methodcaller
 
 from refold.engine import alarms
-from .. import dialects
+from ..dialects import known
 from ..dialects.rule import END_WORDS, PERCENT, TOOK
 from ..roles import Role
 from . import patterns
@@ -21,7 +21,7 @@ _OPEN_TO_WORDS = bytes([Role.PLAIN, Role.DIAGNOSTIC, Role.BANNER, Role.PROGRESS,
 
 def _any_role(where: str, roles: Sequence[int]) -> str:
     """An empty group after each role's rules names it. Around them, it would stop the matcher from skipping ahead."""
-    return "|".join(f"(?:{dialects.pattern(where, role)})(?P<{chr(role)}>)" for role in roles)
+    return "|".join(f"(?:{known.pattern(where, role)})(?P<{chr(role)}>)" for role in roles)
 
 
 _START = re.compile(rf"{patterns.LEAD.pattern}(?P<indent>[ \t]*+)(?:{_any_role('start', _PRECEDENCE)}|)", re.ASCII)

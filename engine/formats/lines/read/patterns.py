@@ -2,15 +2,15 @@
 
 import re
 
-from .. import dialects
+from ..dialects import known
 from ..dialects.rule import FILE, POSITION, TIMESTAMP
 from ..roles import Role
 
-LEAD = re.compile(rf"(?P<time>{TIMESTAMP} ?)?(?:{dialects.pattern('lead', Role.BLANK)})?")
-LIBRARY = re.compile(dialects.pattern("anywhere", Role.LIBRARY))
+LEAD = re.compile(rf"(?P<time>{TIMESTAMP} ?)?(?:{known.pattern('lead', Role.BLANK)})?")
+LIBRARY = re.compile(known.pattern("anywhere", Role.LIBRARY))
 _LEVEL = r"\[(?:debug|info|notice|LOG)\]"
 LOGGED = re.compile(rf"\d:\d+:\d|^{TIMESTAMP}|^\d{{6}}|\b(?:TRACE|DEBUG|INFO|NOTICE|SEVERE)\b|level=|{_LEVEL}")
-PLACE = re.compile(rf"(?<![\w.~@+/\\$-])(?!\[)(?P<file>{FILE}){POSITION}")
+PLACE = re.compile(rf"(?<![\w.~@+/\\$-])(?!\[)(?:file://)?(?P<file>{FILE}){POSITION}")
 FILE_NAME = re.compile(r"[\w-]\.[a-z][a-z0-9]{0,4}\b(?![.(])")
 HEADING = re.compile(r"\W*(?:[=#*>~-]{2}|[>▶►•] |(?:Running|Testing|Entering) )|.*(?:\]> |[*=-]{4}$)")
 INSTALLED = re.compile(r"(?:[-+•] )?(?:Setting up|(?:Install|Add)(?:ing|ed)|(?:Up|Down)grad|Updating|Remov)|[+-] \S")

@@ -151,7 +151,8 @@ def _look_alikes(run: Run, candidates: Candidates, shown: Collection[int], room:
     """For lines outside findings: how often an alarm or a state recurs, and the rest of a list of problems."""
     for line, odd in candidates.odd.items():
         hidden = sum(each not in shown for each in odd.lines) if line in shown and not odd.before else 0
-        if hidden and odd.by in oddities.STATES and run.roles[line] not in roles.ALARMS:
+        is_nested_data = run.indent(line) > 1
+        if hidden and odd.by in oddities.STATES and run.roles[line] not in roles.ALARMS and not is_nested_data:
             yield line, f"{odd.value} in {view.plural(hidden, 'more line')}"
     numbers = {candidates.group_of.get(run.shape_of[line], -1) for line in shown} - {-1}
     for members in (candidates.groups[number] for number in sorted(numbers)):
