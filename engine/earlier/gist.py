@@ -15,6 +15,7 @@ _DEFINITION = re.compile(
       | (?<=[a-z]\s) (?:[\w<>\[\],?]+\s+)? (\w+)\( )"""
 )
 _BANNER = re.compile(r"[=_-]{3}")
+_TITLE = re.compile(r"^_{3,} (\S.*) _{3,}$")  # of a failing test's report
 _FOLDER = re.compile(r"^.*/(?!(?:__init__|index|mod)\.\w+$)")  # these names say nothing without theirs
 _HEADING = re.compile(r"#{1,3} (\S.{0,60})")
 _FILE = re.compile(
@@ -47,7 +48,8 @@ def _verdict(lines: list[str], room: int) -> list[str]:
     """A runner's summary and last line, under as much of its last trouble as fits: runners end by listing it."""
     summary = [line for line in lines if printed.VERDICT.match(line)][-1:]
     ending = list(dict.fromkeys(line.strip()[:_LONGEST_LINE] for line in [*summary, *lines[-1:]]))
-    raised = (line for line in alarms.raised_in(lines) if line.strip() not in ending and not _BANNER.match(line))
+    alarming = {line for line in alarms.raised_in(lines) if line.strip() not in ending and not _BANNER.match(line)}
+    raised = (_TITLE.sub(r"\1", line) for line in lines if line in alarming or _TITLE.match(line))
     trouble = [" ".join(words)[:_LONGEST_LINE] for words in map(str.split, raised) if words[-1] != "|-"]
     room = max(room, _LONGEST_LINE) - sum(map(len, ending))
     return [*_fitting(trouble[::-1], room)[::-1], *ending]

@@ -78,7 +78,9 @@ else
   while [[ -n $rf_woken ]]; do
     rf_woken=''
     wait "$rf_job" 2>/dev/null
-    rf_status=$?
+    rf_waited=$?
+    # Bash gives -1 for a job that ended while a signal broke the last wait.
+    ((rf_waited < 0)) || rf_status=$rf_waited
   done
 fi
 

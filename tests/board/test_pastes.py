@@ -80,7 +80,7 @@ def test_prose_and_code_stay_verbatim(service, text):
 
 
 def test_lines_alike_are_folded_under_the_command_that_printed_them(service):
-    assert cited(shown(service, "$ ./migrate.sh\n" + "".join(f"Step {n}: table t{n} to v{n}\n" for n in range(90))))
+    assert cited(shown(service, "$ ./migrate.sh\n" + "".join(f"Step {n}: table t{n} to v{n}\n" for n in range(150))))
 
 
 @pytest.mark.databases

@@ -214,7 +214,7 @@ def test_a_stub_of_a_failed_run_names_its_failures(history):
     agent.read("cart.py", FILES["cart.py"])
     agent.idle(11)
     pause(agent)
-    assert agent.results[0].startswith("… cleared") and agent.results[0].count("FAILED tests/") >= 2
+    assert agent.results[0].startswith("… cleared") and "test_latest_event_wins" in agent.results[0]
 
 
 def test_a_stub_of_a_search_names_each_file_usefully(history):
