@@ -88,7 +88,9 @@ class Selector:
 
     def _tokens(self, line: int) -> float:
         """An estimate, since counting would take longer than all the rest. Each number takes a token or two."""
-        shape = self.run.shapes[self.run.shape_of[line]][: _NARROW * 2]
+        shape = self.run.shapes[self.run.shape_of[line]]
+        if len(shape) > _COMMAND:
+            shape = shape[: min(self._width(line), 2 * _NARROW)]
         return (len(shape) - shape.count("  ") * 2) / 4 + 1.5 * shape.count("0") + 2
 
     def _width(self, line: int) -> int:
