@@ -116,3 +116,11 @@ def test_a_row_that_starts_with_its_line_number_stands_under_its_file():
     lines = [*(line for each in tables for line in each), " [ERROR] Found 121 errors"]
     above = fold(lines, command="phpstan analyse", exit_code=1).text.partition("Basket not found")[0]
     assert re.findall(r"(?m)^  Line   src/(\w+)", above)[-1] == PAIRS[70]
+
+
+def test_a_small_run_loses_its_passing_tests_and_suites_but_no_other_line():
+    tests = [line for name in PAIRS[:15] for line in (f"=== RUN   Test_{name}", f"--- PASS: Test_{name} (0.00s)")]
+    suites = [f"ok  \tshop/{name}\t0.012s" for name in PAIRS[:15]]
+    others = ["connected to the scratch database", "=== RUN   Test_hangs", "signal: killed"]
+    shown = fold([others[0], *tests, *suites, *others[1:]], command="go test -v ./...", exit_code=1).text
+    assert [line for line in shown.splitlines()[1:] if line[0] != "…"] == others

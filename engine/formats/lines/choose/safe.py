@@ -6,6 +6,7 @@ from .. import repeats, roles
 from ..dialects import reports
 from ..failures import blocks
 from ..features import oddities, templates
+from ..read.passing import unfinished
 from ..read.run import Run
 from ..roles import Role
 from ..write.render import Selection
@@ -14,6 +15,7 @@ from . import promises
 _NEIGHBOURS, _ENDS = 2, 5
 _HEX = re.compile(r"\b[a-f]*0[0a-f-]{5,}\b")
 _PASSING_RUN = re.compile(b"%c[%b]+" % (Role.PASSED, bytes([Role.PASSED, Role.ANNOUNCE, Role.SUITE, Role.BLANK])))
+_ALL_PASSED = b"(?<!%c)%c*+[%c%c]" % (Role.ANNOUNCE, Role.ANNOUNCE, Role.PASSED, Role.SUITE_PASSED)
 
 
 def select(run: Run) -> Selection:
@@ -35,7 +37,9 @@ def select(run: Run) -> Selection:
 def all_but_routine(run: Run) -> Selection:
     """For a small output: all but the passing tests and the progress. A row of marks with a failure is no progress."""
     progress = (line for line in run.having(Role.PROGRESS) if not reports.FAILING_ROW.search(run.lines[line]))
-    shown = set(range(len(run))).difference(run.having(Role.PASSED), progress).union(promises.kept(run), [len(run) - 1])
+    passed = (line for span in run.spans(_ALL_PASSED) for line in range(*span))
+    kept = [*promises.kept(run), *unfinished(run), len(run) - 1]
+    shown = set(range(len(run))).difference(passed, progress).union(kept)
     return Selection(run, dict.fromkeys(shown, 0), verbatim=True)
 
 

@@ -19,6 +19,7 @@ from ..roles import Role
 Notes = dict[int, list[str]]  # by the shown line that they follow
 _SAME, _SAME_EDIT, _OTHER = "same message", "same change of words", "other values"
 _A_FEW_LINES = 12  # characters for the line numbers of each file in a long list
+_FULL_LISTS = 4  # more of them share the room of so many
 _SPELLED_OUT = 4  # so few places each get their whole path
 _SHORT_LINES = 60  # characters
 _LONGEST_DIFFERENCE, _PHRASE = 120, 6  # characters; words within which differing ones are given with those between
@@ -30,9 +31,11 @@ def write(
     """The notes, and the closing lines. `room` is the characters that one list may take."""
     notes: Notes = defaultdict(list)
     named = {each.test for each in findings if each.block.head in shown}
-    for first, others in _by_cause(findings, shown).items():
+    by_cause = _by_cause(findings, shown)
+    share = room * _FULL_LISTS // max(len(by_cause), _FULL_LISTS)
+    for first, others in by_cause.items():
         last = max(line for line in range(first.block.start, first.block.end) if line in shown)
-        notes[last] += _tests(first, others, room) if first.name else _diagnostics(first, others, room)
+        notes[last] += _tests(first, others, share) if first.name else _diagnostics(first, others, share)
         named.update(each.test for each in others)
     alike = list(_look_alikes(run, candidates, shown, room))
     noted = {line for line, _ in alike}

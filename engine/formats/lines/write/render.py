@@ -14,7 +14,7 @@ _STAMPS = view.gap("each line's timestamp")
 # What a gap may count, and the roles of the lines that go with one. Any other line in it leaves it without a count.
 _COUNTED = {
     Role.PASSED: ("passing test", bytes([Role.ANNOUNCE, Role.RULE])),
-    Role.SUITE_PASSED: ("passing suite", b""),
+    Role.SUITE_PASSED: ("passing suite", bytes([Role.ANNOUNCE])),
     Role.SKIP: ("skipped test", b""),
     Role.LIBRARY: ("library frame", bytes([Role.CALLER, Role.CARET])),
 }
