@@ -279,3 +279,16 @@ def test_a_diff_too_large_for_its_budget_gives_counts_with_source_first(budget):
     }
     expected = sorted(sizes.items(), key=lambda each: ["src", "docs", ".ci"].index(each[0].partition("/")[0]))
     assert len(named) >= budget // 15 and list(named.items()) == expected[: len(named)]
+
+
+def test_an_icon_that_is_alone_in_its_cell_shows_its_class():
+    rows = [
+        ("build", "<i class='icon-ok'></i>"),
+        ("deploy", "<i class='icon-fail'></i>"),
+        ("docs", "<b class=x>due</b>"),
+    ]
+    lines = page_lines(
+        "<!doctype html><table>" + "".join(f"<tr><td>{job}<td>{icon}" for job, icon in rows) + "</table>"
+    )
+    build, deploy, docs = (next(line for line in lines if job in line) for job, _ in rows)
+    assert "icon-ok" in build and "icon-fail" in deploy and "class" not in docs

@@ -78,6 +78,9 @@ def read(markup: str, span: Span, place: Callable[[int], int]) -> Tree:
         reader.handle_data(reader.rawdata)
     for attributes, items in reader.ordered_lists.values():
         _number(attributes, items)
+    for cell, icon in reader.icons:  # in a cell with nothing else, only its class says what it means
+        if all(child.role == "text" and not child.name.strip() for child in cell.children):
+            cell.children.append(icon)
     is_shell = reader.characters < _LITTLE_TEXT
     left_out: Counter[str] = Counter()
     for node in list(reader.root.walk()):
@@ -122,6 +125,7 @@ class _Reader(HTMLParser):
         self._line_starts = [0, *accumulate(len(line) + 1 for line in markup.split("\n"))]
         self._open: list[tuple[str, Node]] = [("", self.root)]  # a tag that means nothing shares its parent's node
         self.ordered_lists: dict[Span, tuple[dict[str, str], list[tuple[Node, str]]]] = {}
+        self.icons: list[tuple[Node, Node]] = []  # each with its cell
         self._follows_element = self._follows_word = False
         self._seam: Node | None = None  # an empty text between two elements that touch
 
@@ -141,6 +145,8 @@ class _Reader(HTMLParser):
         if node:
             parent.children.append(node)
             self._note_item(tag, given, node)
+        elif parent.role == "cell" and given.get("class"):
+            self.icons.append((parent, Node("img", self._span(0), f"class={given['class']}")))
         if tag not in _VOID and (len(self._open) < DEEPEST or tag in ("script", "style")):
             self._open.append((tag, node or parent))
         self._follows_element = False
