@@ -57,15 +57,19 @@ def with_visible_nuls(text: str) -> str:
     return text.replace("\0", "␀")
 
 
+def unmarked(text: str) -> str:
+    """Without a leading byte order mark."""
+    return text.removeprefix("\ufeff")
+
+
 def strip_escapes(text: str) -> str:
     """Without colour codes and a leading byte order mark. Line numbers do not move."""
-    text = text.removeprefix("\ufeff")
+    text = unmarked(text)
     return ESCAPE.sub("", _AFTER_TEXT.sub("\r", text)) if "\x1b" in text else text
 
 
 def strip_search_colours(text: str) -> str:
     """Without the colours that a search added. Any other escape sequence is part of a matched line."""
-    text = text.removeprefix("\ufeff")
     if _GREP_COLOUR.search(text, 0, 1000):
         return _GREP_COLOUR.sub("", text)
     if _PLACE_COLOUR.match(text):
@@ -79,7 +83,7 @@ def lost_escapes(text: str, shown: str, *, is_search: bool, is_diff: bool) -> bo
         return False
     if _LINK.search(text) or (is_diff and _INSIDE_A_HUNK.search(text)):
         return True
-    return is_search and "\x1b" in strip_search_colours(text)
+    return is_search and "\x1b" in strip_search_colours(unmarked(text))
 
 
 def resolve(text: str) -> str:

@@ -5,8 +5,8 @@ import json
 
 from support import FIXTURES, fixture
 
-from refold.engine.document import Source
-from refold.engine.formats import diff
+from refold.engine.document import Bid, Source
+from refold.engine.formats import registry
 
 
 def captures(family):
@@ -29,4 +29,4 @@ def file_diff(path, old, new):
 
 
 def shown(text, level="aggressive", budget=None):
-    return diff.read(Source(text)).fold(level, budget).body
+    return registry.read(Source(text), Bid.SYNTAX).fold(level, budget).body

@@ -1,7 +1,9 @@
 """The list of formats, and the choice among them."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 
+from .. import terminal
 from ..document import Bid, Document, Format, Source
 from . import cut_json, diff, json, lines, listing, page
 
@@ -21,4 +23,6 @@ def read_as(source: Source) -> Document | None:
 
 
 def _first(formats: Iterable[Format], source: Source) -> Document | None:
+    """No format sees a leading byte order mark. What none of them reads may be a file, and keeps it."""
+    source = replace(source, text=terminal.unmarked(source.text))
     return next((document for each in formats if (document := each.read(source))), None)

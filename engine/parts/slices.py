@@ -89,6 +89,8 @@ def cut(text: str, id: str, wanted: Slice, *, paged: bool = True) -> str:
         raise BadSlice(f"context must be 0 or more lines, not {wanted.context}")
     if paged or wanted.page is not None or wanted.pointer or wanted.grep or wanted.lines:
         text = terminal.decoded(text)  # only the whole is given in its own encoding
+    if wanted.pointer or wanted.grep:
+        text = terminal.unmarked(text)
     if wanted.pointer:
         text = _selected(text, wanted.pointer)
     if wanted.grep:

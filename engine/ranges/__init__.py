@@ -18,7 +18,6 @@ from ..document import Omission, Span, others
 from .offsets import Moves, line_starts, merged
 from .values import Outward, Place, root
 
-_UNSEEN = re.compile(rf"\A\ufeff|{terminal.ESCAPE.pattern}")
 _SPELLED_COLOUR = re.compile(r"\x1b\[[0-9;]*m")
 _TERM = re.compile(r"""[^\s<>="\[\]]+""")  # a word, a name or an address
 _GOES_ON = re.compile(r"[\w/-]")  # after a gap's words, this makes them the start of another's
@@ -38,7 +37,9 @@ class Ranges(NamedTuple):
 
 
 def of(original: str, view: str, omissions: Sequence[Omission]) -> Ranges:
-    text, strings = _Text(original, int), dict[Place, _Text]()
+    read = terminal.unmarked(original)
+    mark = len(original) - len(read)  # it goes with the first character
+    text, strings = _Text(read, lambda position: position + mark if position else 0), dict[Place, _Text]()
     by_gap: dict[Span | None, list[Span]] = defaultdict(list)
     for omission, gap in zip(omissions, _gaps(view, omissions), strict=True):
         place = None if omission.path is None else text.document.at(omission.path)
@@ -74,9 +75,10 @@ class _Text:
 
     @cached_property
     def document(self) -> Place:
-        if "\x1b" not in self._text and not self._text.startswith("\ufeff"):
-            return root(self._text, int)
-        return root(_UNSEEN.sub("", self._text), Moves.of(_UNSEEN, self._text, 0).back)
+        if "\x1b" not in self._text:
+            return root(self._text, self._outward)
+        moves = Moves.of(terminal.ESCAPE, self._text, 0)
+        return root(terminal.ESCAPE.sub("", self._text), lambda position: self._outward(moves.back(position)))
 
     @cached_property
     def _starts(self) -> Sequence[int]:
@@ -95,7 +97,7 @@ class _Text:
     def _in_line(self, number: int, spans: Iterable[Span]) -> Iterator[Span]:
         offset = self._starts[number - 1]
         line = self._text[offset : self._starts[number]].rstrip("\r\n")
-        moves = Moves.of(_UNSEEN, line, 0)
+        moves = Moves.of(terminal.ESCAPE, line, 0)
         for start, end in spans:
             start, end, _ = slice(start, end or None).indices(moves.forward(len(line)))
             yield offset + moves.back(start), offset + moves.back(end)

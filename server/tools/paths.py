@@ -43,7 +43,7 @@ def read_output(path: str, settings: Settings) -> tuple[str, Use]:
         raise Refused(f"{path} {cause}. {OWN_TOOL}") from None
     except (OSError, ValueError) as error:
         raise Refused(f"{path[:300]!a} cannot be read: {getattr(error, 'strerror', None) or error}.") from None
-    if what := _authored(terminal.decoded(text)):
+    if what := _authored(terminal.unmarked(terminal.decoded(text))):
         raise Refused(f"{path} holds {what}, not a tool's output. {OWN_TOOL}")
     return text, use
 
@@ -118,7 +118,7 @@ def _authored(text: str) -> str | None:
     found = origin.of(text)
     if origin.is_dump_of_secrets(text) or (found < Origin.PRINTED and secrets.find(text)):
         return "passwords or keys"
-    if text.startswith(("#!", "\ufeff#!")):
+    if text.startswith("#!"):
         return "a script"
     rows = [row for row in map(str.strip, text[:8_000].split("\n")) if row and not row.startswith("#")]
     if sum(1 for row in rows if _SYSTEM_ROW.fullmatch(row, 0, 300)) > len(rows) / 2:

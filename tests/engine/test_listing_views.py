@@ -7,15 +7,15 @@ from hypothesis import strategies as st
 from support import fixture
 
 from refold.engine import compress, tokens
-from refold.engine.document import Reverted, Source
-from refold.engine.formats import listing, table
+from refold.engine.document import Bid, Reverted, Source
+from refold.engine.formats import listing, registry, table
 from refold.engine.formats.listing import dense, prefix
 from refold.engine.formats.listing.shapes import Shape
 from refold.engine.options import Use
 
 
 def shown(text, use=Use.UNKNOWN, budget=None):
-    return listing.read(Source(text, use)).fold("lossless", budget).body
+    return registry.read(Source(text, use), Bid.SHAPE).fold("lossless", budget).body
 
 
 @pytest.mark.parametrize("use", [Use.ITEMS, Use.UNKNOWN])

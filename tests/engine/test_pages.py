@@ -10,7 +10,7 @@ from support import FIXTURES
 
 from refold.engine import compress
 from refold.engine.document import BadSlice, Source
-from refold.engine.formats import page
+from refold.engine.formats import page, registry
 from refold.engine.parts.slices import Slice, cut
 
 PAGES = {path.stem: path.read_bytes().decode() for path in sorted(FIXTURES.glob("page/*.txt"))}
@@ -21,7 +21,7 @@ ACTED_ON = r"(?:button|link|textbox|searchbox|checkbox|radio|switch|combobox|sli
 
 
 def body(text, level="aggressive"):
-    return page.read(Source(text, kind="page")).fold(level, None).body
+    return registry.read_as(Source(text, kind="page")).fold(level, None).body
 
 
 def shown(*lines):

@@ -145,3 +145,11 @@ def test_a_rerun_omits_what_has_not_changed():
     result = compress(CASES[second].text, store=store, since=id, **CASES[second].hints)
     assert f"since {id}" in result.text
     check_ranges(CASES[second].text, result)
+
+
+@pytest.mark.parametrize("name", [name for name in CASES if name.startswith(("page/", "json/", "diff/", "listing/"))])
+def test_a_byte_order_mark_changes_nothing_that_is_shown_or_omitted(name):
+    text, options = CASES[name].text, CASES[name].hints | {"level": "aggressive"}
+    plain, marked = (compress(mark + text, store=Memory(), **options) for mark in ("", "\ufeff"))
+    assert marked.text.split("\n")[1:] == plain.text.split("\n")[1:]
+    assert marked.ranges.omitted == [(start + 1 if start else 0, end + 1) for start, end in plain.ranges.omitted]

@@ -23,7 +23,7 @@ _LOOSE_HUNK_END = re.compile(r"\n(?![-+ \\\n]|\r\n)")
 _BINARY_PATCH = re.compile(r"GIT binary patch\n(?:(?:literal|delta) \d+\n(?:[A-Za-z][!-~]+\n)*+\n?){1,2}")
 _MOVED = re.compile(r"(?m)^(?:rename|copy) from (.*)\n(?:rename|copy) to (.*)")
 _SIDE = re.compile(r'^("?)[abciow12]/')
-_COLOURED = re.compile(r"(?m)^\ufeff?\x1b")
+_COLOURED = re.compile(r"(?m)^\x1b")
 _CRLF_HEADER = re.compile(r"(?m)^(?:diff -|@@+ -).*?(\r*)$")
 _NO_FILE = ("/dev/null", "None")  # the second is mcp-server-git's
 SAMPLE = 1 << 16
@@ -79,7 +79,6 @@ Part = File | Between
 
 def clean(text: str) -> str:
     """Without what a terminal or an editor added. Escapes and CRs in the files' own lines stay."""
-    text = text.removeprefix("\ufeff")
     if "\x1b" in text and _COLOURED.search(text, 0, SAMPLE):
         text = terminal.strip_escapes(text).removeprefix("\r")
     if "\r" in text and (header := _CRLF_HEADER.search(text)) and header[1]:

@@ -23,7 +23,7 @@ _GROUP = rf"\((?:{_STRING}|[^()'\"]++)*+\)"
 for _ in range(4):  # levels of brackets in a call or a tuple
     _GROUP = rf"\((?:{_STRING}|[^()'\"]++|{_GROUP})*+\)"
 _SET = rf"\{{(?:{_STRING}|{_GROUP}|[^{{}}():'\"]++)++\}}"
-_OPENING = re.compile(r"(?m)^\ufeff?(?:[\w ()/.-]{1,80}: )?(?=[\[{][\s\[{]*+(?:'|\(|-?\d++: ))")
+_OPENING = re.compile(r"(?m)^(?:[\w ()/.-]{1,80}: )?(?=[\[{][\s\[{]*+(?:'|\(|-?\d++: ))")
 _TOKEN = re.compile(
     rf"""(?P<string>{_STRING}) | (?P<constant>(?:None|True|False)\b(?!:)) | (?P<number>-?\d[\d.e+-]*+(?![:j]))
     | b(?:{_STRING}) | (?:[A-Za-z_][\w.]*+)?{_GROUP} | {_SET} | <(?:[^<>\n]++|<[^<>\n]*+>)*+>

@@ -8,8 +8,7 @@ from .tree import Indented, Node, Span, Tree, names, quoted
 _ROOT = re.compile(r"uid=\d+_\d+ RootWebArea\b")
 # A name or a value may run over several lines. In a verbose snapshot, a few nodes have no uid.
 _START = re.compile(
-    r"(?m)(?:^|(?<=\A\ufeff))((?:  )*+)"
-    r'(?:uid=(\d+_\d+) ?|(?<= )(?=InlineTextBox "|(?:ignored|"(?:[•◦▪■]|\d+\.) ") *\r?$))'
+    r'(?m)^((?:  )*+)(?:uid=(\d+_\d+) ?|(?<= )(?=InlineTextBox "|(?:ignored|"(?:[•◦▪■]|\d+\.) ") *\r?$))'
 )
 _SECTION = re.compile(r"\n(?:## [A-Z]|\r?\n)")
 _STATES = """
@@ -31,7 +30,7 @@ _CONTINUES = re.compile(r"\s|[.,;:!?)]+(?:\s|$)")
 def find(text: str, within: int) -> Span | None:
     """Where the snapshot is, if one starts within that many characters."""
     root = _ROOT.search(text, 0, within)
-    if not root or text[: root.start()].removeprefix("\ufeff")[-1:] not in ("", "\n"):
+    if not root or text[: root.start()][-1:] not in ("", "\n"):
         return None
     following = _SECTION.search(text, text.rfind("uid="))
     return root.start(), following.start() + 1 if following else len(text)

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
+from refold.engine import terminal
 from refold.engine.budget import cost
 from refold.engine.document import Fold, Source
 from refold.engine.options import Earlier, Kind, Level
@@ -33,10 +34,10 @@ class Page:
 
     def against(self, id: str, fetch: Callable[[str], bytes]) -> "Page":
         try:
-            earlier = self.read_other(Source(fetch(id).decode(errors="surrogateescape"), kind="page"))
+            text = terminal.unmarked(fetch(id).decode(errors="surrogateescape"))
         except LookupError:
             return replace(self, since=("an original that is unknown or has expired", None))
-        return replace(self, since=(id, earlier))
+        return replace(self, since=(id, self.read_other(Source(text, kind="page"))))
 
     def fold(self, level: Level, budget: int | None) -> Fold:
         if level == "lossless" and budget is None and not self.since:

@@ -11,15 +11,14 @@ from refold.engine.options import Use
 from .tree import Span
 
 _DOCUMENT = r"(?i:<!doctype html|<html[\s>\\])"
-_OPENING = re.compile(rf"\ufeff?\s*+(?:<\?xml[^>]*+>\s*+|<!--(?s:.*?)-->\s*+){{0,3}}+{_DOCUMENT}")
-_LATER_OPENING = re.compile(rf'(?m)^["\ufeff]?(?={_DOCUMENT})')
+_OPENING = re.compile(rf"\s*+(?:<\?xml[^>]*+>\s*+|<!--(?s:.*?)-->\s*+){{0,3}}+{_DOCUMENT}")
+_LATER_OPENING = re.compile(rf'(?m)^["\ufeff]?(?={_DOCUMENT})')  # a body may have a byte order mark
 _END = re.compile(r"(?is).*</html>")
 _STRING = re.compile(r'"(?:[^"\\\n]++|\\.)*+"')
 _ESCAPE = re.compile(r"\\u[dD][89abAB]..\\u[dD][c-fC-F]..|\\u....|\\.")
 # What a client or a browser tool says before the page.
 _RESPONSE = re.compile(
-    r"(?m)^\ufeff?(?:(?:< |  )?HTTP[/ ].*\d{3}| +% Total |Contents of https?://)"
-    r"|\A\ufeff?(?:### Result\s|Script ran on page)"
+    r"(?m)^(?:(?:< |  )?HTTP[/ ].*\d{3}| +% Total |Contents of https?://)|\A(?:### Result\s|Script ran on page)"
 )
 _FETCHERS = re.compile(r"(?:^|[\s;&|(/])(?:curl|wget|https?|xh)(?:\.exe)?\s")
 _RAW_FILE = re.compile(r"//raw\.|[/?&]raw\b|\bfile:|format=text|(?i:content-type): text/plain")

@@ -8,7 +8,7 @@ from .tree import Indented, Node, Span, Tree, quoted
 _STRING = r'"(?:[^"\\\n]++|\\.)*+"'
 _PLAIN_STRING = re.compile(r'"[^"\\\0-\x1f\ud800-\udfff]*+"')
 _OPENING = re.compile(r"[Ss]napshot[^\n]{0,20}\n```yaml *\r?\n(?=- )")
-_BARE = re.compile(rf"\ufeff?- '?[a-z]+(?: {_STRING})?(?: \[[\w=]+\])* \[ref=\w+\]")
+_BARE = re.compile(rf"- '?[a-z]+(?: {_STRING})?(?: \[[\w=]+\])* \[ref=\w+\]")
 _END = re.compile(r"\n(?![- \r\n])")
 _LINE = re.compile(r"(?m)^( *+)(.+)")
 _ENTRY = re.compile(
@@ -23,7 +23,7 @@ _FIRST_REF = 4096  # characters into the snapshot
 def find(text: str, within: int) -> Span | None:
     """Where the snapshot is, if one starts within that many characters."""
     if _BARE.match(text, 0, within):
-        start = int(text[0] != "-")
+        start = 0
     elif text.find("```yaml", 0, within) >= 0 and (opening := _OPENING.search(text, 0, within)):
         start = opening.end()
     else:

@@ -70,7 +70,7 @@ class Writer:
         """The tool's own words, but for the fence around the page."""
         lines = list(re.finditer(r".+", self._original.text[start:end]))
         for index, line in enumerate(lines):
-            text = line[0].removeprefix("\ufeff").rstrip("\r")
+            text = line[0].rstrip("\r")
             at_page = index == (0 if start else len(lines) - 1)
             if text and not (at_page and text.startswith("```")):
                 rank = Rank.URGENT if index < 12 else Rank.FURNITURE
