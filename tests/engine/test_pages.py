@@ -56,8 +56,21 @@ def test_lossless_keeps_every_ref_role_and_address(name):
     assert words(PAGES[name]) - words(result.text) <= {"pointer", "uid"}
 
 
-def test_lossless_gives_up_on_a_page_that_imitates_it_and_on_html():
-    assert compress(TABLE.replace("Account", "see ref=e9")).reverted == 1
+def test_lossless_shortens_a_snapshot_of_changes():
+    changes = "- <changed> generic [ref=e1]:\n  - ref=e2 [unchanged]\n  - link [ref=e3] [cursor=pointer]\n"
+    dense = "<changed> generic ref=e1:\n  ref=e2 [unchanged]\n  link ref=e3 cursor\n"
+    assert body(f"### Snapshot\n```yaml\n{changes}```\n", "lossless") == f"### Snapshot\n```yaml\n{dense}```\n"
+
+
+@pytest.mark.parametrize("own, kept", [("see ref=e9", "[ref=e"), ("page 2 cursor", "[cursor=pointer]")])
+def test_lossless_skips_only_the_rewrite_that_a_page_imitates(own, kept):
+    text = TABLE.replace("Account", own)
+    result = compress(text)
+    assert result.compressed and not result.omitted
+    assert (result.text.count(own), result.text.count(kept)) == (text.count(own), text.count(kept))
+
+
+def test_lossless_leaves_html_alone():
     assert compress(FORM, command=CURL).text == FORM
 
 
