@@ -44,11 +44,6 @@ class Omission(NamedTuple):
         """For `line[start:end]`. It counts from the end, so `line` may lack a prefix that the original has."""
         return cls(gap, "characters", [(start - len(line), end - len(line))], number)
 
-    @classmethod
-    def cut(cls, number: int, line: str, start: int, end: int) -> "Omission":
-        """For a part of a very long line, with the usual words."""
-        return cls.in_line(view.cut(end - start, number), number, line, start, end)
-
 
 def others(spans: Iterable[Span], size: int) -> list[Span]:
     """What these spans, which are in order, leave of 0 to `size`."""
@@ -65,7 +60,7 @@ def cut_down(line: str, kept: Iterable[Span], number: int, cuts: list[Omission])
     parts, done = [], 0
     for start, end in others(sorted(kept), len(line)):
         if end - start > 40:
-            cuts.append(Omission.cut(number, line, start, end))
+            cuts.append(Omission.in_line(view.cut(end - start, number), number, line, start, end))
             parts += [line[done:start], cuts[-1].gap]
             done = end
     return [*parts, line[done:]]

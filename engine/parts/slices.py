@@ -6,6 +6,7 @@ from json import dumps
 
 from .. import terminal, view
 from ..document import BadSlice, Originals
+from ..formats.offsets import merged
 
 _FIRST_LINE = 160  # bytes, for a page's first line without the arguments that it repeats
 _LEAST_PAGE = 1_000
@@ -135,13 +136,7 @@ def _spans(ranges: str, total: int) -> list[range]:
         if first > total:
             raise BadSlice(f"line {first} is past the end: the text has {view.plural(total, 'line')}")
         asked.append((first - 1, min(last, total)))
-    spans: list[range] = []
-    for start, stop in sorted(asked):
-        if spans and start <= spans[-1].stop:
-            spans[-1] = range(spans[-1].start, max(stop, spans[-1].stop))
-        else:
-            spans.append(range(start, stop))
-    return spans
+    return [range(*span) for span in merged(asked)]
 
 
 def _matching(text: str, id: str, pattern: str, wanted: Slice) -> str:

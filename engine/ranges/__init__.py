@@ -15,7 +15,7 @@ from typing import NamedTuple
 
 from .. import terminal
 from ..document import Omission, Span, others
-from .offsets import Moves, line_starts, merged
+from ..formats.offsets import Moves, line_starts, merged
 from .values import Outward, Place, root
 
 _SPELLED_COLOUR = re.compile(r"\x1b\[[0-9;]*m")

@@ -8,8 +8,8 @@ from typing import NamedTuple
 from ..document import Span
 from ..formats.json import embedded, parse_any
 from ..formats.json.parse import Parsed, Text
+from ..formats.offsets import in_string, line_starts
 from ..formats.table.cells import Value
-from .offsets import Moves, line_starts
 
 _ATOM = r""""(?:[^"\\]++|\\.)*+"|'(?:[^'\\]++|\\.)*+'|<(?:[^<>\n]++|<[^<>\n]*+>)*+>"""
 _PLAIN = rf"""[^][{{}}()"'<]++|{_ATOM}"""
@@ -19,7 +19,6 @@ _NEXT_SIGN = re.compile(rf"""(?:[^][{{}}()"'<,:]++|{_ATOM}|{_GROUP})*+([^"'<])\s
 _STRIDE = 256  # members that are passed at once
 _MANY_MEMBERS = re.compile(rf"""(?:(?:[^][{{}}()"'<,]++|{_ATOM}|{_GROUP})*+,\s*+){{{_STRIDE}}}+""")
 _OPENING = re.compile(r"[\[{]\s*+")
-_ESCAPE = re.compile(r"\\(?:u[dD][89abAB]..\\u[dD][c-fC-F]..|u....|x..|U........|.)")
 
 Outward = Callable[[int], int]  # gives a position's place in the original
 
@@ -54,10 +53,9 @@ class Place:
     @cached_property
     def string(self) -> tuple[str, Outward]:
         """The text of a value that is a string."""
-        inside = self._start + 1
         closing = _NEXT_SIGN.match(self._text, self._start)
-        moves = Moves.of(_ESCAPE, self._text[inside : closing.start(1) if closing else None], 1)
-        return self._value, lambda position: self._outward(inside + moves.back(position))
+        place = in_string(self._text, self._start, closing.start(1) if closing else len(self._text))
+        return self._value, lambda position: self._outward(place(position))
 
     def _member(self, step: str | int) -> "Place":
         if type(self._value) is str:

@@ -23,7 +23,6 @@ _NOTES = [
     }.items()
 ]
 _ONLY_INDEX = re.compile(r"index \S+ 100\d+\n")
-_TITLE = re.compile(r"diff (.*) \+\d+ -\d+\n")
 
 
 def counts(added: int, deleted: int) -> str:
@@ -63,17 +62,13 @@ def omissions(files: list[File], gap: str) -> Iterator[Omission]:
 def whole(file: File) -> tuple[str, range]:
     """Leaves out nothing: git's usual three spellings of the path become one. With the places of the lines kept."""
     title = f"diff {file.path} {counts(file.added, file.deleted)}\n"
-    dense = title + file.facts
-    if file.is_complete and _restored(dense, bool(file.hunks)) == file.header:
-        return dense, range(file.line + 1, file.line + 1 + file.facts.count("\n"))
+    if file.is_complete and file.header == _usual_header(file):
+        return title + file.facts, range(file.line + 1, file.line + 1 + file.facts.count("\n"))
     return (title if file.is_complete else brief(file)) + file.header, range(file.line, file.body_line)
 
 
-def _restored(dense: str, has_hunks: bool) -> str | None:
-    title = _TITLE.match(dense)
-    if not title:
-        return None
-    path, facts = title[1], dense[title.end() :]
-    old = "/dev/null" if facts.startswith("new file") else f"a/{path}"
-    new = "/dev/null" if facts.startswith("deleted file") else f"b/{path}"
-    return f"diff --git a/{path} b/{path}\n{facts}" + (f"--- {old}\n+++ {new}\n" if has_hunks else "")
+def _usual_header(file: File) -> str:
+    """What a reader can restore from the path and the facts."""
+    old = "/dev/null" if file.facts.startswith("new file") else f"a/{file.path}"
+    new = "/dev/null" if file.facts.startswith("deleted file") else f"b/{file.path}"
+    return f"diff --git a/{file.path} b/{file.path}\n{file.facts}" + (f"--- {old}\n+++ {new}\n" if file.hunks else "")

@@ -5,7 +5,7 @@ import re
 # Each rewrite is a pattern and its replacement, and then the same for the way back.
 _PLAYWRIGHT = [
     # A snapshot of changes has `- ref=e9 [unchanged]` for a part that it leaves out.
-    ((r" \[ref=(\w+)\]", r" ref=\1"), (r" (?<!- )ref=(\w*e\d+)", r" [ref=\1]")),
+    ((r" \[ref=(\w+)\]", r" ref=\1"), (r" ref=(?<!- ref=)(\w*e\d+)", r" [ref=\1]")),
     ((r" \[cursor=pointer\]", " cursor"), (r"(?<=\d) cursor\b", " [cursor=pointer]")),
     ((r"(?m)^( *+)- ", r"\1"), (r"(?m)^( *+)(?=.)", r"\1- ")),
 ]

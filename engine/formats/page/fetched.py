@@ -2,12 +2,12 @@
 
 import json
 import re
-from bisect import bisect_right
 from collections.abc import Callable
 from typing import NamedTuple
 
 from refold.engine.document import Source
 from refold.engine.options import Use
+from ..offsets import in_string
 from .tree import Span
 
 _DOCUMENT = r"(?i:<!doctype html|<html[\s>\\])"
@@ -15,7 +15,6 @@ _OPENING = re.compile(rf"\s*+(?:<\?xml[^>]*+>\s*+|<!--(?s:.*?)-->\s*+){{0,3}}+{_
 _LATER_OPENING = re.compile(rf'(?m)^["\ufeff]?(?={_DOCUMENT})')  # a body may have a byte order mark
 _END = re.compile(r"(?is).*</html>")
 _STRING = re.compile(r'"(?:[^"\\\n]++|\\.)*+"')
-_ESCAPE = re.compile(r"\\u[dD][89abAB]..\\u[dD][c-fC-F]..|\\u....|\\.")
 # What a client or a browser tool says before the page.
 _RESPONSE = re.compile(
     r"(?m)^(?:(?:< |  )?HTTP[/ ].*\d{3}| +% Total |Contents of https?://)|\A(?:### Result\s|Script ran on page)"
@@ -79,8 +78,4 @@ def _from_string(text: str, start: int) -> Markup | None:
         markup.encode()
     except ValueError:
         return None
-    positions, shifts = [0], [start + 1]
-    for escape in _ESCAPE.finditer(text, *literal.span()):
-        positions.append(escape.start() - shifts[-1] + 1)
-        shifts.append(shifts[-1] + len(escape[0]) - 1)
-    return Markup(markup, literal.span(), lambda position: position + shifts[bisect_right(positions, position) - 1])
+    return Markup(markup, literal.span(), in_string(text, *literal.span()))

@@ -4,9 +4,9 @@ import re
 from collections import Counter
 from collections.abc import Callable
 from html.parser import HTMLParser
-from itertools import accumulate
 
 from refold.engine import view
+from ..offsets import line_starts
 from .tree import CONTROLS, DEEPEST, Node, Span, Tree, names, quoted
 
 _TAGS = {
@@ -119,7 +119,7 @@ class _Reader(HTMLParser):
         super().__init__()
         self.root, self.characters = Node("document", span), 0
         self._place, self._size = place, len(markup)
-        self._line_starts = [0, *accumulate(len(line) + 1 for line in markup.split("\n"))]
+        self._line_starts = line_starts(markup)
         self._open: list[tuple[str, Node]] = [("", self.root)]  # a tag that means nothing shares its parent's node
         self.ordered_lists: dict[Span, tuple[dict[str, str], list[tuple[Node, str]]]] = {}
         self._follows_element = self._follows_word = False

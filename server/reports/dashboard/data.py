@@ -11,9 +11,9 @@ from typing import Any
 from refold.engine import Options, Result, pipeline, ranges, terminal
 from refold.engine.document import Omission
 from refold.engine.formats.json.parse import Unreadable
+from refold.engine.formats.offsets import merged
 from refold.engine.hints import secrets
 from refold.engine.options import KINDS, MIN_BUDGET
-from refold.engine.ranges.offsets import merged
 from refold.server import board as boards
 from refold.server.service import Service
 from refold.store import Missing

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 
 from refold.engine.document import Span
-from refold.engine.ranges.offsets import Moves
+from refold.engine.formats.offsets import Moves
 
 COLOUR = re.compile(r"\x1b\[[0-9;:]*[mK]")  # it would come between the words of a search
 _NOT_UTF_8 = re.compile("[\ud800-\udfff]")

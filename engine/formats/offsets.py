@@ -3,10 +3,12 @@
 import re
 from array import array
 from bisect import bisect_right
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from itertools import accumulate
 
 from ..document import Span
+
+_ESCAPE = re.compile(r"\\(?:u[dD][89abAB]..\\u[dD][c-fC-F]..|u....|x..|U........|.)")  # JSON's and Python's
 
 
 class Moves:
@@ -34,6 +36,12 @@ def _moved(position: int, known: Sequence[int], moved: Sequence[int]) -> int:
     at = bisect_right(known, position) - 1
     position += moved[at] - known[at]
     return min(position, moved[at + 1]) if at + 1 < len(moved) else position
+
+
+def in_string(text: str, start: int, end: int) -> Callable[[int], int]:
+    """From a position in the value of the quoted string `text[start:end]` to one in the text."""
+    moves = Moves.of(_ESCAPE, text[start + 1 : end], 1)
+    return lambda position: start + 1 + moves.back(position)
 
 
 def line_starts(text: str) -> Sequence[int]:
