@@ -115,7 +115,7 @@ def _blocks(
         return Block(start, end, source, is_exact=True, is_scattered=True)
 
     def is_worth_a_gap(block: Block) -> bool:
-        covered, listed = lines[block.start : block.end], _LISTED * block.is_scattered
+        covered, listed = lines[block.start : block.end], _LISTED if block.is_scattered else 0
         return len(covered) >= _FEWEST_LINES and sum(len(line.strip()) + 4 - listed for line in covered) >= _WORTH_A_GAP
 
     start = 1

@@ -128,4 +128,4 @@ def _clipped(line: str, row: int, finder: Finder) -> str:
         start = max(place - _AROUND, end)
         shown += ("…" if start > end else "") + line[start : (end := place + 2 * _AROUND)]
     more = f", the first {_MOST_PLACES} matches" if len(places) > _MOST_PLACES else ""
-    return f'{shown}{"…" * (end < len(line))} [{len(line):,} characters{more}; all of it: lines="{row + 1}"]'
+    return f'{shown}{"…" if end < len(line) else ""} [{len(line):,} characters{more}; all of it: lines="{row + 1}"]'

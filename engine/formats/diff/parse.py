@@ -142,15 +142,19 @@ def _read_hunk(text: str, start: int, line: int, file: File) -> Hunk | None:
 
 
 def _walk(candidate: str, old: int, new: int) -> tuple[str, int, int, bool]:
+    """The hunk that has so many old and new lines, how many it adds and deletes, and whether all were there."""
     size, added, deleted = candidate.index("\n") + 1, 0, 0
     while size < len(candidate):
         sign = candidate[size]
         if sign != "\\":
-            in_old, in_new = sign != "+", sign != "-"
-            if in_old > old or in_new > new:
+            if (sign != "+" and not old) or (sign != "-" and not new):
                 break
-            old, new = old - in_old, new - in_new
-            added, deleted = added + (not in_old), deleted + (not in_new)
+            if sign == "+":
+                new, added = new - 1, added + 1
+            elif sign == "-":
+                old, deleted = old - 1, deleted + 1
+            else:
+                old, new = old - 1, new - 1
         size = candidate.index("\n", size) + 1
     return candidate[:size], added, deleted, old == new == 0
 

@@ -24,7 +24,7 @@ _DECIMAL = re.compile(r"-?[0-9]+(?:\.[0-9]+)?")
 _Item = TypeVar("_Item", str, bytes)
 
 
-class Json(str):
+class Nested(str):
     """An array or object left in a cell, as text, so that it can be counted."""
 
 
@@ -35,7 +35,7 @@ class Field:
         if not column.types.isdisjoint((list, dict)):
             spellings = list(map(repr, self.values))
             examples = dict(zip(spellings, self.values, strict=True))
-            texts = {key: Json(compact(v)) if type(v) in (list, dict) else v for key, v in examples.items()}
+            texts = {key: Nested(compact(v)) if type(v) in (list, dict) else v for key, v in examples.items()}
             self.values = list(map(texts.__getitem__, spellings))
         self.counts: Counter[Value] = Counter(self.values)
 

@@ -99,17 +99,18 @@ class Members:
     def value(self) -> Value:
         if not self._rows:
             return self._batch
-        self._thin(is_last=True)
+        self._thin(len(self._batch) - 1)
         large = Large(view.gap(view.plural(self.size, "key" if self._is_keyed else "item")))
         large.size, large.held, large.rows = self.size, self._held, self._rows
         large.long, large.errors, self._reader.has_left_out = self._long, self._errors, True
         return large
 
-    def _thin(self, *, is_last: bool = False) -> None:
+    def _thin(self, *also: int) -> None:
+        """Holds the batch's telling and evenly spaced members, and `also` those at these places."""
         count, choice = len(self._batch), _sample(self._batch).choice
         first = self.size - count
         places = {*choice.rows[: count // _TELLING], *choice.errors[:1], *range(-first % STRIDE, count, STRIDE)}
-        places.update([row - first for row in self._long if row >= first], [count - 1] * is_last)
+        places.update([row - first for row in self._long if row >= first], also)
         self._extend(self._held, picked(self._batch, sorted(places)))
         self._rows += [first + place for place in sorted(places)]
         self._errors += len(choice.errors)

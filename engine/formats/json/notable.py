@@ -155,9 +155,8 @@ def _rare(one: Field) -> Iterator[Group]:
     """Values that few records have, where the others agree: exactly, or else in shape."""
     if len(one.counts) <= (12 if one.numbers else len(one.values) // 2):
         is_state = bool(signals.STATE_KEY.search(one.key)) or bool in one.column.types
-        rare = _odd(
-            one.counts, _MOST_KINDS if is_state or signals.MESSAGE_KEY.search(one.key) else _MOST_STATES, is_state
-        )
+        most = _MOST_KINDS if is_state or signals.MESSAGE_KEY.search(one.key) else _MOST_STATES
+        rare = _odd(one.counts, most, is_state)
         yield from (Group(Why.RARE, rows) for rows in one.rows_by_kind(rare).values())
         if rare or len(one.counts) <= 12:
             return
@@ -228,7 +227,7 @@ def _kinds(one: Field, *, cover: bool) -> Iterator[Group]:
     elif one.numbers or Below in one.column.types:
         if len(one.counts) > 12 or not (is_state or signals.tests_for(one.column.path)):
             return
-    elif len(one.counts) > min(_MOST_KINDS if cover else 12 * bool(is_state), len(one.values) // 2):
+    elif not (cover or is_state) or len(one.counts) > min(_MOST_KINDS if cover else 12, len(one.values) // 2):
         return
     counts = one.tally(kinds) if kinds else one.counts
     if cover or len(counts) <= min(_MOST_KINDS, max(len(one.values) // 3, 12)):

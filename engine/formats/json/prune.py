@@ -133,8 +133,8 @@ class Pruner:
         where = place or (f" of {cite(path)}" if path else "")
         index = "" if sample.keyed else "; # is the index"
         self.above.append(f"sample: {shown} of {size} {sample.noun}s{where}{index}")
-        what = view.plural(size - shown, f"more {sample.noun}") + f" ({errors} error-like)" * bool(errors)
-        return self._note(what, path, 0 if place else size, f"; {summary_of} by field:" * bool(self.limits.values))
+        what = view.plural(size - shown, f"more {sample.noun}") + (f" ({errors} error-like)" if errors else "")
+        return self._note(what, path, 0 if place else size, f"; {summary_of} by field:" if self.limits.values else "")
 
     def _note(self, what: str, path: Path, size: int, more: str = "") -> str:
         gap = _gap(what, (*path, f"0-{size - 1}") if size else path)
@@ -182,7 +182,7 @@ class Pruner:
         return written
 
     def _log(self, text: str, path: Path) -> tuple[str, Sequence[Omission]] | None:
-        count = text.count("\n") + (not text.endswith("\n"))
+        count = text.removesuffix("\n").count("\n") + 1
         if count < LOG_LINES:
             return None
         source = Source(text.encode(errors="backslashreplace").decode().replace("\0", "\\0"))

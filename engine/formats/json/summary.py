@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from itertools import compress
 
 from ..table.cells import MISSING, OPEN, Below, Mark, Value, compact, write_name
-from .fields import Field, Json, fences, percentile
+from .fields import Field, Nested, fences, percentile
 
 _LONGEST_VALUE = 120  # characters
 _TYPE_NAMES = {str: "str", bool: "bool", list: "array", dict: "object", Below: "records"}
@@ -45,7 +45,7 @@ def _type(one: Field) -> str:
     if OPEN in one.counts:
         names.add("object")
     absent = one.column.sparse or MISSING in one.counts or None in one.counts
-    return "|".join(sorted(names) or ["null"]) + "?" * absent
+    return "|".join(sorted(names) or ["null"]) + ("?" if absent else "")
 
 
 def _show(value: Value) -> str:
@@ -55,7 +55,7 @@ def _show(value: Value) -> str:
         return f"[{value.rows}]"
     cut = isinstance(value, str) and len(value) > _LONGEST_VALUE
     shown = value[:_LONGEST_VALUE] if cut else value
-    return (str(shown) if type(value) is Json else compact(shown)) + "…" * cut
+    return (str(shown) if type(value) is Nested else compact(shown)) + ("…" if cut else "")
 
 
 def _tallied(counts: list[tuple[Value, int]]) -> str:
@@ -148,11 +148,11 @@ def _located(title: str, spellings: list[Value], one: Field, most: int) -> list[
     each = max(most // max(len(shown), 1), 3)
     places = [
         f"{_show(spelling)} at {' '.join(f'#{row}' for row in rows[spelling][:each])}"
-        + f" and {len(rows[spelling]) - each} more" * (len(rows[spelling]) > each)
+        + (f" and {len(rows[spelling]) - each} more" if len(rows[spelling]) > each else "")
         for spelling in shown
     ]
     total = sum(map(one.counts.__getitem__, spellings))
-    rest = f", and {total - sum(map(len, rows.values()))} less extreme" * (len(spellings) > most)
+    rest = f", and {total - sum(map(len, rows.values()))} less extreme" if len(spellings) > most else ""
     return [f"  {total} {title}: {', '.join(places)}{rest}"] if spellings else []
 
 

@@ -75,5 +75,6 @@ def _without(gap: str, runs: list[Text]) -> list[Omission]:
     for run in runs:
         first, *rest = run.text.split("\n")
         omissions.append(Omission.in_line(gap, run.line, first, 0, len(first)))
-        omissions += [Omission.of_lines(gap, run.line + 1, run.line + len(rest))] * bool(rest)
+        if rest:
+            omissions.append(Omission.of_lines(gap, run.line + 1, run.line + len(rest)))
     return omissions

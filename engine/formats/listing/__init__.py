@@ -54,7 +54,7 @@ def read(source: Source) -> Document | None:
         size *= 8
     head, tail = _clean(source.text[:size]), _clean(source.text[-SAMPLE:])
     shape = shapes.of(head, tail, is_expected=is_expected)
-    if shape is None and is_expected and overlong.is_one_files(source):
+    if shape is None and is_expected and overlong.is_search_of_minified(source):
         shape = Shape.DENSE
     if shape is None:
         return None

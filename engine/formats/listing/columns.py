@@ -30,20 +30,21 @@ def find(lines: list[str]) -> Iterator[Found]:
     at = tries = 0
     while at < len(lines) - _MIN_ROWS:
         tries = tries + 1 if lines[at] else 0
-        start = at
+        following = at + 1
         if 0 < tries <= _TITLE_LINES + 1:
-            for grid, end in _under_header(lines, at):
-                yield grid, at, end
-                at, tries = end, _TITLE_LINES + 1
-        at += at == start
+            for grid, following in _under_header(lines, at):
+                yield grid, at, following
+                at, tries = following, _TITLE_LINES + 1
+        at = following
 
 
 def _under_header(lines: list[str], at: int) -> Iterator[tuple[Grid, int]]:
-    at += _is_rule(lines[at])
+    if _is_rule(lines[at]):
+        at += 1
     header, is_ruled = lines[at], _is_rule(lines[at + 1])
     if len(header) > _WIDEST or not (is_ruled or _is_header(header)):
         return
-    first = at + 1 + is_ruled
+    first = at + 2 if is_ruled else at + 1
     read = _ruled if is_ruled and _BARS.search(header) and _BARS.search(lines[first]) else _aligned
     while (found := read(header, lines, first)) and len(found[0].rows) >= _MIN_ROWS:
         yield found

@@ -9,7 +9,7 @@ from .. import table
 
 _TRIAL = 300  # rows by which a long table's spelling is chosen
 _WORTH_IT = 0.9  # of the plain rows' length
-_SEPARATORS = (" ", "\t", "|", "¦")
+_SEPARATORS = ("\t", "|", "¦")
 
 
 @dataclass
@@ -54,8 +54,9 @@ class Grid:
         """Cells joined by the cheapest separator that gives them back. Only the last column may hold it."""
         every = [self.names, *self.rows]
         leading = "\n".join(["\n".join(row[:-1]) for row in every])
-        is_full = "\n\n" not in f"\n{leading}\n"
-        separator = next((sign for sign in _SEPARATORS[not is_full :] if sign not in leading), "\x1f")
+        has_empty_cell = "\n\n" in f"\n{leading}\n"  # which spaces would not show
+        signs = _SEPARATORS if has_empty_cell else (" ", *_SEPARATORS)
+        separator = next((sign for sign in signs if sign not in leading), "\x1f")
         lines = list(map(separator.join, every))
         if [line.split(separator, len(self.names) - 1) for line in lines] != list(map(list, every)):
             raise Reverted("a table did not decode to its rows")

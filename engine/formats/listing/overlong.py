@@ -18,20 +18,17 @@ _FEWEST_HITS = 3  # from which the pattern can be guessed
 _SYNTAX = re.compile(r"\\[A-Za-z|(){}<>+?]|\[[^\]]*\]|\{[\d,]*\}|(?<!\\)[|()^$.*+?]")
 
 
-def is_one_files(source: Source) -> bool:
-    """Whether it is a search of one minified file, whose hits have no shape to be known by."""
+def is_search_of_minified(source: Source) -> bool:
+    """The hits in a single minified file have no shape to be known by."""
     is_search = source.sought or commands.classify(source.command).name in programs.SEARCHERS
     return bool(is_search and _MINIFIED.search(source.text))
 
 
 def clipped(text: str, source: Source, cuts: list[Omission]) -> str:
     """With each overlong hit cut to its start and what stands around its matches. Adds to `cuts`."""
-    is_known = source.command or source.sought
-    if not (
-        _has_long_line(text)
-        and _OVERLONG.search(text)
-        and (words := _words(source) if is_known else _shared_words(text))
-    ):
+    if not (_has_long_line(text) and _OVERLONG.search(text)):
+        return text
+    if not (words := _words(source) if source.command or source.sought else _shared_words(text)):
         return text
     sought = re.compile("|".join(map(re.escape, words)), re.IGNORECASE)
     passed, number = 0, 1

@@ -204,8 +204,10 @@ def _read_head(lines: Sequence[str], position: int, indent: str) -> tuple[_Table
     while more:
         found = _expect(_FIELD, line, end)
         end, more, names = found.end(), found[4] == ",", _NAME.findall(found[1])
-        position += bool(found[3])
-        legend = _read_legend(lines[position].removeprefix(f"{indent}@{names[0]}=[")) if found[3] else {}
+        legend = {}
+        if found[3]:
+            position += 1
+            legend = _read_legend(lines[position].removeprefix(f"{indent}@{names[0]}=["))
         fields.append(_Field(list(map(read_name, names)), found[2], legend))
     shared = DECODER.decode(line[end:].partition("=")[2]) if end < len(line) else MISSING
     table = _Table(int(header[2]), fields, shared, indent)
