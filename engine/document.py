@@ -71,7 +71,6 @@ class Fold:
     body: str  # the view without its first line; it ends with a newline
     omitted: bool
     lossless: int = 0
-    reverted: int = 0
     omissions: Sequence[Omission] | None = ()  # None if they cannot be told
     # For each line of the body, its line in the original, counted from 1, or 0 for a line of the format's own.
     # Empty where the body's lines are not the original's.

@@ -68,7 +68,6 @@ def _view(original: str, plan: Plan, store: Originals | None) -> tuple[Result, b
         detail=plan.reason,
         omitted=body.omitted,
         lossless=body.lossless,
-        reverted=body.reverted,
         counted=(int(plan.count), written.tokens),
         refers=tuple(at for at, each in enumerate(plan.options.earlier) if any(each is other for other in refers)),
         exit_code=plan.options.exit_code,

@@ -41,14 +41,13 @@ class Group:
 
 @dataclass
 class Choice:
-    fields: list[Field]
     rows: list[int] = field(default_factory=list)
     errors: list[int] = field(default_factory=list)
     error_fields: list[Field] = field(default_factory=list)  # only where the errors are too many to show
 
 
-def choose(records: list[dict[str, Value]], fields: list[Field], *, stream: bool, ends: int = 2) -> Choice:
-    choice, size = Choice(fields), len(records)
+def choose(records: list[dict[str, Value]], fields: list[Field], *, stream: bool, ends: int) -> Choice:
+    choice, size = Choice(), len(records)
     groups = list(_groups(fields, size, cover=False))
     errors = sorted({row for group in groups if group.why is Why.ERROR for row in group.rows})
     choice.errors = errors
