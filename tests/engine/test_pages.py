@@ -10,7 +10,7 @@ from support import FIXTURES
 
 from refold.engine import compress
 from refold.engine.document import BadSlice, Source
-from refold.engine.formats import page
+from refold.engine.formats import page, registry
 from refold.engine.parts.slices import Slice, cut
 
 PAGES = {path.stem: path.read_bytes().decode() for path in sorted(FIXTURES.glob("page/*.txt"))}
@@ -21,7 +21,7 @@ ACTED_ON = r"(?:button|link|textbox|searchbox|checkbox|radio|switch|combobox|sli
 
 
 def body(text, level="aggressive"):
-    return page.read(Source(text, kind="page")).fold(level, None).body
+    return registry.read_as(Source(text, kind="page")).fold(level, None).body
 
 
 def shown(*lines):
@@ -56,8 +56,21 @@ def test_lossless_keeps_every_ref_role_and_address(name):
     assert words(PAGES[name]) - words(result.text) <= {"pointer", "uid"}
 
 
-def test_lossless_gives_up_on_a_page_that_imitates_it_and_on_html():
-    assert compress(TABLE.replace("Account", "see ref=e9")).reverted == 1
+def test_lossless_shortens_a_snapshot_of_changes():
+    changes = "- <changed> generic [ref=e1]:\n  - ref=e2 [unchanged]\n  - link [ref=e3] [cursor=pointer]\n"
+    dense = "<changed> generic ref=e1:\n  ref=e2 [unchanged]\n  link ref=e3 cursor\n"
+    assert body(f"### Snapshot\n```yaml\n{changes}```\n", "lossless") == f"### Snapshot\n```yaml\n{dense}```\n"
+
+
+@pytest.mark.parametrize("own, kept", [("see ref=e9", "[ref=e"), ("page 2 cursor", "[cursor=pointer]")])
+def test_lossless_skips_only_the_rewrite_that_a_page_imitates(own, kept):
+    text = TABLE.replace("Account", own)
+    result = compress(text)
+    assert result.compressed and not result.omitted
+    assert (result.text.count(own), result.text.count(kept)) == (text.count(own), text.count(kept))
+
+
+def test_lossless_leaves_html_alone():
     assert compress(FORM, command=CURL).text == FORM
 
 

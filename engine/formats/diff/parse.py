@@ -23,7 +23,7 @@ _LOOSE_HUNK_END = re.compile(r"\n(?![-+ \\\n]|\r\n)")
 _BINARY_PATCH = re.compile(r"GIT binary patch\n(?:(?:literal|delta) \d+\n(?:[A-Za-z][!-~]+\n)*+\n?){1,2}")
 _MOVED = re.compile(r"(?m)^(?:rename|copy) from (.*)\n(?:rename|copy) to (.*)")
 _SIDE = re.compile(r'^("?)[abciow12]/')
-_COLOURED = re.compile(r"(?m)^\ufeff?\x1b")
+_COLOURED = re.compile(r"(?m)^\x1b")
 _CRLF_HEADER = re.compile(r"(?m)^(?:diff -|@@+ -).*?(\r*)$")
 _NO_FILE = ("/dev/null", "None")  # the second is mcp-server-git's
 SAMPLE = 1 << 16
@@ -79,7 +79,6 @@ Part = File | Between
 
 def clean(text: str) -> str:
     """Without what a terminal or an editor added. Escapes and CRs in the files' own lines stay."""
-    text = text.removeprefix("\ufeff")
     if "\x1b" in text and _COLOURED.search(text, 0, SAMPLE):
         text = terminal.strip_escapes(text).removeprefix("\r")
     if "\r" in text and (header := _CRLF_HEADER.search(text)) and header[1]:
@@ -143,15 +142,19 @@ def _read_hunk(text: str, start: int, line: int, file: File) -> Hunk | None:
 
 
 def _walk(candidate: str, old: int, new: int) -> tuple[str, int, int, bool]:
+    """The hunk that has so many old and new lines, how many it adds and deletes, and whether all were there."""
     size, added, deleted = candidate.index("\n") + 1, 0, 0
     while size < len(candidate):
         sign = candidate[size]
         if sign != "\\":
-            in_old, in_new = sign != "+", sign != "-"
-            if in_old > old or in_new > new:
+            if (sign != "+" and not old) or (sign != "-" and not new):
                 break
-            old, new = old - in_old, new - in_new
-            added, deleted = added + (not in_old), deleted + (not in_new)
+            if sign == "+":
+                new, added = new - 1, added + 1
+            elif sign == "-":
+                old, deleted = old - 1, deleted + 1
+            else:
+                old, new = old - 1, new - 1
         size = candidate.index("\n", size) + 1
     return candidate[:size], added, deleted, old == new == 0
 
