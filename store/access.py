@@ -4,7 +4,7 @@ import hashlib
 import secrets
 from typing import NamedTuple
 
-from .database import Database
+from .database import Database, select
 
 
 class Token(NamedTuple):
@@ -32,9 +32,8 @@ def create(db: Database, project: str, name: str) -> tuple[Token, str]:
 
 def by_digest(db: Database) -> dict[str, Token]:
     """Every token, oldest first."""
-    with db.read() as transaction:
-        rows = transaction.execute("SELECT digest, id, project, name, created FROM tokens ORDER BY created, id")
-        return {row[0]: Token(*row[1:]) for row in rows.fetchall()}
+    rows = select(db, "SELECT digest, id, project, name, created FROM tokens ORDER BY created, id")
+    return {row[0]: Token(*row[1:]) for row in rows}
 
 
 def revoke(db: Database, id: str) -> bool:

@@ -53,3 +53,9 @@ class Database(Protocol):
         """Give back the space of deleted rows, and leave no copy of them."""
 
     def close(self) -> None: ...
+
+
+def select(db: Database, sql: str, *parameters: object) -> list[Any]:
+    """The rows of one query, in a transaction of its own."""
+    with db.read() as transaction:
+        return transaction.execute(sql, parameters).fetchall()

@@ -116,9 +116,10 @@ class Store:
         try:
             return self._read(id, renew)
         except (Unknown, Expired, Damaged, Unreachable):
-            if (data := self._from_fallback(id, renew)) is None:
-                raise
-            return data
+            for fallback in self.fallbacks():
+                with closing(fallback.db), suppress(Unknown, Unreachable):
+                    return fallback._read(id, renew)
+            raise
 
     def renew(self, *ids: str) -> set[str]:
         """Start these originals' lifetimes again. Returns the ids that are still held."""
@@ -210,19 +211,13 @@ class Store:
         digest, expires, packed = max(rows, key=lambda row: row[1])  # one row for each project that has it
         if expires < now or packed is None:
             raise Expired(f"{id} has expired: it went unused for longer than the ttl setting. {_AGAIN}")
-        data = _unpacked(packed)
+        data = unpacked(packed)
         if data is None or _digest(data) != digest[-_DIGEST_DIGITS:] or _id_of(digest) != id:
             raise damaged
         if renew and self._is_due(expires, now):
             with suppress(Unreachable):  # a store that cannot be written can still be read
                 self.renew(id)
         return data
-
-    def _from_fallback(self, id: str, renew: bool) -> bytes | None:
-        for fallback in self.fallbacks():
-            with closing(fallback.db), suppress(Unknown, Unreachable):
-                return fallback._read(id, renew)
-        return None
 
 
 def _digest(data: bytes) -> str:
@@ -233,7 +228,8 @@ def _id_of(digest: str) -> str:
     return f"c_{digest[:_ID_DIGITS]}"
 
 
-def _unpacked(packed: bytes) -> bytes | None:
+def unpacked(packed: bytes) -> bytes | None:
+    """None if it is damaged."""
     import zstandard
 
     try:

@@ -9,11 +9,6 @@ from .database import Database, Transaction
 _REMEMBERED = 90 * 86_400_000
 _BATCH = 500  # rows in one transaction, so that other writers get their turn
 
-# Rows that quote an original go when it does. Each statement takes the id twice, and must use an index.
-WITH_AN_ORIGINAL = [
-    "DELETE FROM ledger_views WHERE seq IN (SELECT seq FROM ledger WHERE original = ?"
-    " AND project NOT IN (SELECT project FROM originals WHERE id = ? AND size > 0))",
-]
 # A purge empties every table of the schema but these, which hold nothing that an agent wrote or read.
 KEPT_BY_PURGE = {"store_state", "tokens"}
 
@@ -36,12 +31,15 @@ def drop_expired(transaction: Transaction, current: state.State, limit: int) -> 
     _forget(transaction, current, limit)
     keys = [(id, project) for id, project, _ in rows]
     transaction.executemany("UPDATE originals SET size = 0, packed = NULL WHERE id = ? AND project = ?", keys)
-    for statement in WITH_AN_ORIGINAL:
-        transaction.executemany(statement, [(id, id) for id, _ in keys])
-    freed = Freed(len(rows), sum(size for _, _, size in rows))
-    current.originals -= freed.originals
-    current.bytes -= freed.bytes
-    return Freed(freed.originals, freed.bytes + boards.bytes, boards.boards)
+    transaction.executemany(  # a view quotes its original, and so goes with it
+        "DELETE FROM ledger_views WHERE seq IN (SELECT seq FROM ledger WHERE original = ?"
+        " AND project NOT IN (SELECT project FROM originals WHERE id = ? AND size > 0))",
+        [(id, id) for id, _ in keys],
+    )
+    freed = sum(size for _, _, size in rows)
+    current.originals -= len(rows)
+    current.bytes -= freed
+    return Freed(len(rows), freed + boards.bytes, boards.boards)
 
 
 def _drop_boards(transaction: Transaction, current: state.State, limit: int) -> Freed:

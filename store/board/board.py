@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 
-from ..database import Database, Transaction
+from ..database import Database, Transaction, select
 from . import archive, locks, mail, notes, tasks
 from .inputs import HUMAN, Actor, Refused, checked
 from .model import Head, Lock, Paste, Task
@@ -105,9 +105,8 @@ class Board:
 
     def names_with_locks(self) -> list[str]:
         """Of all the project's boards."""
-        with self.db.read() as transaction:
-            select = "SELECT name FROM boards WHERE project = ? AND id IN (SELECT board FROM board_locks) ORDER BY name"
-            return [name for (name,) in transaction.execute(select, (self.project,)).fetchall()]
+        query = "SELECT name FROM boards WHERE project = ? AND id IN (SELECT board FROM board_locks) ORDER BY name"
+        return [name for (name,) in select(self.db, query, self.project)]
 
     def archive(self, ttl: int, *, force: bool = False) -> archive.Archive:
         """Close the board, and keep it under another name for `ttl` seconds. Its own name starts afresh."""

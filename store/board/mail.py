@@ -8,7 +8,7 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from ..database import Database, Transaction
+from ..database import Database, Transaction, select
 from .inputs import HUMAN, Actor
 from .reading import Reading
 
@@ -76,28 +76,24 @@ def confirm(transaction: Transaction, board: str, agent: str, receipt: str) -> N
 
 def introduce(db: Database, caller: str, project: str, name: str, agent: Actor) -> None:
     """Remember what a client's agent calls itself on a board, if that board exists."""
-    known = "FROM boards WHERE project = ? AND name = ? AND expires = 0"
-    with db.read() as transaction:
-        news = transaction.execute(
-            f"SELECT id {known} AND id NOT IN (SELECT board FROM board_callers WHERE caller = ? AND agent = ?)",
-            (project, name, caller, agent),
-        ).fetchone()
-    if news:
+    not_yet_told = (
+        "SELECT id FROM boards WHERE project = ? AND name = ? AND expires = 0"
+        " AND id NOT IN (SELECT board FROM board_callers WHERE caller = ? AND agent = ?)"
+    )
+    for (board,) in select(db, not_yet_told, project, name, caller, agent):
         with db.write() as transaction:
             transaction.execute(
                 "INSERT INTO board_callers (caller, board, agent) VALUES (?, ?, ?)"
                 " ON CONFLICT (caller, board) DO UPDATE SET agent = excluded.agent",
-                (caller, news[0], agent),
+                (caller, board, agent),
             )
 
 
 def awaiting(db: Database, caller: str, project: str) -> tuple[str, Actor] | None:
     """A board on which this caller has new mail, and its name there. One indexed query."""
-    with db.read() as transaction:
-        row = transaction.execute(
-            "SELECT name, callers.agent FROM board_callers AS callers JOIN boards ON id = callers.board"
-            " WHERE caller = ? AND project = ? AND EXISTS (SELECT 1 FROM board_mail"
-            " WHERE board = callers.board AND agent = callers.agent AND state <> 'confirmed' AND state = 'new')",
-            (caller, project),
-        ).fetchone()
-    return (row[0], Actor(row[1])) if row else None
+    query = (
+        "SELECT name, callers.agent FROM board_callers AS callers JOIN boards ON id = callers.board"
+        " WHERE caller = ? AND project = ? AND EXISTS (SELECT 1 FROM board_mail"
+        " WHERE board = callers.board AND agent = callers.agent AND state <> 'confirmed' AND state = 'new')"
+    )
+    return next(iter(select(db, query, caller, project)), None)

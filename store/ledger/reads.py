@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
-from ..database import Database, Transaction
+from ..database import Database, Transaction, select
 from . import DAY, SPANS, label, unpacked
 
 _SUM_OF_TOTALS = "SUM(entries), SUM(counted), SUM(tokens_before), SUM(tokens_after)"
@@ -80,38 +80,32 @@ def timeline(db: Database, scope: Scope, step: int) -> list[tuple[int, str, int,
 
 def first_day(db: Database, scope: Scope) -> int | None:
     where, values = _filter(scope)
-    with db.read() as transaction:
-        query = f"SELECT moment FROM ledger_totals WHERE span = ?{where} ORDER BY moment LIMIT 1"
-        row = transaction.execute(query, (DAY, *values)).fetchone()
-    return None if row is None else int(row[0])
+    rows = select(db, f"SELECT moment FROM ledger_totals WHERE span = ?{where} ORDER BY moment LIMIT 1", DAY, *values)
+    return int(rows[0][0]) if rows else None
 
 
 def projects(db: Database) -> list[str]:
-    with db.read() as transaction:
-        query = "SELECT DISTINCT project FROM ledger_totals WHERE span = ? ORDER BY project"
-        return [row[0] for row in transaction.execute(query, (SPANS[-1],)).fetchall()]
+    query = "SELECT DISTINCT project FROM ledger_totals WHERE span = ? ORDER BY project"
+    return [project for (project,) in select(db, query, SPANS[-1])]
 
 
 def has_folds(db: Database) -> bool:
     """Whether anything but pass-throughs was ever recorded."""
     query = "SELECT 1 FROM ledger_totals WHERE span = ? AND action IN ('fold', 'paste', 'expand') LIMIT 1"
-    with db.read() as transaction:
-        return transaction.execute(query, (SPANS[-1],)).fetchone() is not None
+    return bool(select(db, query, SPANS[-1]))
 
 
 def groups(db: Database, scope: Scope) -> list[str]:
     """The latest first."""
     where, values = _filter(scope)
-    with db.read() as transaction:
-        query = f"SELECT run_group FROM ledger_runs WHERE 1 = 1{where} GROUP BY run_group ORDER BY MAX(ended) DESC"
-        return [row[0] for row in transaction.execute(query, values).fetchall()]
+    query = f"SELECT run_group FROM ledger_runs WHERE 1 = 1{where} GROUP BY run_group ORDER BY MAX(ended) DESC"
+    return [group for (group,) in select(db, query, *values)]
 
 
 def runs(db: Database, scope: Scope) -> list[Run]:
     where, values = _filter(scope)
-    with db.read() as transaction:
-        query = f"SELECT project, source, agent, switches, began, ended FROM ledger_runs WHERE 1 = 1{where}"
-        return [Run(*row) for row in transaction.execute(query, values).fetchall()]
+    query = f"SELECT project, source, agent, switches, began, ended FROM ledger_runs WHERE 1 = 1{where}"
+    return [Run(*row) for row in select(db, query, *values)]
 
 
 def origin(db: Database, id: str, scopes: Sequence[Scope]) -> Fold | None:
@@ -132,8 +126,7 @@ def recent_folds(db: Database, scope: Scope, limit: int) -> list[Fold]:
         f" FROM ledger WHERE seq IN (SELECT seq FROM ledger_views) AND moment + 0 >= ?{where}"
         " ORDER BY seq DESC LIMIT ?"
     )
-    with db.read() as transaction:
-        return [Fold(*row) for row in transaction.execute(query, (scope.since or 0, *values, limit)).fetchall()]
+    return [Fold(*row) for row in select(db, query, scope.since or 0, *values, limit)]
 
 
 def fold_with_view(db: Database, seq: int) -> tuple[Fold, str, Any] | None:
@@ -142,9 +135,10 @@ def fold_with_view(db: Database, seq: int) -> tuple[Fold, str, Any] | None:
         f"SELECT {_FOLD}, exit_code, packed, omissions"
         " FROM ledger JOIN ledger_views ON ledger_views.seq = ledger.seq WHERE ledger.seq = ?"
     )
-    with db.read() as transaction:
-        row = transaction.execute(query, (seq,)).fetchone()
-    return None if row is None else (Fold(*row[:-2]), unpacked(row[-2]), row[-1] and json.loads(unpacked(row[-1])))
+    if not (rows := select(db, query, seq)):
+        return None
+    *fold, view, omissions = rows[0]
+    return Fold(*fold), unpacked(view), omissions and json.loads(unpacked(omissions))
 
 
 def _filter(scope: Scope) -> tuple[str, list[str]]:

@@ -5,11 +5,9 @@ from collections import Counter
 from contextlib import closing
 from pathlib import Path
 
-import zstandard
-
 from refold.engine import terminal
 from refold.engine.hints import secrets
-from refold.store import state, transfer, upkeep
+from refold.store import originals, state, transfer, upkeep
 from refold.store.database import Database, Transaction
 from refold.store.sqlite import FILE, Sqlite
 
@@ -34,11 +32,8 @@ def _drop_originals(db: Database, transaction: Transaction) -> int:
     current, ids = state.load(db, transaction), []
     for (id,) in transaction.execute("SELECT DISTINCT id FROM originals WHERE size > 0").fetchall():
         (packed,) = transaction.execute("SELECT packed FROM originals WHERE id = ? AND size > 0", (id,)).fetchone()
-        try:
-            text = zstandard.ZstdDecompressor().decompressobj().decompress(packed).decode(errors="surrogateescape")
-        except zstandard.ZstdError:
-            continue
-        if secrets.needs_masking(terminal.decoded(text)):
+        data = originals.unpacked(packed)
+        if data and secrets.needs_masking(terminal.decoded(data.decode(errors="surrogateescape"))):
             ids.append(id)
     transaction.executemany("UPDATE originals SET expires = ? WHERE id = ?", [(current.now - 1, id) for id in ids])
     upkeep.drop_expired(transaction, current, current.originals)

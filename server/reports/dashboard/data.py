@@ -17,7 +17,7 @@ from refold.engine.ranges.offsets import merged
 from refold.server import board as boards
 from refold.server.service import Service
 from refold.store import Missing
-from refold.store.database import Database
+from refold.store.database import Database, select
 from refold.store.ledger import DAY, HOUR, SPANS, reads
 from refold.store.ledger.reads import Fold, Scope
 from .. import savings
@@ -137,8 +137,7 @@ def board(service: Service, query: Query) -> Report:
 
 
 def _projects(db: Database) -> list[str]:
-    with db.read() as transaction:
-        with_boards = transaction.execute("SELECT project FROM boards WHERE expires = 0").fetchall()
+    with_boards = select(db, "SELECT project FROM boards WHERE expires = 0")
     return sorted({*reads.projects(db), *(project for (project,) in with_boards)})
 
 
