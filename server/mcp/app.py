@@ -15,7 +15,7 @@ from refold.engine.parts.expand_tool import valid_unicode
 from .. import version
 from ..board import add_board_tools
 from ..service import Service
-from ..tools import INSTRUCTIONS, USE_A_PATH, add_compression_tools
+from ..tools import INSTRUCTIONS, USE_A_PATH, add_compression_tools, schemas
 from ..ways.caller import Caller
 from ..ways.hook import adapters
 from ..ways.hook.claude_code import TOOL as HOOK_TOOL
@@ -86,16 +86,7 @@ def build(
 
 def _add_hook_tool(server: MCPServer, caller: Caller) -> None:
     @server.tool(name=HOOK_TOOL, structured_output=False)
-    async def post_tool_hook(
-        event: str = "",
-        call: str = "",
-        tool: str = "",
-        input: str = "",
-        response: str = "",
-        session: str = "",
-        agent: str = "",
-        role: str = "",
-    ) -> str:
-        given = {"event": event, "call": call, "tool": tool, "input": input, "response": response}
-        given |= {"session": session, "agent": agent, "role": role}
-        return await to_thread.run_sync(adapters.reply, caller, "claude-code", given, abandon_on_cancel=True)
+    async def post_tool_hook(arguments: dict[str, Any]) -> str:
+        return await to_thread.run_sync(adapters.reply, caller, "claude-code", arguments, abandon_on_cancel=True)
+
+    schemas.adopt(server, HOOK_TOOL, {"type": "object"})

@@ -6,22 +6,26 @@ import sys
 from contextlib import suppress
 from typing import NamedTuple
 
+from mcp.server.transport_security import TransportSecuritySettings
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 from starlette.applications import Starlette
 from starlette.requests import Request
 from starlette.responses import PlainTextResponse, Response
 from starlette.routing import Route
 
+from refold.engine.options import MAX_BYTES
 from refold.server import bearer, http
 from refold.server.settings import Settings, UserError
 from refold.store import Unreachable, access
-from .. import app, transports
+from .. import app
 from . import limits, logs, metrics
 from .keys import Keys
 from .projects import SharedService
 
+_OWN_BODY = MAX_BYTES + (16 << 20)  # the largest input, with room for JSON's escapes
 _TEAM_BODY = 16 << 20
 _TEAM_GRACE = 20  # seconds for calls in progress; supervisors commonly kill at 30
+_LOCAL_HOSTS = [name + port for name in ("127.0.0.1", "localhost", "[::1]") for port in ("", ":*")]
 
 
 class Plan(NamedTuple):
@@ -57,7 +61,10 @@ def serve(settings: Settings, plan: Plan) -> None:
         logs.event("start", address=server.origin, store=str(service.store.db))
     else:
         print(f"refold serves {server.origin}/mcp, and SSE at {server.origin}/sse. For your client:", file=sys.stderr)
-    print(json.dumps(transports.client_config(f"{server.origin}/mcp", "TOKEN" if plan.host else owners)), flush=True)
+    token = "TOKEN" if plan.host else owners
+    headers = {"headers": {"Authorization": f"Bearer {token}"}} if token else {}
+    entry = {"type": "http", "url": f"{server.origin}/mcp", **headers}
+    print(json.dumps({"mcpServers": {"refold": entry}}), flush=True)
     server.run()
 
 
@@ -68,6 +75,8 @@ def _require_tokens(service: SharedService) -> None:
 
 
 def _application(service: SharedService, keys: Keys, plan: Plan) -> Starlette:
+    """Streamable HTTP at /mcp and SSE at /sse, on one port."""
+
     async def health(request: Request) -> Response:
         return PlainTextResponse("ok\n")
 
@@ -78,13 +87,20 @@ def _application(service: SharedService, keys: Keys, plan: Plan) -> Starlette:
         metrics.STORE_UP.set(await keys.store_is_up())
         return Response(generate_latest(metrics.REGISTRY), media_type=CONTENT_TYPE_LATEST)
 
-    verifier, max_body = (
-        None if plan.is_open else keys,
-        plan.max_body or (plan.host and _TEAM_BODY) or transports.MAX_BODY,
-    )
+    verifier = None if plan.is_open else keys
+    max_body = plan.max_body or (_TEAM_BODY if plan.host else _OWN_BODY)
     server = app.build(service, local=False, board=plan.board, verifier=verifier, guard=limits.Calls(plan.max_calls))
-    security = transports.ANY_HOST if plan.host else transports.LOCAL_ONLY
-    application = transports.application(server, security=security, max_body=max_body)
+    security = TransportSecuritySettings(
+        allowed_hosts=_LOCAL_HOSTS,
+        allowed_origins=[f"http://{host}" for host in _LOCAL_HOSTS],
+        # Behind a load balancer the Host is whatever the team calls it. There, no request is served without a token.
+        validate_host=not plan.host,
+    )
+    # /mcp keeps no session, so a client carries on after a restart, or with another replica.
+    application = server.streamable_http_app(
+        stateless_http=True, json_response=True, transport_security=security, max_request_body_size=max_body
+    )
+    application.router.routes += server.sse_app(transport_security=security, max_request_body_size=max_body).routes
     application.router.routes += [Route("/healthz", health), Route("/readyz", readiness), Route("/metrics", measures)]
     application.add_middleware(limits.Requests, max_body=max_body)
     return application
