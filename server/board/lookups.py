@@ -3,7 +3,7 @@
 import heapq
 import json
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from refold.engine import tokens
@@ -56,17 +56,15 @@ def look_up(service: Service, task: int | None, search: str | None, *, full: boo
             text = (found or "no note of this task matches") if search else heading + found
         else:
             tasks = reversed([task for task in board.tasks() if task.seq < wanted.before])
-            both: Iterator[Note | Task] = heapq.merge(board.notes_before(wanted.before), tasks, key=_newest_first)
+            both: Iterable[Note | Task] = heapq.merge(
+                board.notes_before(wanted.before), tasks, key=lambda item: -item.seq
+            )
             text = _results(board, both, wanted, notes) or "no note or task holds all of those words"
     try:
         pastes.keep_expandable(service, notes.cited)
     except Full:
         return look_up(service, task, search, full=True)
     return text.removesuffix("\n")
-
-
-def _newest_first(item: Note | Task) -> int:
-    return -item.seq
 
 
 def _parsed(search: str) -> _Search:

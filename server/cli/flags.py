@@ -2,8 +2,7 @@
 
 import sys
 from argparse import ArgumentParser, Namespace
-from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import replace
 from typing import BinaryIO
 
@@ -55,13 +54,8 @@ def folding_options(args: Namespace, defaults: Options) -> Options:
         raise UserError(error) from None
 
 
-@contextmanager
-def opened(file: str) -> Iterator[BinaryIO]:
-    if file == "-":
-        yield sys.stdin.buffer
-    else:
-        with open(file, "rb") as stream:
-            yield stream
+def opened(file: str) -> AbstractContextManager[BinaryIO]:
+    return nullcontext(sys.stdin.buffer) if file == "-" else open(file, "rb")
 
 
 def write_bytes(text: str) -> None:

@@ -15,7 +15,7 @@ from .run import folding
 _IDLE_BEFORE_LOADING = 0.03  # seconds; a command that has ended with little output never needs the vocabulary
 # Each takes the caller, some words and a body, and gives the fields of its answer, if it has one.
 _JOBS: dict[str, Callable[..., Sequence[str | bytes]]] = {
-    "hook": adapters.answer,
+    "hook": lambda caller, client, event: [adapters.reply(caller, client, event).encode()],
     "prefix": prefix.fold,
     "run": folding.fold,
     "note": folding.note,

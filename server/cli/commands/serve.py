@@ -41,18 +41,14 @@ def run(args: Namespace, settings: Settings) -> int:
     gc.freeze()
     gc.enable()
     if args.http:
-        _serve_http(settings, args)
+        from refold.server.mcp.team import serving
+
+        port, calls = PORT if args.port is None else args.port, args.max_calls or MAX_CALLS
+        serving.serve(settings, serving.Plan(args.host, port, calls, args.max_body, args.no_auth, not args.no_board))
     else:
         with listening(service := Service(settings)):
             app.build(service, local=True, hook=args.hook, board=not args.no_board, expand_only=args.expand_only).run()
     return 0
-
-
-def _serve_http(settings: Settings, args: Namespace) -> None:
-    from refold.server.mcp.team import serving
-
-    port, max_calls = PORT if args.port is None else args.port, args.max_calls or MAX_CALLS
-    serving.serve(settings, serving.Plan(args.host, port, max_calls, args.max_body, args.no_auth, not args.no_board))
 
 
 def _size(given: str) -> int:

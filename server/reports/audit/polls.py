@@ -5,8 +5,9 @@ from collections.abc import Iterable
 
 from refold.server.ways.conversation import polls
 from refold.server.ways.conversation.apis import ToolResult, ToolUse
-from ..savings import Report
 from .turns import Turn
+
+COUNTS = ("requests", "sent_tokens", "saved_requests", "saved_sent_tokens")
 
 
 class Polls:
@@ -25,11 +26,11 @@ class Polls:
             if str(item.get("type")).endswith("_call")
         ]
         if calls and all(map(_is_poll, calls)):
-            counts.update(polls=1, poll_tokens=size)
+            counts.update(requests=1, sent_tokens=size)
             waits = [wait for call in calls for wait in polls.waits_in(call)]
             is_soon = turn.at is not None and turn.at - self._last_needed < polls.LONGEST_WAIT / 1000
             if is_soon and waits and all(map(self._sessions.will_end, waits)):
-                counts.update(needless_polls=1, needless_poll_tokens=size)
+                counts.update(saved_requests=1, saved_sent_tokens=size)
                 return
         self._last_needed = turn.at or 0
 
@@ -37,12 +38,3 @@ class Polls:
 def _is_poll(call: ToolUse) -> bool:
     waits = polls.waits_in(call)
     return all(wait.polled for wait in waits) if waits else call.name == "wait" and "cell_id" in str(call.input)
-
-
-def report(counts: Counter[str]) -> Report:
-    return {
-        "requests": counts["polls"],
-        "sent_tokens": counts["poll_tokens"],
-        "saved_requests": counts["needless_polls"],
-        "saved_sent_tokens": counts["needless_poll_tokens"],
-    }

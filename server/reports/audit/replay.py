@@ -44,6 +44,7 @@ class Tally:
     parts_requests: Counter[Part] = field(default_factory=Counter)  # that carried each
     used: set[Part] = field(default_factory=set)
     requests_in: Counter[str] = field(default_factory=Counter)  # by folder
+    polls: Counter[str] = field(default_factory=Counter)
     is_users_own: bool = False  # some were in the client's own folder, so its settings there apply
 
 
@@ -151,7 +152,7 @@ class _Conversation:
         tally.sent.update(self._held)
         tally.sent[sources.PREFIX] += self._prefix or 0
         self._polls.take(
-            turn, (each.result for each in arrivals), self._held.total() + (self._prefix or 0), tally.counts
+            turn, (each.result for each in arrivals), self._held.total() + (self._prefix or 0), tally.polls
         )
         parts = {part for part, _ in self._announced}
         tally.parts_requests.update(parts)

@@ -51,7 +51,7 @@ def of(audit: Audit) -> Report:
         "prefix": [row for tally in tallies for row in _parts(tally)],
         "routes": saved,
         "definition_tokens": counts["definition_tokens"],
-        "polls": polls.report(counts),
+        "polls": {name: sum(tally.polls[name] for tally in tallies) for name in polls.COUNTS},
         "cut_by_client": [{"tool": tool, "results": count} for tool, count in cut.most_common()],
         "advice": [
             {"client": client} | each
@@ -97,7 +97,7 @@ def _routes(client: str, tally: Tally) -> Iterator[Report]:
             run = _SET_UP[route].format(client=client, command=command)
             text = text.replace("the lean", "the proxy with lean")
             yield {"action": "set-up", "route": route, "sent_tokens": saved, "text": text, "run": run}
-    if (spared := tally.counts["needless_poll_tokens"]) >= _WORTH_DOING * sent:
+    if (spared := tally.polls["saved_sent_tokens"]) >= _WORTH_DOING * sent:
         text = (
             f"{name}: by ending polls, the proxy would have saved about {spared:,} tokens sent ({spared / sent:.1%})."
         )

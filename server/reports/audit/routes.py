@@ -4,7 +4,7 @@ import json
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, NamedTuple, Protocol
+from typing import Any, NamedTuple
 
 from refold.engine import tokens
 from refold.server import limits
@@ -27,13 +27,6 @@ class Arrival(NamedTuple):
     tokens: int
 
 
-class Route(Protocol):
-    cleared: int  # tokens of earlier results that the latest request no longer carries
-
-    def saved(self, arrivals: Sequence[Arrival], now: float) -> list[int]:
-        """The tokens saved on each result that is new in the latest request."""
-
-
 class Scratch(Service):
     """With the user's levels, but a store in `home`, and no ledger."""
 
@@ -48,8 +41,10 @@ class Scratch(Service):
     record_fold = record_pass = record
 
 
-def for_conversation(services: dict[str, Scratch], first: Turn, requests: Requests) -> dict[str, Route]:
-    routes: dict[str, Route] = {
+def for_conversation(
+    services: dict[str, Scratch], first: Turn, requests: Requests
+) -> "dict[str, _Proxy | _EachResult]":
+    routes: dict[str, _Proxy | _EachResult] = {
         "proxy": _Proxy(services["proxy"], requests, lean=False),
         "lean": _Proxy(services["lean"], requests, lean=True),
         "wrap": _EachResult(services["wrap"], "wrap"),
@@ -61,10 +56,12 @@ def for_conversation(services: dict[str, Scratch], first: Turn, requests: Reques
 
 class _Proxy:
     def __init__(self, service: Service, requests: Requests, *, lean: bool) -> None:
-        self._rewriter, self._requests, self.cleared = Rewriter(service, lean=lean), requests, 0
+        self._rewriter, self._requests = Rewriter(service, lean=lean), requests
+        self.cleared = 0  # tokens of earlier results that the latest request no longer carries
         self._least, self._is_lean, self._may_clear = service.settings.min_tokens // 2, lean, lean
 
     def saved(self, arrivals: Sequence[Arrival], now: float) -> list[int]:
+        """The tokens saved on each result that is new in the latest request."""
         savings = [0] * len(arrivals)
         # Reading whole requests is most of the work, so those that cannot change are passed over.
         if not (self._may_clear or any(map(self._may_fold, arrivals))):

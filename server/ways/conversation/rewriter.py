@@ -64,12 +64,9 @@ class Rewriter:
             self.lost(f"a request could not be read ({type(error).__name__})", agent)
             return Rewrite(body)
 
-    def note(self, reason: str, agent: str | None) -> None:
-        self._service.record("proxy", reason=reason, agent=agent)
-
     def lost(self, cause: str, agent: str | None) -> None:
         """Records that originals may be going where views went before, and tells the user once."""
-        self.note(CACHE_BREAK, agent)
+        self._service.record("proxy", reason=CACHE_BREAK, agent=agent)
         if (cause, agent) not in self._warned:
             self._warned.add((cause, agent))
             log.warning(_LOST, cause)
@@ -244,7 +241,7 @@ class Rewriter:
 
     def _failed(self, cause: object, agent: str | None) -> None:
         log.warning("new tool results forwarded unchanged: %s", cause)
-        self.note("error", agent)
+        self._service.record("proxy", reason="error", agent=agent)
 
     def _store_originals(self, conversation: Conversation, index: int, edits: Edits) -> None:
         """For views from the memo, whose originals may be gone, or another project's."""

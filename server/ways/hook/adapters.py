@@ -30,8 +30,3 @@ def reply(caller: Caller, client: str, event: Json | bytes) -> str:
         log.warning("the hook let a result through unchanged: %r", error)
         return "{}"
     return valid_unicode(text)
-
-
-def answer(caller: Caller, client: str, event: bytes) -> list[bytes]:
-    """For a hook that is a process."""
-    return [reply(caller, client, event).encode()]

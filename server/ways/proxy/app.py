@@ -12,7 +12,7 @@ from starlette.datastructures import Headers, QueryParams
 from starlette.responses import JSONResponse, PlainTextResponse, Response
 from starlette.types import Receive, Scope, Send
 
-from refold.engine.parts.slices import Slice
+from refold.engine import expand_tool
 from refold.server.service import Service
 from refold.store import Missing, StoreError
 from ..conversation.apis import SHAPES, Shape
@@ -130,21 +130,13 @@ class Proxy:
 
     def _expand(self, id: str, query: QueryParams) -> Response:
         try:
-            context, page = _number(query, "context"), _number(query, "page")
-            wanted = Slice(query.get("lines"), query.get("grep"), context or 0, query.get("pointer"), page)
-            text = self._service.expand(id, wanted)
+            given = {name: query.get(name) for name in expand_tool.schema()["properties"]}
+            text = self._service.expand(*expand_tool.read(given | {"id": id}))
         except StoreError as error:
             return relay.error(404 if isinstance(error, Missing) else 503, str(error))
         except ValueError as error:
             return relay.error(400, str(error))
         return PlainTextResponse(text.encode(errors="surrogateescape"), headers={"X-Content-Type-Options": "nosniff"})
-
-
-def _number(query: QueryParams, name: str) -> int | None:
-    try:
-        return int(query[name]) if name in query else None
-    except ValueError:
-        raise ValueError(f"{name} must be a whole number") from None
 
 
 def _agent(headers: Headers) -> str | None:
