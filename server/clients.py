@@ -3,7 +3,7 @@
 import json
 import os
 import sys
-from collections.abc import Container, Iterator
+from collections.abc import Container, Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -23,14 +23,25 @@ def claude_folder() -> Path:
     return Path(os.environ.get("CLAUDE_CONFIG_DIR") or Path.home() / ".claude").absolute()
 
 
+def codex_folder(environ: Mapping[str, str] = os.environ) -> Path:
+    return Path(environ.get("CODEX_HOME") or Path.home() / ".codex").absolute()
+
+
+def json_in(file: Path, *keys: str) -> Any:
+    """The value under these keys. None if there is none, or if the client could not read the file either."""
+    with suppress(OSError, ValueError, LookupError, TypeError, RecursionError):
+        value = json.loads(file.read_bytes())
+        for key in keys:
+            value = value[key]
+        return value
+    return None
+
+
 def claude_settings(root: Path, *keys: str) -> Iterator[tuple[Path, Any]]:
     """Each file that has this setting, the strongest first. A linked worktree shares the main one's local file."""
     managed = Path(_MANAGED.get(sys.platform, "/etc/claude-code"))
     files = [*sorted(managed.glob("managed-settings.d/[!.]*.json"), reverse=True), managed / "managed-settings.json"]
     files += [Path(top) / ".claude/settings.local.json" for top in (project.name_of(root), root)]
     for file in [*files, root / ".claude/settings.json", claude_folder() / "settings.json"]:
-        with suppress(OSError, ValueError, LookupError, TypeError, RecursionError):
-            value = json.loads(file.read_bytes())
-            for key in keys:
-                value = value[key]
+        if (value := json_in(file, *keys)) is not None:
             yield file, value

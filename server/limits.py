@@ -10,7 +10,7 @@ from pathlib import Path
 from refold.engine import Options
 from refold.engine.parts.slices import PAGE, Size
 from . import project
-from .clients import marks_in
+from .clients import codex_folder, marks_in
 
 _MARGIN = 100  # the client adds a line of its own, such as the exit code
 _MARGIN_LINES = 5
@@ -100,7 +100,7 @@ def as_set(limit: Limit, environ: Mapping[str, str] = os.environ) -> Limit:
     elif limit is COPILOT:
         sizes = _in_variable(environ, "COPILOT_LARGE_OUTPUT_THRESHOLD_BYTES")
     elif limit is CODEX:
-        user = Path(environ.get("CODEX_HOME") or Path.home() / ".codex", "config.toml")
+        user = codex_folder(environ) / "config.toml"
         sizes = [4 * tokens for tokens in _in_files("tool_output_token_limit", user, ".codex/config.toml")]
     elif limit is GEMINI:
         user = Path(environ.get("GEMINI_CLI_HOME") or Path.home(), ".gemini/settings.json")

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 
-from refold.store import Full, StoreError
+from refold.store import StoreError
 from refold.store.board import Actor, Board, Reading, Refused, mail
 from ..service import Service
 from . import entries, pastes
@@ -59,9 +59,7 @@ def collect(service: Service, agent: Actor, name: str | None = None, *, full: bo
         add(notes, reading, new)
     if not new:
         return _MISSED if any(not item.is_read for item in due) else ""
-    try:
-        pastes.keep_expandable(service, notes.cited)
-    except Full:
+    if not pastes.keep_expandable(service, notes.cited):
         return collect(service, agent, name, full=True)
     with suppress(StoreError):  # better twice than never
         board.mark_sent(reading.head, agent, list(notes.shown))

@@ -7,7 +7,6 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from refold.engine import tokens
-from refold.store import Full
 from refold.store.board import Actor, Note, Reading, Refused, Task, mail
 from refold.store.board.reading import LARGEST_ID
 from ..service import Service
@@ -60,9 +59,7 @@ def look_up(service: Service, task: int | None, search: str | None, *, full: boo
                 board.notes_before(wanted.before), tasks, key=lambda item: -item.seq
             )
             text = _results(board, both, wanted, notes) or "no note or task holds all of those words"
-    try:
-        pastes.keep_expandable(service, notes.cited)
-    except Full:
+    if not pastes.keep_expandable(service, notes.cited):
         return look_up(service, task, search, full=True)
     return text.removesuffix("\n")
 

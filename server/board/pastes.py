@@ -6,6 +6,7 @@ from itertools import accumulate, groupby
 
 from refold.engine import Result, terminal, tokens
 from refold.engine.hints.prose import Line, classify, is_stamped
+from refold.store import Full
 from refold.store.board import Note, Paste
 from ..service import Service
 from . import entries
@@ -30,14 +31,20 @@ def folded(note: Note) -> str:
     return "".join(parts) + note.text[position:]
 
 
-def keep_expandable(service: Service, cited: Sequence[tuple[Note, Paste]]) -> None:
-    """Renew the originals that a view is about to cite, and put back from their notes any that have gone."""
-    if cited:
-        store = service.store.for_source("board")
-        held = store.renew(*{paste.id for _, paste in cited})
+def keep_expandable(service: Service, cited: Sequence[tuple[Note, Paste]]) -> bool:
+    """Renew the originals that a view is about to cite, and put back from their notes any that have gone.
+
+    False if the store is too full for that: then the view may omit nothing.
+    """
+    store = service.store.for_source("board")
+    held = store.renew(*{paste.id for _, paste in cited}) if cited else set()
+    try:
         for note, paste in cited:
             if paste.id not in held:
                 store.put(note.text[paste.start : paste.end].encode(), kind=paste.kind)
+    except Full:
+        return False
+    return True
 
 
 class _Draft:

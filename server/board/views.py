@@ -9,7 +9,7 @@ from itertools import islice
 from typing import NamedTuple
 
 from refold.engine import tokens
-from refold.store import Full, StoreError
+from refold.store import StoreError
 from refold.store.board import HUMAN, Actor, Reading, mail
 from refold.store.board.reading import UNFINISHED
 from ..service import Service
@@ -70,9 +70,7 @@ def read(
                 plain = compose(reading, agent, due, None, full=True, notice=notice, size=size)
                 if not plain.page.end.paging:
                     reply, after = plain, tokens.count(plain.text)
-    try:
-        pastes.keep_expandable(service, reply.page.notes.cited)
-    except Full:  # without its originals, a view may omit nothing
+    if not pastes.keep_expandable(service, reply.page.notes.cited):
         verbatim = start._replace(offset=0, full=start.paging) if start else None
         return read(service, agent, verbatim and verbatim.write(reading.head), full=True, size=size)
     with suppress(StoreError):  # then the next reply has them again

@@ -1,6 +1,5 @@
 """What the ways in know of Claude Code: its settings, its other hooks, its limits, and its agents' way back."""
 
-import json
 import os
 import re
 import shlex
@@ -58,23 +57,19 @@ def fold_all_file() -> Path:
 def _hooks_of_plugins(root: Path) -> Iterator[tuple[Path, Any]]:
     user = clients.claude_folder()
     folders = [*user.glob("skills/*"), *root.glob(".claude/skills/*")]
-    with suppress(OSError, ValueError, AttributeError, LookupError, TypeError):
-        for name, copies in json.loads((user / "plugins/installed_plugins.json").read_bytes())["plugins"].items():
+    with suppress(AttributeError, LookupError, TypeError):
+        for name, copies in clients.json_in(user / "plugins/installed_plugins.json", "plugins").items():
             if setting(root, "enabledPlugins", name):
                 folders += [Path(copy["installPath"]) for copy in copies]
     for folder in folders:
         manifest = folder / ".claude-plugin/plugin.json"
-        given = _hooks_in(manifest)  # the hooks themselves, the path of their file, or a list of either
+        given = clients.json_in(manifest, "hooks")  # the hooks themselves, the path of their file, or a list of either
         for hooks in ["hooks/hooks.json", *(given if isinstance(given, list) else [given])]:
-            file, events = (folder / hooks, _hooks_in(folder / hooks)) if isinstance(hooks, str) else (manifest, hooks)
+            file, events = manifest, hooks
+            if isinstance(hooks, str):
+                file, events = folder / hooks, clients.json_in(folder / hooks, "hooks")
             if isinstance(events, dict):
                 yield file, events.get("PostToolUse", [])
-
-
-def _hooks_in(file: Path) -> Any:
-    with suppress(OSError, ValueError, LookupError, TypeError):
-        return json.loads(file.read_bytes())["hooks"]
-    return None
 
 
 def _started_in(root: Path, environ: Mapping[str, str]) -> Path:

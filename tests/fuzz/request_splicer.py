@@ -52,7 +52,7 @@ def one_input(body):
         json.loads(spans.splice(body, terse.patches(body, shape, conversation.system)))
         for result in conversation.results:
             if origin := origins.origin_of(result.call):
-                check_envelope(envelopes.without_reminders(result.text.encoded()), origin)
+                check_envelope(envelopes.output_of(result), origin)
 
 
 def check_envelope(output, origin):

@@ -18,7 +18,7 @@ from refold.server.board.cursor import parse
 from refold.server.board.data import board_of
 from refold.server.service import Service
 from refold.server.settings import Settings, UserError
-from refold.store import Full, StoreError
+from refold.store import StoreError
 from refold.store.board import HUMAN, Actor, Edit, actor, archive, mail
 from refold.store.board.model import PRIORITIES, STATUSES
 from ..flags import add_settings_flags
@@ -224,9 +224,7 @@ def _print_since(service: Service, cursor: str | None, *, full: bool) -> str:
             if item.is_new or not (cursor or board.note(item.number).created < board.now - _DAY)
         ]
         reply = views.compose(board, HUMAN, due, parse(cursor, board.head), full=full, size=sys.maxsize)
-    try:
-        pastes.keep_expandable(service, reply.page.notes.cited)
-    except Full:
+    if not pastes.keep_expandable(service, reply.page.notes.cited):
         return _print_since(service, cursor, full=True)
     heading = time.strftime("\n== %H:%M:%S\n") if cursor else ""
     body = reply.body + reply.ending + entries.more_mail(reply.mail_left, 'see `refold board search "to human"`')

@@ -104,7 +104,7 @@ class _EachResult:
         if result.failed and self._way == "hook" and not is_shell:  # only the shell's prefix can replace a failure
             return 0
         try:
-            payloads = envelopes.payloads(envelopes.without_reminders(result.text.encoded()), origin)
+            payloads = envelopes.payloads(envelopes.output_of(result), origin)
         except UnicodeError:
             return 0
         limit = limits.claude_shell(failed=False) if is_shell else limits.CLAUDE_MCP

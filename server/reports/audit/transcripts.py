@@ -1,14 +1,13 @@
 """Finds transcripts, and reads each as a stream of turns."""
 
 import json
-import os
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import BinaryIO, NoReturn
 
-from refold.server.clients import claude_folder
+from refold.server.clients import claude_folder, codex_folder
 from refold.server.settings import UserError
 from . import claude_code, codex
 from .turns import Turn, UnknownLine
@@ -19,16 +18,11 @@ _DAMAGE = (ValueError, LookupError, TypeError, AttributeError, RecursionError)
 
 def folders() -> dict[str, Path]:
     """Where each client keeps its settings and its transcripts."""
-    codex_home = Path(os.environ.get("CODEX_HOME") or Path.home() / ".codex").absolute()
-    return {claude_code.CLIENT: claude_folder(), codex.CLIENT: codex_home}
+    return {claude_code.CLIENT: claude_folder(), codex.CLIENT: codex_folder()}
 
 
 def usual_places() -> list[Path]:
-    homes = folders()
-    return [
-        homes[claude_code.CLIENT] / "projects",
-        *(homes[codex.CLIENT] / n for n in ("sessions", "archived_sessions")),
-    ]
+    return [claude_folder() / "projects", codex_folder() / "sessions", codex_folder() / "archived_sessions"]
 
 
 def find(paths: Sequence[Path], since: float) -> dict[Path, int]:

@@ -8,6 +8,7 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from . import spans
+from .apis import ToolResult
 from .origins import Origin
 
 REMINDER = b"<system-reminder>"
@@ -39,9 +40,9 @@ class Payload(NamedTuple):
     reshaped: bool = False  # a script picked out parts, or wrapped them in a way of its own
 
 
-def without_reminders(result: bytes) -> bytes:
-    """Clients append reminders to a result, perhaps only on a later request."""
-    output, reminder, _ = result.partition(REMINDER)
+def output_of(result: ToolResult) -> bytes:
+    """Without the reminders that clients append to a result, perhaps only on a later request."""
+    output, reminder, _ = result.text.encoded().partition(REMINDER)
     return output.removesuffix(b"\n").removesuffix(b"\n") if reminder else output
 
 

@@ -94,7 +94,7 @@ class Folding:
             return Edit(0, 0, "", "", "code", 0, 0, results[index].place - read.place, refers=True)
         if stubs.must_stay(read, self._service):
             return None
-        return Edit(0, len(output), envelopes.without_reminders(read.text.encoded()).decode(), "", "code", 0, 0)
+        return Edit(0, len(output), envelopes.output_of(read).decode(), "", "code", 0, 0)
 
     @cached_property
     def _focus(self) -> tuple[str, ...]:

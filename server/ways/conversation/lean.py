@@ -201,9 +201,10 @@ def uses_edit(past: Past, conversation: Conversation) -> bool:
 def patches(past: Past, conversation: Conversation, stubbed: Mapping[int, str], body: bytes) -> Iterator[spans.Patch]:
     """The stubs, the notes that were appended, and the edit that has Anthropic clear what the notes list."""
     for index, stub in stubbed.items():
-        text = conversation.results[index].text
+        result = conversation.results[index]
+        text = result.text
         if text.document.find(envelopes.REMINDER[1:-1], text.start, text.end) >= 0:
-            ((start, end, spelled),) = text.patches([(0, len(envelopes.without_reminders(text.encoded())), stub)])
+            ((start, end, spelled),) = text.patches([(0, len(envelopes.output_of(result)), stub)])
             yield text.start + start, text.start + end, spelled
         else:
             yield text.start, text.end, spans.escape(stub).encode()

@@ -145,7 +145,7 @@ def _has_references(row: FirstSent) -> bool:
 
 
 def _holds_credential(conversation: Conversation, index: int) -> bool:
-    output = envelopes.without_reminders(conversation.results[index].text.encoded())
+    output = envelopes.output_of(conversation.results[index])
     texts = {output.decode(errors="replace")}
     if origin := origin_in(conversation, index):
         with suppress(Exception):  # it must cost no earlier view
@@ -159,5 +159,5 @@ def _was_given_credential(result: ToolResult) -> bool:
 
 def _digest(result: ToolResult) -> str:
     """Digests outlive upgrades: never change this."""
-    id, output = result.call_id.encode(errors="surrogatepass"), envelopes.without_reminders(result.text.encoded())
+    id, output = result.call_id.encode(errors="surrogatepass"), envelopes.output_of(result)
     return hashlib.sha256(b"%d:%d:%s%s" % (result.failed, len(id), id, output)).hexdigest()

@@ -190,7 +190,7 @@ class Rewriter:
         room = MAX_NEW_BYTES
         for index in undecided:
             edits: Edits = ()
-            output = envelopes.without_reminders(results[index].text.encoded())
+            output = envelopes.output_of(results[index])
             try:
                 if index not in to_fold:
                     pass
@@ -245,7 +245,7 @@ class Rewriter:
 
     def _store_originals(self, conversation: Conversation, index: int, edits: Edits) -> None:
         """For views from the memo, whose originals may be gone, or another project's."""
-        output = envelopes.without_reminders(conversation.results[index].text.encoded())
+        output = envelopes.output_of(conversation.results[index])
         kinds, origin = {edit.start: edit.kind for edit in edits if edit.id}, origin_in(conversation, index)
         with suppress(StoreError):
             for payload in envelopes.payloads(output, origin) if origin else ():

@@ -64,7 +64,7 @@ class Sent:
 
     def text(self, result: ToolResult) -> str:
         """The tool's output as the model reads it."""
-        output = envelopes.without_reminders(result.text.encoded())
+        output = envelopes.output_of(result)
         output = spans.splice(output, [(edit.start, edit.end, edit.text.encode()) for edit in self.edits])
         try:
             return "\n".join(each.text for each in envelopes.payloads(output, origins.read(result.call)))

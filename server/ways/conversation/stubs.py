@@ -75,7 +75,7 @@ def clearing(
         if not (start <= result.place < cut and result.call and is_clearable(result.call.name)):
             continue
         # A client appends instructions, and what the user typed meanwhile, to any result.
-        stays = 0 if must_stay(result, service) else len(_output(result))
+        stays = 0 if must_stay(result, service) else len(envelopes.output_of(result))
         if is_noted and (words := result.text.encoded()[stays:].strip()):
             quoted[words] = index, stays
         if not stays:
@@ -83,7 +83,9 @@ def clearing(
         how = sent.get(index)
         freed += saving(conversation, index, how, service) if how else 0
         if how is None or (how.length < (_SMALL_IN_A_NOTE if is_noted else _SMALL) and not (how.view or how.reach)):
-            small.append(b"$ %s\n%s\n" % (_spelled(result.call, service).encode(errors="replace"), _output(result)))
+            small.append(
+                b"$ %s\n%s\n" % (_spelled(result.call, service).encode(errors="replace"), envelopes.output_of(result))
+            )
             continue
         original, text = _original(result, how), how.text(result)
         room, id = min(int(_GIST_SHARE * how.length), _LONGEST_GIST), store.identify(original)
@@ -119,7 +121,7 @@ def note(conversation: Conversation, clearing: Clearing) -> str:
 
 def must_stay(result: ToolResult, service: Service) -> bool:
     """Instructions, plans and skills, and whatever the store must not hold."""
-    origin, text = origins.read(result.call), _output(result).decode(errors="replace")
+    origin, text = origins.read(result.call), envelopes.output_of(result).decode(errors="replace")
     if origin.call.command is None:
         is_secret = secrets.is_secret_file(origin.subject) or names_secrets(origin.call.tool)
     else:
@@ -131,13 +133,9 @@ def must_stay(result: ToolResult, service: Service) -> bool:
     return is_secret or is_instruction or is_plan or bool(_USERS_ANSWER.match(text))
 
 
-def _output(result: ToolResult) -> bytes:
-    return envelopes.without_reminders(result.text.encoded())
-
-
 def _original(result: ToolResult, how: Sent) -> bytes:
     """A view's own original where there is one, so that one output has one id."""
-    output = _output(result)
+    output = envelopes.output_of(result)
     if how.view and not origins.read(result.call).scripted and not output.startswith(b"{"):
         return output[how.view.start : how.view.end]
     return output

@@ -1,6 +1,5 @@
 """Where the proxy forwards, and how a client is pointed at it without overriding the user's own routing."""
 
-import json
 import os
 import re
 import tomllib
@@ -10,7 +9,7 @@ from pathlib import Path, PurePath
 from typing import Any
 from urllib.parse import urlsplit
 
-from refold.server.clients import claude_folder
+from refold.server.clients import claude_folder, codex_folder, json_in
 from refold.server.settings import Settings, UserError
 
 CAPABILITY_PREFIX = "refold-"  # tells our URLs from those of other gateways
@@ -93,7 +92,7 @@ def claude_bypasses(root: Path, ours: str = f"/{CAPABILITY_PREFIX}") -> Iterator
     """Why Claude Code would not use the base URL in its environment. An address that holds `ours` is fine."""
     files = [claude_folder() / "settings.json"]
     files += [top / ".claude" / name for top in (root, Path.cwd()) for name in ("settings.json", "settings.local.json")]
-    places: dict[str, Mapping[str, Any]] = {str(file): _claude_environment(file) for file in files}
+    places = {str(file): values for file in files if isinstance(values := json_in(file, "env"), Mapping)}
     for place, values in places.items():
         if (existing := values.get(VARIABLES["anthropic"])) and ours not in str(existing):
             yield (
@@ -128,15 +127,8 @@ def _both_cases(name: str) -> tuple[str, str]:
     return name, name.upper()
 
 
-def _claude_environment(file: Path) -> dict[str, Any]:
-    try:
-        return dict(json.loads(file.read_bytes())["env"])
-    except (OSError, ValueError, LookupError, TypeError):  # Claude Code cannot use it either
-        return {}
-
-
 def _codex_config() -> dict[str, Any]:
-    file = Path(os.environ.get("CODEX_HOME") or Path.home() / ".codex") / "config.toml"
+    file = codex_folder() / "config.toml"
     try:
         return tomllib.loads(file.read_text("utf-8-sig"))
     except FileNotFoundError:
