@@ -97,7 +97,8 @@ class Store:
                 current = state.load(self.db, transaction)
                 freed = upkeep.drop_expired(transaction, current, _PRUNED_PER_WRITE)
                 written = self._write(transaction, current, digest, kind, packed)
-                current.refused += not (written or freed.originals)
+                if not (written or freed.originals):
+                    current.refused += 1
                 state.save(transaction, current)
             if written:
                 return _id_of(digest)
@@ -169,8 +170,8 @@ class Store:
         return ("WHERE id = ? AND project = ?", (id, self.project)) if self.confined else ("WHERE id = ?", (id,))
 
     def _expiry(self, now: int) -> int:
-        """A thousandth more than promised, so that a burst of reads needs only one write."""
-        return now + self.ttl * 1001
+        life = self.ttl * 1000  # milliseconds
+        return now + life + life // 1000  # a little more than promised, so that a burst of reads needs only one write
 
     def _is_due(self, expires: int, now: int) -> bool:
         return expires < now + self.ttl * 1000

@@ -26,14 +26,15 @@ def lost(facts: Sequence[Fact], shown: str, kind: str = "text") -> list[Fact]:
 def _is_in_one(fact: Fact, blocks: list[str]) -> bool:
     for part in map(_flat, fact):
         # Line 12 is not found in line 120.
-        whole = re.compile(r"(?<!\d)" * part[:1].isdigit() + re.escape(part) + r"(?!\d)" * part[-1:].isdigit())
+        before, after = r"(?<!\d)" if part[:1].isdigit() else "", r"(?!\d)" if part[-1:].isdigit() else ""
+        whole = re.compile(before + re.escape(part) + after)
         blocks = [block for block in blocks if part in block and whole.search(block)]
     return bool(blocks)
 
 
 def _blocks(lines: list[str], kind: str) -> Iterator[str]:
     """The block that ends at each line."""
-    marks = " \t" + _DIFF_MARKS * (kind == "diff")
+    marks = " \t" + _DIFF_MARKS if kind == "diff" else " \t"
     headings: list[tuple[int, str]] = []
     adjacent: list[str] = []
     opening = table = ""

@@ -111,4 +111,5 @@ def _within(root: Path, given: str) -> str:
     top = project.root_of(path)
     if project.name_of(top) != project.name_of(root):
         top = root
-    return path.relative_to(top).as_posix() + "/" * given.endswith(("/", "\\")) if path.is_relative_to(top) else given
+    slash = "/" if given.endswith(("/", "\\")) else ""
+    return path.relative_to(top).as_posix() + slash if path.is_relative_to(top) else given

@@ -53,7 +53,7 @@ def note(note: Note, text: str, now: int, remark: str = "", *, numbered: bool = 
         label = f"earlier detail of task {note.task}, replaced by {note.author}"
     else:
         to, on = f" to {note.to}" if note.to else "", f" on task {note.task}" if note.task else ""
-        label = f"{'pinned ' * (note.kind == 'pinned')}note{number} from {note.author}{to}{on}"
+        label = f"{'pinned ' if note.kind == 'pinned' else ''}note{number} from {note.author}{to}{on}"
     return _labelled(", ".join(filter(None, (label, age(now - note.created), remark))), text)
 
 
@@ -96,7 +96,7 @@ def locks(locks: Sequence[Lock]) -> str:
 def team(members: Iterable[Member], now: int, unlisted: int = 0) -> str:
     def described(member: Member) -> str:
         gone = member.name != HUMAN and member.expires <= now
-        return f"{member.name} {age(now - member.seen)}{' (gone)' * gone}"
+        return f"{member.name} {age(now - member.seen)}{' (gone)' if gone else ''}"
 
     rest = f", and {unlisted} seen earlier" if unlisted > 0 else ""
     return f"team: {', '.join(map(described, members)) or 'no one yet'}{rest}\n"

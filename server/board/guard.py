@@ -135,7 +135,7 @@ def _add_to(hook: Path) -> None:
             raise UserError(f"both {hook} and {moved} exist: keep the one that you use as pre-commit, and try again")
         hook.rename(moved)
     hook.parent.mkdir(parents=True, exist_ok=True)
-    hook.write_bytes(_SHEBANG + _BLOCK + _CHAIN * has_earlier)
+    hook.write_bytes(_SHEBANG + _BLOCK + (_CHAIN if has_earlier else b""))
     hook.chmod(0o755)
 
 

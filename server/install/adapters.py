@@ -83,7 +83,8 @@ def _own_file(file: Path, text: str, wanted: bool) -> Change:
         if wanted:
             raise UserError(f"{file} was left alone: refold did not write it. Rename or remove it first")
         return Change(file, before, before)
-    return Change(file, before, text if wanted else None, ["the hook that folds results"] * wanted, own_folders=2)
+    lines = ["the hook that folds results"] if wanted else []
+    return Change(file, before, text if wanted else None, lines, own_folders=2)
 
 
 # For a project's root, or None for the user, and whether it is wanted.

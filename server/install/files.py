@@ -46,7 +46,7 @@ class Change:
             self.path.unlink()
             is_clients = self.path.parent.name.startswith(".") and self.path.parent != Path.cwd()
             with suppress(OSError):  # a folder goes only if it is empty
-                for folder in self.path.parents[: self.own_folders or is_clients]:
+                for folder in self.path.parents[: self.own_folders or (1 if is_clients else 0)]:
                     folder.rmdir()
             return
         target = self.path.resolve()  # a link into a dotfiles repository stays a link

@@ -41,7 +41,9 @@ def _anchored(pattern: str, project: Path, settings: Path) -> list[tuple[Path | 
     """Claude Code's patterns start from the root with `//`, from the home with `~/`, and from the settings with `/`."""
     if pattern.startswith(("//", "~/")):
         return [(Path.home() if pattern[0] == "~" else None, pattern[1:])]
-    return [(project, pattern.removeprefix("./")), *[(settings.parent, pattern)] * pattern.startswith("/")]
+    if pattern.startswith("/"):
+        return [(project, pattern), (settings.parent, pattern)]
+    return [(project, pattern.removeprefix("./"))]
 
 
 def _from_the_top(file: PurePath) -> PurePath:

@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from dataclasses import dataclass
+from itertools import groupby
 
 from ..database import Database
 from .inputs import HUMAN
@@ -46,11 +47,9 @@ def activity(db: Database, project: str, group: str) -> Activity | None:
             statuses[[step for step in steps if step.group == group or step.agent == HUMAN][-1].status] += 1
         elif all(step.agent == HUMAN for step in steps) and steps[-1].status not in FINISHED:
             statuses[steps[-1].status] += 1
-        before = ["", *(step.status for step in steps)]
-        reviews += sum(
-            step.group == group and step.status == "review" != was for step, was in zip(steps, before, strict=False)
-        )
-        reassignments += sum(bool(step.taken_from) for step in own)
+        changes = (next(run) for _, run in groupby(steps, key=lambda step: step.status))
+        reviews += sum(1 for step in changes if step.status == "review" and step.group == group)
+        reassignments += sum(1 for step in own if step.taken_from)
     del statuses["cancelled"]
     done, blocked = statuses["done"], statuses["blocked"]
     agents = len({agent for _, agent, _ in visits})

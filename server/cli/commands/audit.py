@@ -79,7 +79,7 @@ class _Progress:
             self._write(f"{'':79}\r")
 
     def _write(self, text: str) -> None:
-        print("\r" * self._in_place + text, end="", file=sys.stderr, flush=True)
+        print(f"\r{text}" if self._in_place else text, end="", file=sys.stderr, flush=True)
 
 
 def _sections(report: Report) -> Iterator[str]:
@@ -158,7 +158,7 @@ def _notes(report: Report) -> Iterator[str]:
 
 
 def _counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def _share(part: int, whole: int) -> str:

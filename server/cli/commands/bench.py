@@ -35,7 +35,7 @@ def run(args: Namespace, settings: Settings) -> int:
     if not rows:
         raise UserError("there are no files to measure")
     total = {name: sum(row[name] for row in rows) for name in _SUMMED}
-    failed = sum(bool(row["faults"]) for row in rows)
+    failed = sum(1 for row in rows if row["faults"])
     if args.json:
         print(json.dumps({"files": rows, "total": total, "failed": failed, "tokenizer": tokens.LABEL}))
     else:

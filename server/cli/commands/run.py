@@ -20,7 +20,7 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace, settings: Settings) -> int:
-    command = args.command[args.command[:1] == ["--"] :]
+    command = args.command[1:] if args.command[:1] == ["--"] else args.command
     if not command:
         raise UserError("name the command to run, as in: refold run -- pytest -q")
     if args.budget is not None and args.budget < MIN_BUDGET:

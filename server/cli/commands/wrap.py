@@ -24,7 +24,7 @@ def run(args: Namespace, settings: Settings) -> int:
     from refold.server.service import Service
     from refold.server.ways.wrap.relay import Relay
 
-    server = args.server[args.server[:1] == ["--"] :]
+    server = args.server[1:] if args.server[:1] == ["--"] else args.server
     if not server:
         raise UserError("name the server, as in: refold wrap -- npx some-server, or: refold wrap https://host/mcp")
     between = Relay(Service(settings), adds_expand=not args.no_expand)

@@ -78,7 +78,8 @@ class Audit:
                     tally = Tally()
                 else:
                     tally = self.tallies[turn.client]
-                    tally.counts["conversations"] += turn.thread not in counted
+                    if turn.thread not in counted:
+                        tally.counts["conversations"] += 1
                     tally.requests_in[first.folder] += 1
                     tally.is_users_own |= is_own
                     counted.add(turn.thread)
@@ -148,7 +149,7 @@ class _Conversation:
         if self._prefix is None and turn.input_tokens:
             self._prefix = max(turn.input_tokens - self._held.total(), sum(self._announced.values()))
             tally.tokens[sources.PREFIX] += self._prefix
-        tally.counts.update(requests=1, without_prefix=self._prefix is None)
+        tally.counts.update(requests=1, without_prefix=1 if self._prefix is None else 0)
         tally.sent.update(self._held)
         tally.sent[sources.PREFIX] += self._prefix or 0
         self._polls.take(
@@ -186,7 +187,7 @@ class _Conversation:
             self._held[source] += count
             tally.tokens[source] += count
             tally.results[source] += 1
-            tally.counts.update(result_tokens=count, already_folded=view.holds_view(result.text.value))
+            tally.counts.update(result_tokens=count, already_folded=1 if view.holds_view(result.text.value) else 0)
             tally.used |= prefix.used_by(result.call)
             if sources.was_cut(result.text.value):
                 tally.cut[sources.tool_of(result.call)] += 1

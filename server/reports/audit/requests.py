@@ -41,5 +41,5 @@ class Requests:
             self.size += len(self._messages[-1])
 
     def _body(self, messages: list[bytes]) -> bytes:
-        cache = b'"cache_control":{"ttl":"1h"},' * self.has_long_cache
+        cache = b'"cache_control":{"ttl":"1h"},' if self.has_long_cache else b""
         return b'{%s"tools":[{"name":"mcp__refold__expand"}],"%s":[%s]}' % (cache, self._key, b",".join(messages))

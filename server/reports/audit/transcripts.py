@@ -40,14 +40,14 @@ def find(paths: Sequence[Path], since: float) -> dict[Path, int]:
 
 def turns(file: Path, skipped: Counter[str], advance: Callable[[int], None]) -> Iterator[Turn]:
     """Counts in `skipped` what it cannot read, and tells `advance` how many bytes it has."""
-    readers = claude_code.Reader(), codex.Reader()
+    claude_reader, codex_reader = claude_code.Reader(), codex.Reader()
     try:
         with file.open("rb") as stream:
             for raw in _lines(stream):
                 advance(stream.tell())
                 try:
                     line = json.loads(raw.decode("utf-8-sig", "replace"), parse_constant=_refuse)
-                    completed = list(readers["payload" in line.keys()].read(line))  # noqa: SIM118
+                    completed = list((codex_reader if "payload" in line else claude_reader).read(line))
                 except UnknownLine:
                     skipped["unknown_lines"] += 1
                 except _DAMAGE:
@@ -56,8 +56,8 @@ def turns(file: Path, skipped: Counter[str], advance: Callable[[int], None]) -> 
                     yield from completed
     except OSError:
         skipped["unreadable_files"] += 1
-    for reader in readers:
-        yield from reader.rest()
+    yield from claude_reader.rest()
+    yield from codex_reader.rest()
 
 
 def _lines(stream: BinaryIO) -> Iterator[bytes]:

@@ -147,7 +147,8 @@ class Conversation:
     def returned(self, id: Any, content: Any, *, failed: bool = False, exit_code: int | None = None) -> None:
         self._end_turn()
         if isinstance(id, str):
-            self.places += id in self._open or id not in self._calls
+            if id in self._open or id not in self._calls:
+                self.places += 1
             self._open.discard(id)
             call, where = self._calls.get(id), (self.stretch, exit_code, self.places - 1, self.turns)
             self.results += [ToolResult(id, call, failed, text, *where) for text in _texts(content)]

@@ -99,7 +99,8 @@ class Lean:
             pulse.misses = pulse.misses if pulse.is_accepted else _MOST_MISSES
         else:
             pulse.is_accepted = True
-            pulse.misses = max(pulse.misses + pulse.expects_hit * (-_FORGIVEN if is_hit else 1), 0)
+            if pulse.expects_hit:
+                pulse.misses = max(pulse.misses - _FORGIVEN, 0) if is_hit else pulse.misses + 1
         if pulse != before:
             with suppress(StoreError):
                 self._memo.remember(PULSES, {past.key: pulse}, replace=True)

@@ -172,7 +172,10 @@ class Rewriter:
         try:
             recalled, stranded = self._memory.recall(conversation, names, unseen)
         except StoreError as error:
-            self._failed(error, agent) if len(new) == len(unseen) else self.lost(str(error), agent)
+            if len(new) == len(unseen):
+                self._failed(error, agent)
+            else:
+                self.lost(str(error), agent)
             for index in new:  # an old result may have a view that can be replayed once the store is back
                 goes(index, names[index].record(()))
             return set()

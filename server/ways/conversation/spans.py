@@ -14,6 +14,7 @@ _TEXT_START = re.compile(rb'"(?:content|text|output|stdout|stderr|system|instruc
 _LIKELY_END = re.compile(rb'"(?<![^\\]\\")(?<![^\\]\\\\\\")')
 _ESCAPE = re.compile(rb"\\(?:u(?:[dD][89abAB]..\\u[dD][c-fC-F]..|....)|.)")
 _BRACKET_OR_STRING = re.compile(rb'[][{}]|"(?:[^"\\]++|\\.)*+"')
+_NESTING = {b"[": 1, b"{": 1, b"]": -1, b"}": -1}
 _PUNCTUATION = re.compile(r"[ \t\r\n]*[{:,][ \t\r\n]*")
 
 
@@ -103,7 +104,7 @@ def appended(text: Text, depth: int, block: bytes) -> list[Patch]:
         opening, end = text.start - 1, text.end + 1
         return [(opening, opening, b'[{"type":"text","text":'), (end, end, b"},%s]" % block)]
     for token in _BRACKET_OR_STRING.finditer(text.document, text.end + 1):
-        depth += (token[0] in (b"[", b"{")) - (token[0] in (b"]", b"}"))
+        depth += _NESTING.get(token[0], 0)
         if not depth:
             return [(token.start(), token.start(), b",%s" % block)]
     raise ValueError("a list is not closed")

@@ -150,4 +150,4 @@ def _spelled(call: ToolUse, service: Service) -> str:
     words = " ".join(_MOVE.sub("", service.storable(origin.subject)).split())
     if origin.call.command is None:
         return f"{origin.call.label} {'/'.join(words.split('/')[-2:])[-_LONGEST_CALL:]}".strip()
-    return f"`{words[:_LONGEST_CALL]}{view.GAP * (len(words) > _LONGEST_CALL)}`"
+    return f"`{words[:_LONGEST_CALL]}{view.GAP if len(words) > _LONGEST_CALL else ''}`"
