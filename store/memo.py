@@ -70,7 +70,7 @@ class Clearing(NamedTuple):
 
 
 @dataclass
-class Pulse:
+class LeanState:
     """What changes for `lean` from one request to the next."""
 
     at: float | None = None
@@ -102,11 +102,11 @@ RESULTS = Table[FirstSent]("memo_results", FirstSent._fields, lambda row: (*row[
 CLEARINGS = Table[Clearing](
     "memo_clearings", ("clearing",), lambda row: (_dumped(row),), lambda data: Clearing(*json.loads(data))
 )
-PULSES = Table[Pulse](
-    "memo_pulses", ("pulse",), lambda row: (_dumped(asdict(row)),), lambda data: Pulse(**json.loads(data))
+LEAN_STATES = Table[LeanState](
+    "memo_pulses", ("pulse",), lambda row: (_dumped(asdict(row)),), lambda data: LeanState(**json.loads(data))
 )
 TERSE = Table[bool]("memo_terse", ("is_terse",), lambda row: (int(row),), bool)
-_TABLES = (RESULTS.name, CLEARINGS.name, PULSES.name, TERSE.name)
+_TABLES = (RESULTS.name, CLEARINGS.name, LEAN_STATES.name, TERSE.name)
 _ALL_ROWS = " UNION ALL ".join(f"SELECT expires, size FROM {table}" for table in _TABLES)
 
 

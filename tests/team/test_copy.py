@@ -12,7 +12,7 @@ from team_support import token_for
 
 from refold.store import Expired, Store, Unreachable, access, ledger, migrations, transfer, upkeep
 from refold.store.board import Board, Edit, mail
-from refold.store.memo import CLEARINGS, PULSES, RESULTS, TERSE, Clearing, FirstSent, Memo, Pulse
+from refold.store.memo import CLEARINGS, LEAN_STATES, RESULTS, TERSE, Clearing, FirstSent, LeanState, Memo
 
 pytestmark = pytest.mark.databases("postgres")
 
@@ -36,7 +36,7 @@ def filled(home):
     ledger.append(source.db, [entry(group="g", original=id, view="a view"), *[entry()] * 1100])
     Memo(source).remember(RESULTS, {"key": FirstSent("digest", "conversation", 0, ())})
     Memo(source).remember(CLEARINGS, {"key": Clearing(11, "anchor", 0, 1, [], {}, "", [])})
-    Memo(source).remember(PULSES, {"key": Pulse()})
+    Memo(source).remember(LEAN_STATES, {"key": LeanState()})
     Memo(source).remember(TERSE, {"key": True})
     token_for(source, "shöp")
     yield source

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 
 from refold.server.service import Service
 from refold.store import StoreError
-from refold.store.memo import CLEARINGS, PULSES, Clearing, Edit, Memo, Pulse
+from refold.store.memo import CLEARINGS, LEAN_STATES, Clearing, Edit, LeanState, Memo
 from . import envelopes, spans, stubs
 from .apis import Conversation, objects
 from .sent import Name, Sent
@@ -25,13 +25,13 @@ _MOST_KNOWN = 1_000  # conversations
 
 
 @dataclass
-class Past:
+class ClearingLog:
     """A conversation's clearings."""
 
     key: str
     recorded: list[Clearing]  # of all its branches
     clearings: list[Clearing]  # of this one
-    pulse: Pulse
+    state: LeanState
 
     @property
     def cut(self) -> int:
@@ -40,11 +40,11 @@ class Past:
     @property
     def horizon(self) -> int:
         """The first place that a new gap may refer to."""
-        return max(self.cut, self.pulse.announced)
+        return max(self.cut, self.state.announced)
 
     @property
     def is_stopped(self) -> bool:
-        return self.pulse.misses >= _MOST_MISSES
+        return self.state.misses >= _MOST_MISSES
 
     @property
     def rows(self) -> dict[str, Clearing]:
@@ -58,27 +58,27 @@ class Lean:
         self._service, self._memo, self.wanted = service, memo, wanted
         self._known: dict[str, list[Clearing]] = {}
 
-    def past_of(self, conversation: Conversation, names: Mapping[int, Name]) -> Past:
+    def past_of(self, conversation: Conversation, names: Mapping[int, Name]) -> ClearingLog:
         key = conversation.key("lean")
-        past = Past(key, list(self._known.get(key, ())), [], Pulse())
+        past = ClearingLog(key, list(self._known.get(key, ())), [], LeanState())
         with suppress(StoreError):
             if conversation.turns > RECENT:
-                past.pulse = self._memo.recall(PULSES, [key]).get(key, past.pulse)
+                past.state = self._memo.recall(LEAN_STATES, [key]).get(key, past.state)
                 while row := self._memo.recall(CLEARINGS, [f"{key}:{len(past.recorded)}"]):
                     past.recorded += row.values()
         self._keep(past)
         past.clearings = [each for each in past.recorded if _is_of_this_branch(each, conversation, names)]
-        if past.pulse.announced > conversation.places:  # it was rewound
-            past.pulse.announced = 0
+        if past.state.announced > conversation.places:  # it was rewound
+            past.state.announced = 0
         return past
 
-    def advance(self, past: Past, conversation: Conversation, sent: Mapping[int, Sent], now: float) -> None:
+    def advance(self, past: ClearingLog, conversation: Conversation, sent: Mapping[int, Sent], now: float) -> None:
         """Clears a batch if that should pay."""
         if not self.wanted or conversation.turns <= RECENT:
             return
-        pulse = past.pulse
-        is_cold = pulse.at is not None and now - pulse.at > conversation.cache_seconds
-        pulse.expects_hit, pulse.at = pulse.at is not None and not is_cold, now
+        state = past.state
+        is_cold = state.at is not None and now - state.at > conversation.cache_seconds
+        state.expects_hit, state.at = state.at is not None and not is_cold, now
         with suppress(StoreError):
             if self._may_clear(past, conversation) and (cut := self._cut(past, conversation, sent, is_cold)):
                 names = {index: how.name for index, how in sent.items()}
@@ -89,24 +89,26 @@ class Lean:
                 self._keep(past)
                 if _is_of_this_branch(kept, conversation, names):  # another branch may have taken the row
                     past.clearings.append(kept)
-                    pulse.expects_hit = False
-            self._memo.remember(PULSES, {past.key: pulse}, replace=True)
+                    state.expects_hit = False
+            self._memo.remember(LEAN_STATES, {past.key: state}, replace=True)
 
-    def observe(self, past: Past, *, is_hit: bool, is_refused: bool) -> bool:
+    def observe(self, past: ClearingLog, *, is_hit: bool, is_refused: bool) -> bool:
         """Counts the provider's answer to a request that carried our edit. True if clearing stops here."""
-        pulse, before = past.pulse, replace(past.pulse)
+        state, before = past.state, replace(past.state)
         if is_refused:  # once it has been accepted, a refusal has another cause
-            pulse.misses = pulse.misses if pulse.is_accepted else _MOST_MISSES
+            state.misses = state.misses if state.is_accepted else _MOST_MISSES
         else:
-            pulse.is_accepted = True
-            if pulse.expects_hit:
-                pulse.misses = max(pulse.misses - _FORGIVEN, 0) if is_hit else pulse.misses + 1
-        if pulse != before:
+            state.is_accepted = True
+            if state.expects_hit:
+                state.misses = max(state.misses - _FORGIVEN, 0) if is_hit else state.misses + 1
+        if state != before:
             with suppress(StoreError):
-                self._memo.remember(PULSES, {past.key: pulse}, replace=True)
+                self._memo.remember(LEAN_STATES, {past.key: state}, replace=True)
         return past.is_stopped
 
-    def restore(self, past: Past, conversation: Conversation, sent: Mapping[int, Sent], missing: set[str]) -> None:
+    def restore(
+        self, past: ClearingLog, conversation: Conversation, sent: Mapping[int, Sent], missing: set[str]
+    ) -> None:
         """Stores again the originals that are gone."""
         for clearing in past.clearings:
             if not missing.isdisjoint(clearing.ids):
@@ -114,20 +116,20 @@ class Lean:
                     conversation, sent, clearing.start, clearing.cut, clearing.anchor, self._service, like=clearing
                 )
 
-    def _keep(self, past: Past) -> None:
+    def _keep(self, past: ClearingLog) -> None:
         if len(self._known) > _MOST_KNOWN:
             self._known.clear()
         if past.recorded:
             self._known[past.key] = list(past.recorded)
 
-    def _may_clear(self, past: Past, conversation: Conversation) -> bool:
+    def _may_clear(self, past: ClearingLog, conversation: Conversation) -> bool:
         if past.is_stopped or not conversation.offers_expand or conversation.is_aside:
             return False
         if past.clearings and past.clearings[-1].turn == conversation.turns:  # the request is being sent again
             return False
         return not conversation.signed or (conversation.takes_edit and bool(conversation.ending(conversation.turns)))
 
-    def _cut(self, past: Past, conversation: Conversation, sent: Mapping[int, Sent], is_cold: bool) -> int:
+    def _cut(self, past: ClearingLog, conversation: Conversation, sent: Mapping[int, Sent], is_cold: bool) -> int:
         """The place up to which results are cleared now, or 0."""
         results = conversation.results
         freed = {
@@ -153,11 +155,11 @@ class Lean:
         for index in sorted(sent, reverse=True):
             if results[index].place >= cut:
                 cut = min(cut, results[index].place - sent[index].reach)
-        is_waiting = old < past.pulse.announced
+        is_waiting = old < past.state.announced
         if (is_cold or not is_waiting) and pays(cut, is_cold=is_cold):
             return cut
         if not is_waiting and pays(conversation.places, is_cold=False):
-            past.pulse.announced = conversation.places
+            past.state.announced = conversation.places
         return 0
 
 
@@ -172,21 +174,21 @@ def _is_of_this_branch(clearing: Clearing, conversation: Conversation, names: Ma
     return clearing.anchor in (conversation.anchors.get(clearing.turn), _anchor(conversation, names, clearing.turn))
 
 
-def is_stranded(past: Past, conversation: Conversation, index: int, how: Sent) -> bool:
+def is_stranded(past: ClearingLog, conversation: Conversation, index: int, how: Sent) -> bool:
     """Whether a view refers to what is cleared, by a batch of another branch or because `lean` came later."""
     place = conversation.results[index].place
     is_cleared_too = conversation.signed and place < past.cut
     return bool(how.reach) and place - how.reach < past.cut and not is_cleared_too
 
 
-def stubbed(past: Past, conversation: Conversation, sent: Mapping[int, Sent]) -> dict[int, str]:
+def stubbed(past: ClearingLog, conversation: Conversation, sent: Mapping[int, Sent]) -> dict[int, str]:
     """Each cleared result's stub, by its index."""
     by_digest = {key: stub for clearing in past.clearings for key, stub in clearing.stubs.items()}
     found = ((index, by_digest.get(how.name.digest)) for index, how in sent.items()) if by_digest else ()
     return {index: stub for index, stub in found if stub and conversation.results[index].place < past.cut}
 
 
-def savings(past: Past, conversation: Conversation) -> list[Edit]:
+def savings(past: ClearingLog, conversation: Conversation) -> list[Edit]:
     """What the clearings take off this request, for the ledger. A note is paid for even if its edit is not sent."""
     applies = uses_edit(past, conversation)
     return [
@@ -195,11 +197,13 @@ def savings(past: Past, conversation: Conversation) -> list[Edit]:
     ]
 
 
-def uses_edit(past: Past, conversation: Conversation) -> bool:
+def uses_edit(past: ClearingLog, conversation: Conversation) -> bool:
     return not past.is_stopped and conversation.takes_edit and any(clearing.note for clearing in past.clearings)
 
 
-def patches(past: Past, conversation: Conversation, stubbed: Mapping[int, str], body: bytes) -> Iterator[spans.Patch]:
+def patches(
+    past: ClearingLog, conversation: Conversation, stubbed: Mapping[int, str], body: bytes
+) -> Iterator[spans.Patch]:
     """The stubs, the notes that were appended, and the edit that has Anthropic clear what the notes list."""
     for index, stub in stubbed.items():
         result = conversation.results[index]

@@ -14,7 +14,7 @@ from refold.store.patience import hurried
 from . import definitions, envelopes, lean, origins, spans, terse
 from .apis import Conversation, Shape
 from .folding import Folding, origin_in
-from .lean import Lean, Past
+from .lean import ClearingLog, Lean
 from .memory import Memory
 from .sent import Name, Sent
 from .terse import TerseChoice
@@ -37,7 +37,7 @@ class Rewrite:
     sent: dict[int, Sent] = field(default_factory=dict)  # by the result's place in the conversation
     replayed: list[Edit] = field(default_factory=list)
     conversation: Conversation | None = None
-    past: Past | None = None
+    past: ClearingLog | None = None
 
     @property
     def needs_beta(self) -> bool:
@@ -102,7 +102,7 @@ class Rewriter:
         names, _ = self._memory.recognise(conversation)
         return Rewrite(body, conversation=conversation, past=self._lean.past_of(conversation, names))
 
-    def _renew(self, conversation: Conversation, sent: dict[int, Sent], past: Past) -> None:
+    def _renew(self, conversation: Conversation, sent: dict[int, Sent], past: ClearingLog) -> None:
         """Keeps what the request relies on, and puts back what an expiry, a purge or an outage has taken."""
         rows = {how.key: how.first for how in sent.values()}
         held = self._memo.renew({RESULTS: rows, CLEARINGS: past.rows, TERSE: [conversation.key("terse")]})
@@ -160,7 +160,7 @@ class Rewriter:
         names: dict[int, Name],
         unseen: list[int],
         sent: dict[int, Sent],
-        past: Past,
+        past: ClearingLog,
         agent: str | None,
     ) -> set[str]:
         """Adds to `sent` the results that this process has not met. Returns the keys of those folded just now."""

@@ -18,7 +18,7 @@ _MOST_HELD = 32 << 20  # bytes
 _MOST_LINES = 500_000  # a fold costs by the line, and a runaway loop prints short ones
 
 
-class Folder:
+class FoldClient:
     """Has one command's output folded. `folding` is the other end."""
 
     def __init__(self, link: Link, command: str, budget: int | None, since: str) -> None:
@@ -68,9 +68,9 @@ class _Screen:
 class Held:
     """Parts may be shown while a run goes on, and its last view stands for all of it."""
 
-    def __init__(self, folder: Folder, short: int, *, notes: bool = True) -> None:
+    def __init__(self, client: FoldClient, short: int, *, notes: bool = True) -> None:
         """Under `short` bytes are shown as they are."""
-        self._folder, self._short, self._owes_note = folder, max(short, 1), notes
+        self._client, self._short, self._owes_note = client, max(short, 1), notes
         self._pace, self._screen = _Pace(), _Screen()
         self._output, self._lines = bytearray(), 0
         self._shown = 0  # how much has been shown, in any form
@@ -108,9 +108,9 @@ class Held:
         if self._exact == self._shown and self._waiting < self._short:
             self._show_part(end)
             if status is not None:
-                self._folder.note("short", bytes(self._output))
+                self._client.note("short", bytes(self._output))
         elif self._covered < end:
-            view = self._folder.fold(bytes(self._output), status, shown=self._shown)
+            view = self._client.fold(bytes(self._output), status, shown=self._shown)
             self._screen.write(view or self._output[self._exact :], is_ours=bool(view))
             self._shown = self._covered = end
             self._exact = self._exact if view else end
@@ -142,7 +142,7 @@ class Held:
 
     def _show_part(self, end: int, budget: int | None = None) -> None:
         part = bytes(self._output[self._shown : end])
-        view = self._folder.fold(part, None, budget=budget) if len(part) >= self._short else None
+        view = self._client.fold(part, None, budget=budget) if len(part) >= self._short else None
         self._screen.write(view or part, is_ours=bool(view))
         if view and not (self._shown or budget):
             self._covered = end

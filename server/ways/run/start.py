@@ -16,7 +16,7 @@ from ..process import as_given, cannot_start, windows_ready
 from . import reader
 from .capture import capture
 from .endless import is_endless
-from .held import Folder, Held
+from .held import FoldClient, Held
 
 _SHORT = 1_200  # bytes: about the default `min_tokens`
 _BYTES_PER_TOKEN = 4
@@ -45,7 +45,7 @@ def start(
 
     def open_held() -> Held:
         link = Link({f"REFOLD_{name.upper()}": value for name, value in flags.items() if value})
-        return Held(Folder(link, label, budget, since), min(short, budget or short), notes=joined)
+        return Held(FoldClient(link, label, budget, since), min(short, budget or short), notes=joined)
 
     def run(argv: list[str]) -> int:
         return _become(argv) if reason else capture(argv, open_held, joined=joined)
