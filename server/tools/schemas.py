@@ -32,7 +32,7 @@ def adopt(server: MCPServer, name: str, schema: dict[str, Any]) -> None:
 
 def _before_validation(tool: Any, step: Any) -> None:
     model = tool.fn_metadata.arg_model
-    validators = {"step": model_validator(mode="before")(step)}
+    validators: Any = {"step": model_validator(mode="before")(step)}
     tool.fn_metadata.arg_model = create_model(model.__name__, __base__=model, __validators__=validators)
 
 

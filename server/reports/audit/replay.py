@@ -152,9 +152,8 @@ class _Conversation:
         tally.counts.update(requests=1, without_prefix=1 if self._prefix is None else 0)
         tally.sent.update(self._held)
         tally.sent[sources.PREFIX] += self._prefix or 0
-        self._polls.take(
-            turn, (each.result for each in arrivals), self._held.total() + (self._prefix or 0), tally.polls
-        )
+        size = self._held.total() + (self._prefix or 0)
+        self._polls.take(turn, (each.result for each in arrivals), size, tally.polls)
         parts = {part for part, _ in self._announced}
         tally.parts_requests.update(parts)
         for (part, _), count in self._announced.items():

@@ -41,10 +41,8 @@ class Scratch(Service):
     record_fold = record_pass = record
 
 
-def for_conversation(
-    services: dict[str, Scratch], first: Turn, requests: Requests
-) -> "dict[str, _Proxy | _EachResult]":
-    routes: dict[str, _Proxy | _EachResult] = {
+def for_conversation(services: dict[str, Scratch], first: Turn, requests: Requests) -> "dict[str, Route]":
+    routes: dict[str, Route] = {
         "proxy": _Proxy(services["proxy"], requests, lean=False),
         "lean": _Proxy(services["lean"], requests, lean=True),
         "wrap": _EachResult(services["wrap"], "wrap"),
@@ -115,3 +113,6 @@ class _EachResult:
             fold = calls.fold(self._service, self._way, call, payload.text).result
             saved += fold.tokens_before - fold.tokens_after if fold.compressed else 0
         return saved
+
+
+Route = _Proxy | _EachResult

@@ -1,7 +1,7 @@
 """Sends one request upstream, once, and streams the response back as it comes."""
 
 import json
-from collections.abc import AsyncIterator, Iterable, Mapping
+from collections.abc import AsyncIterator, Iterable
 from contextlib import suppress
 from http.cookiejar import CookieJar, DefaultCookiePolicy
 
@@ -76,11 +76,11 @@ def end_to_end(headers: Iterable[tuple[bytes, bytes]], *also_drop: bytes) -> Hea
     return [(name, value) for name, value in listed if name not in dropped]
 
 
-def error(status: int, message: str, headers: Mapping[str, str] | None = None) -> Response:
+def error(status: int, message: str) -> Response:
     """In a form that both providers' clients can read."""
     kind = "api_error" if status >= 500 else "invalid_request_error"
     body = {"type": "error", "error": {"type": kind, "message": f"refold proxy: {message}"}}
-    return Response(json.dumps(body), status, headers, "application/json")
+    return Response(json.dumps(body), status, media_type="application/json")
 
 
 class Exchange:

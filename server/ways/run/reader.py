@@ -20,7 +20,7 @@ def is_agent(stream: int) -> bool:
         if stat.S_ISREG(status.st_mode):
             return _is_task_file(stream)
         if stat.S_ISFIFO(status.st_mode) or stat.S_ISSOCK(status.st_mode):
-            return (_ends_at_an_agent if sys.platform == "linux" else _was_made_by_an_agent)(stream, status)
+            return _ends_at_an_agent(stream, status) if sys.platform == "linux" else _was_made_by_an_agent(status)
         return os.isatty(stream)
     return False
 
@@ -43,7 +43,7 @@ def _ends_at_an_agent(stream: int, pipe: os.stat_result) -> bool:
     return "CODEX_THREAD_ID" in os.environ and _runs_an_agent(process)
 
 
-def _was_made_by_an_agent(stream: int, pipe: os.stat_result) -> bool:
+def _was_made_by_an_agent(pipe: os.stat_result) -> bool:
     """Without /proc, only a socket, or a pipe that no shell has had a hand in, can be told."""
     if sys.platform == "win32":
         return False

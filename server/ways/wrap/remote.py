@@ -69,6 +69,10 @@ class _Http(httpx2.AsyncClient):
         return response
 
 
+def _client(headers: Any = None, timeout: Any = None, auth: Any = None) -> _Http:
+    return _Http(headers=headers, timeout=timeout, auth=auth)
+
+
 class _Masked(httpx2.AsyncByteStream):
     """A response's body, line by line: no JSON string or number spans two."""
 
@@ -104,7 +108,7 @@ class _Remote:
         async with AsyncExitStack() as stack:
             if urlsplit(url).path.rstrip("/").endswith("/sse"):
                 transport = sse_client(
-                    url, headers=headers, sse_read_timeout=86_400, max_sse_event_size=None, httpx_client_factory=_Http
+                    url, headers=headers, sse_read_timeout=86_400, max_sse_event_size=None, httpx_client_factory=_client
                 )
             else:
                 http = _Http(headers=headers, timeout=_TIMEOUT, event_hooks={"response": [_name_refusal]})
