@@ -3,11 +3,10 @@
 import heapq
 import json
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from refold.engine import tokens
-from refold.store import Full
 from refold.store.board import Actor, Note, Reading, Refused, Task, mail
 from refold.store.board.reading import LARGEST_ID
 from ..service import Service
@@ -56,17 +55,13 @@ def look_up(service: Service, task: int | None, search: str | None, *, full: boo
             text = (found or "no note of this task matches") if search else heading + found
         else:
             tasks = reversed([task for task in board.tasks() if task.seq < wanted.before])
-            both: Iterator[Note | Task] = heapq.merge(board.notes_before(wanted.before), tasks, key=_newest_first)
+            both: Iterable[Note | Task] = heapq.merge(
+                board.notes_before(wanted.before), tasks, key=lambda item: -item.seq
+            )
             text = _results(board, both, wanted, notes) or "no note or task holds all of those words"
-    try:
-        pastes.keep_expandable(service, notes.cited)
-    except Full:
+    if not pastes.keep_expandable(service, notes.cited):
         return look_up(service, task, search, full=True)
     return text.removesuffix("\n")
-
-
-def _newest_first(item: Note | Task) -> int:
-    return -item.seq
 
 
 def _parsed(search: str) -> _Search:

@@ -1,14 +1,13 @@
 """Finds transcripts, and reads each as a stream of turns."""
 
 import json
-import os
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import BinaryIO, NoReturn
 
-from refold.server.clients import claude_folder
+from refold.server.clients import claude_folder, codex_folder
 from refold.server.settings import UserError
 from . import claude_code, codex
 from .turns import Turn, UnknownLine
@@ -19,16 +18,11 @@ _DAMAGE = (ValueError, LookupError, TypeError, AttributeError, RecursionError)
 
 def folders() -> dict[str, Path]:
     """Where each client keeps its settings and its transcripts."""
-    codex_home = Path(os.environ.get("CODEX_HOME") or Path.home() / ".codex").absolute()
-    return {claude_code.CLIENT: claude_folder(), codex.CLIENT: codex_home}
+    return {claude_code.CLIENT: claude_folder(), codex.CLIENT: codex_folder()}
 
 
 def usual_places() -> list[Path]:
-    homes = folders()
-    return [
-        homes[claude_code.CLIENT] / "projects",
-        *(homes[codex.CLIENT] / n for n in ("sessions", "archived_sessions")),
-    ]
+    return [claude_folder() / "projects", codex_folder() / "sessions", codex_folder() / "archived_sessions"]
 
 
 def find(paths: Sequence[Path], since: float) -> dict[Path, int]:
@@ -46,14 +40,14 @@ def find(paths: Sequence[Path], since: float) -> dict[Path, int]:
 
 def turns(file: Path, skipped: Counter[str], advance: Callable[[int], None]) -> Iterator[Turn]:
     """Counts in `skipped` what it cannot read, and tells `advance` how many bytes it has."""
-    readers = claude_code.Reader(), codex.Reader()
+    claude_reader, codex_reader = claude_code.Reader(), codex.Reader()
     try:
         with file.open("rb") as stream:
             for raw in _lines(stream):
                 advance(stream.tell())
                 try:
                     line = json.loads(raw.decode("utf-8-sig", "replace"), parse_constant=_refuse)
-                    completed = list(readers["payload" in line.keys()].read(line))  # noqa: SIM118
+                    completed = list((codex_reader if "payload" in line else claude_reader).read(line))
                 except UnknownLine:
                     skipped["unknown_lines"] += 1
                 except _DAMAGE:
@@ -62,8 +56,8 @@ def turns(file: Path, skipped: Counter[str], advance: Callable[[int], None]) -> 
                     yield from completed
     except OSError:
         skipped["unreadable_files"] += 1
-    for reader in readers:
-        yield from reader.rest()
+    yield from claude_reader.rest()
+    yield from codex_reader.rest()
 
 
 def _lines(stream: BinaryIO) -> Iterator[bytes]:

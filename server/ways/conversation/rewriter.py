@@ -14,7 +14,7 @@ from refold.store.patience import hurried
 from . import definitions, envelopes, lean, origins, spans, terse
 from .apis import Conversation, Shape
 from .folding import Folding, origin_in
-from .lean import Lean, Past
+from .lean import ClearingLog, Lean
 from .memory import Memory
 from .sent import Name, Sent
 from .terse import TerseChoice
@@ -37,7 +37,7 @@ class Rewrite:
     sent: dict[int, Sent] = field(default_factory=dict)  # by the result's place in the conversation
     replayed: list[Edit] = field(default_factory=list)
     conversation: Conversation | None = None
-    past: Past | None = None
+    past: ClearingLog | None = None
 
     @property
     def needs_beta(self) -> bool:
@@ -64,12 +64,9 @@ class Rewriter:
             self.lost(f"a request could not be read ({type(error).__name__})", agent)
             return Rewrite(body)
 
-    def note(self, reason: str, agent: str | None) -> None:
-        self._service.record("proxy", reason=reason, agent=agent)
-
     def lost(self, cause: str, agent: str | None) -> None:
         """Records that originals may be going where views went before, and tells the user once."""
-        self.note(CACHE_BREAK, agent)
+        self._service.record("proxy", reason=CACHE_BREAK, agent=agent)
         if (cause, agent) not in self._warned:
             self._warned.add((cause, agent))
             log.warning(_LOST, cause)
@@ -105,7 +102,7 @@ class Rewriter:
         names, _ = self._memory.recognise(conversation)
         return Rewrite(body, conversation=conversation, past=self._lean.past_of(conversation, names))
 
-    def _renew(self, conversation: Conversation, sent: dict[int, Sent], past: Past) -> None:
+    def _renew(self, conversation: Conversation, sent: dict[int, Sent], past: ClearingLog) -> None:
         """Keeps what the request relies on, and puts back what an expiry, a purge or an outage has taken."""
         rows = {how.key: how.first for how in sent.values()}
         held = self._memo.renew({RESULTS: rows, CLEARINGS: past.rows, TERSE: [conversation.key("terse")]})
@@ -163,7 +160,7 @@ class Rewriter:
         names: dict[int, Name],
         unseen: list[int],
         sent: dict[int, Sent],
-        past: Past,
+        past: ClearingLog,
         agent: str | None,
     ) -> set[str]:
         """Adds to `sent` the results that this process has not met. Returns the keys of those folded just now."""
@@ -175,7 +172,10 @@ class Rewriter:
         try:
             recalled, stranded = self._memory.recall(conversation, names, unseen)
         except StoreError as error:
-            self._failed(error, agent) if len(new) == len(unseen) else self.lost(str(error), agent)
+            if len(new) == len(unseen):
+                self._failed(error, agent)
+            else:
+                self.lost(str(error), agent)
             for index in new:  # an old result may have a view that can be replayed once the store is back
                 goes(index, names[index].record(()))
             return set()
@@ -193,7 +193,7 @@ class Rewriter:
         room = MAX_NEW_BYTES
         for index in undecided:
             edits: Edits = ()
-            output = envelopes.without_reminders(results[index].text.encoded())
+            output = envelopes.output_of(results[index])
             try:
                 if index not in to_fold:
                     pass
@@ -244,11 +244,11 @@ class Rewriter:
 
     def _failed(self, cause: object, agent: str | None) -> None:
         log.warning("new tool results forwarded unchanged: %s", cause)
-        self.note("error", agent)
+        self._service.record("proxy", reason="error", agent=agent)
 
     def _store_originals(self, conversation: Conversation, index: int, edits: Edits) -> None:
         """For views from the memo, whose originals may be gone, or another project's."""
-        output = envelopes.without_reminders(conversation.results[index].text.encoded())
+        output = envelopes.output_of(conversation.results[index])
         kinds, origin = {edit.start: edit.kind for edit in edits if edit.id}, origin_in(conversation, index)
         with suppress(StoreError):
             for payload in envelopes.payloads(output, origin) if origin else ():
