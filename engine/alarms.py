@@ -1,7 +1,9 @@
 """The words that report trouble, for every format."""
 
 import re
+from collections.abc import Sequence
 from functools import cache, lru_cache
+from itertools import groupby
 
 _ERRORS = """error err fatal panic panicked fail failed failure exception traceback abort aborted aborting
     crit critical emerg severe segfault sigsegv sigabrt sigkill killed oom oomkilled crash crashed assertion
@@ -40,9 +42,15 @@ _DENIAL = re.compile(
 @cache
 def pattern() -> re.Pattern[str]:
     """Finds an alarm in a sentence, but not in a path or a longer word."""
-    words = rf"(?<![\w/.-])(?i:{'|'.join(_WORDS)})(?:s|e?d)?(?![^\W_])"
+    words = rf"(?<![\w/.-])(?:{_any_of(_WORDS)})(?:s|e?d)?(?![^\W_])"
     names = rf"(?=[A-Z])(?i:{'|'.join(_ENDINGS)})\b"
-    return re.compile(f"{words}|{names}|{STATUS}|(?i:{'|'.join(PHRASES)})|{ERROR_SIGNS}|{WARNING_SIGNS}")
+    return re.compile(f"{words}|{names}|{STATUS}|{_any_of(PHRASES)}|{ERROR_SIGNS}|{WARNING_SIGNS}")
+
+
+def _any_of(words: Sequence[str]) -> str:
+    """In any case. The matcher skips a branch at once only if a plain class starts it."""
+    by_first = groupby(words, key=lambda word: word[0])
+    return "|".join(f"[{first}{first.upper()}](?i:{'|'.join(word[1:] for word in own)})" for first, own in by_first)
 
 
 def is_raised(text: str) -> bool:

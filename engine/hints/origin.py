@@ -89,14 +89,14 @@ def _windows(text: str) -> list[str]:
 @lru_cache(1)  # one text is asked about several times
 def _judge(*windows: str) -> Origin:
     parts = [printed.PREFIX.sub("", _LINE_NUMBER.sub("", terminal.resolve(each))) for each in windows]
-    forms, variety = _survey(parts)
     lines = [line for part in parts for line in part.split("\n") if line.strip()]
     if not lines:
         return Origin.UNMARKED
-    if forms["fence"] >= 2:  # a document may quote a run
-        return _in_doubt(forms, variety, parts[0])
+    if len(list(filter(_FENCE.match, lines))) >= 2:  # a document may quote a run
+        return _in_doubt(*_survey(parts), parts[0])
     if _is_framed(windows, lines[0]) or printed.CONSOLE.search(parts[0], 0, 400):
         return Origin.SURELY_PRINTED
+    forms, variety = _survey(parts)
     sure, likely = forms["sure"], forms["likely"]
     has_verdict = printed.VERDICT.search(parts[-1][-_LAST_WORDS:]) and not DECLARATION.match(lines[0])
     if has_verdict or sure >= 0.6 * len(lines) or (sure >= 0.3 * len(lines) and sure + likely >= 0.7 * len(lines)):
@@ -145,12 +145,13 @@ def _survey(parts: list[str]) -> tuple[Counter[str], float]:
         # A later part may start inside a fence, so there a fence hides all of it.
         is_hidden = number > 0 and any(map(_FENCE.match, lines))
         is_fenced = False
-        for line in lines:
+        digitless = "\n".join([line[:_LONGEST_LINE] for line in lines]).translate(_DIGITS).split("\n")
+        for line, letters in zip(lines, digitless, strict=False):
             if _FENCE.match(line):
                 forms["fence"] += 1
                 is_fenced = not is_fenced
             elif not (is_fenced or is_hidden):
-                form, start = _form_of(line), tuple(line[:_LONGEST_LINE].translate(_DIGITS).split()[:2])
+                form, start = _form_of(line), tuple(letters.split(maxsplit=2)[:2])
                 # Config does not set one top-level key again and again.
                 forms["" if form == "config" and start in starts and line[0].isalpha() else form] += 1
                 starts.add(start)

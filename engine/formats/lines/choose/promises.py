@@ -131,10 +131,9 @@ def _odd(run: Run, candidates: Candidates) -> Iterator[int]:
 
 def _failed_requests(run: Run, candidates: Candidates) -> list[int]:
     """A service answers with an error, and no alarm word. Where many paths do, the score decides."""
-    found = ((line, _FAILED_REQUEST.search(run.lines[line], 0, 400)) for line in reversed(candidates.lines))
-    firsts = (
-        {(each[1].rstrip("0123456789"), each[2]): line for line, each in found if each} if run.kind == "log" else {}
-    )
+    lines = [line for line in reversed(candidates.lines) if " /" in run.lines[line]] if run.kind == "log" else []
+    found = ((line, _FAILED_REQUEST.search(run.lines[line], 0, 400)) for line in lines)
+    firsts = {(each[1].rstrip("0123456789"), each[2]): line for line, each in found if each}
     return sorted(firsts.values()) if len(firsts) <= _MOST_ODD else []
 
 

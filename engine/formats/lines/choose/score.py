@@ -11,7 +11,7 @@ from itertools import repeat
 from math import exp, sqrt
 from typing import NamedTuple
 
-from ..features.columns import Columns, above, below
+from ..features.columns import Columns, Words, above, below, grades
 from ..features.described import Described
 
 UNIT = 128  # weights are whole numbers: so many make one of log-odds
@@ -30,17 +30,20 @@ class Model:
     words: dict[bytes, int]
     base: int
     questions: list[tuple[str, bytes]]  # a feature, and the answer for each of its values
-    trees: list[Tree]
+    groves: list[list[Tree]]  # the weights of each one's trees add up within a byte
 
     @classmethod
     def parse(cls, text: str) -> "Model":
         saved, numbers = json.loads(text), dict[tuple[str, int], int]()
-        trees = []
+        groves, room = list[list[Tree]](), -1
         for questions, leaves in saved["trees"]:
             asks = [(numbers.setdefault((name, least), len(numbers)), out) for name, least, out in questions]
-            trees.append(Tree(asks, _FIRST_LEFT.translate(bytes(leaves).ljust(256))))
+            if (room := room - max(leaves)) < 0:
+                groves.append([])
+                room = 255 - max(leaves)
+            groves[-1].append(Tree(asks, _FIRST_LEFT.translate(bytes(leaves).ljust(256))))
         words = {word.encode(): weight for word, weight in saved["words"].items()}
-        return cls(words, saved["base"], [(name, bytes(least).ljust(256, b"\1")) for name, least in numbers], trees)
+        return cls(words, saved["base"], [(name, bytes(least).ljust(256, b"\1")) for name, least in numbers], groves)
 
     def chances(self, described: Described) -> dict[int, float]:
         if not described.lines:
@@ -53,30 +56,34 @@ class Model:
         """Asks each question of all lines at once: a large integer holds one line's answer in each of its bytes."""
         answers = [int.from_bytes(columns[name].translate(table)) for name, table in self.questions]
         total, two_bytes_each = 0, bytearray(2 * count)
-        for tree in self.trees:
-            ruled_out = 0
-            for question, leaves in tree.asks:
-                ruled_out |= answers[question] * leaves
-            two_bytes_each[::2] = ruled_out.to_bytes(count).translate(tree.weights)
+        for grove in self.groves:
+            weights = 0
+            for asks, table in grove:
+                ruled_out = 0
+                for question, leaves in asks:
+                    ruled_out |= answers[question] * leaves
+                weights += int.from_bytes(ruled_out.to_bytes(count).translate(table))
+            two_bytes_each[::2] = weights.to_bytes(count)
             total += int.from_bytes(two_bytes_each, "little")
         return struct.unpack(f"<{count}H", total.to_bytes(2 * count, "little"))
 
 
-def _pooled(chances: list[float], words: list[list[bytes]]) -> list[float]:
+def _pooled(chances: list[float], words: list[Words]) -> list[float]:
     """An expert pastes any one of several lines with the same words, so the likeliest gains from the others."""
-    keys, best = list(map(tuple, words)), dict[tuple[bytes, ...], int]()
+    best: dict[Words, int] = {}
     for row in sorted(range(len(chances)), key=chances.__getitem__, reverse=True):
-        if keys[row] and (first := best.setdefault(keys[row], row)) != row:
+        if words[row] and (first := best.setdefault(words[row], row)) != row:
             chances[first] = min(chances[first] + chances[row] / 2, 1)
     return chances
 
 
-def wording(weights: dict[bytes, int], words: list[list[bytes]]) -> Columns:
+def wording(weights: dict[bytes, int], words: list[Words]) -> Columns:
     """The features that come of the words' weights. In a long line, each word weighs less."""
-    scores = (sum(map(weights.get, own, repeat(0))) / sqrt(len(own) + 1) for own in map(set, words))
-    own = bytes(min(max(int(score * 8 / UNIT) + 20, 0), 63) for score in scores)
+    scores = [sum(map(weights.get, own, repeat(0))) / sqrt(len(own) + 1) for own in map(set, words)]
+    steps = {score: min(max(int(score * 8 / UNIT) + 20, 0), 63) for score in set(scores)}
+    own = bytes(map(steps.__getitem__, scores))
     ordered = sorted(own)
-    better = bytes((len(own) - bisect_right(ordered, value)).bit_length() for value in range(256))
+    better = grades(len(own) - bisect_right(ordered, value) for value in range(64)).ljust(256)
     return {
         "wording": own,
         "wording above": above(own),

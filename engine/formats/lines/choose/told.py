@@ -1,6 +1,7 @@
 """What a view says so far. The better it explains the run, the less each further line is worth."""
 
 from collections import Counter
+from functools import cache
 
 from .. import roles
 from ..failures import causes
@@ -24,6 +25,7 @@ class Told:
         self.lines, self.words, self.tokens = set[int](), set[str](), 0.0
         self.tests, self.gists, self.sizes = set[str](), set[str](), Counter[Finding | None]()
         self.causes, self.roles, self.kinds = Counter[str](), Counter[tuple[int, bool]](), Counter[int | str]()
+        self._without_values = cache(causes.without_values)
 
     def add(self, line: int, lines: list[int], tokens: float) -> None:
         """`lines` come into the view for the sake of `line`."""
@@ -36,7 +38,7 @@ class Told:
         self.kinds[self._kind(line, finding)] += 1
         self.sizes[finding] += len(lines)
         self.lines.update(lines)
-        self.words.update(word for each in lines for word in self._words(each))
+        self.words.update(*map(self._words, lines))
         self.tokens += tokens
 
     def share_left(self, line: int, chance: float) -> float:
@@ -80,7 +82,7 @@ class Told:
         if self.run.roles[line] in roles.QUIET:
             return f"{finding and finding.block.head} {self.run.roles[line]}"
         if finding:
-            return f"{finding.block.head} {causes.without_values(self.run.body(line)[:400])}"
+            return f"{finding.block.head} {self._without_values(self.run.body(line)[:400])}"
         return self.candidates.group_of.get(self.run.shape_of[line], -1 - self.run.shape_of[line])
 
     def _words(self, line: int) -> list[str]:

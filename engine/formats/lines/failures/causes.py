@@ -17,8 +17,11 @@ _READ = 20_000  # characters of a message
 def of(message: str) -> str:
     """Equal for messages with the same cause. A diff that keeps few of its words gives two values, not an edit."""
     old, new = _sides(message := message[:_READ])
-    is_an_edit = old != new and (old & new).total() > ((old - new) | (new - old)).total() / 2
-    return _NUMBER.sub("0", edit(message)) if is_an_edit else " ".join(without_values(message).split())
+    if old and new and sorted(old) != sorted(new):
+        before, after = Counter(old), Counter(new)
+        if (before & after).total() > ((before - after) | (after - before)).total() / 2:
+            return _NUMBER.sub("0", edit(message))
+    return " ".join(without_values(message).split())
 
 
 def without_values(text: str) -> str:
@@ -27,13 +30,13 @@ def without_values(text: str) -> str:
 
 def edit(message: str) -> str:
     """The words that a diff takes out and puts in, whatever stands around them."""
-    old, new = _sides(message)
+    old, new = map(Counter, _sides(message))
     return f"{' '.join(sorted(old - new))} → {' '.join(sorted(new - old))}"
 
 
-def _sides(message: str) -> tuple[Counter[str], Counter[str]]:
-    sides = {"-": Counter[str](), "+": Counter[str]()}
+def _sides(message: str) -> tuple[list[str], list[str]]:
+    sides: dict[str, list[str]] = {"-": [], "+": []}
     for line in message.split("\n")[1:]:
         if (change := reports.CHANGE.match(line)) and change["sign"] in sides:
-            sides[change["sign"]].update(_PIECE.findall(line, change.end()))
+            sides[change["sign"]] += _PIECE.findall(line, change.end())
     return sides["-"], sides["+"]

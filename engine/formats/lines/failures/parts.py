@@ -17,6 +17,7 @@ NOTE, LIBRARY_NOTE, LEAD_UP, DETAIL, OUTPUT = "note", "library note", "lead-up",
 CHANGE = "change"  # a line that a diff takes out or puts in
 SAYING = (ALARM, MESSAGE, LABEL, CHANGE)
 ESSENTIAL = (*SAYING, FAILING, RAISER)
+_CARET = bytes([Role.CARET])
 
 
 @dataclass(slots=True)
@@ -82,11 +83,10 @@ def _entry(run: Run, quoted: list[int], frame: int) -> list[Part]:
 
 def _is_quoted_by(run: Run, part: Part, index: int) -> bool:
     """Whether the line is the source that a frame just above quotes."""
+    if part.kind not in (FRAME, LIBRARY) or part.lines[-1] != index - 1:
+        return False
     frame = part.lines[0]
-    is_next = part.kind in (FRAME, LIBRARY) and part.lines[-1] == index - 1
-    return (
-        is_next and run.indent(index) > run.indent(frame) and reports.QUOTES_SOURCE.match(run.body(frame)) is not None
-    )
+    return run.indent(index) > run.indent(frame) and reports.QUOTES_SOURCE.match(run.body(frame)) is not None
 
 
 def _payload(run: Run, filled: list[int], *, has_mark: bool) -> list[Part]:
@@ -117,7 +117,7 @@ def _goes_with(run: Run, part: Part, role: int) -> bool:
 
 def _kind(run: Run, index: int, has_mark: bool) -> str:
     role, body = run.roles[index], run.body(index)
-    is_underlined = run.roles[index + 1 : index + 2] == bytes([Role.CARET])
+    is_underlined = run.roles[index + 1 : index + 2] == _CARET
     if role in (Role.NOTE, Role.PRELUDE):
         place = patterns.PLACE.match(body)
         is_library = patterns.LIBRARY.search(place["file"] if place else body if role == Role.PRELUDE else "")
@@ -143,6 +143,8 @@ def _mark_changes(run: Run, parts: list[Part]) -> None:
 
 def _mark_raisers(run: Run, block: Block, parts: list[Part]) -> None:
     """The innermost frame of each stack raised the error, unless a library only reported it for the project's code."""
+    if Role.LIBRARY not in run.roles[block.start : block.end]:
+        return
     frame = next((part.lines[0] for part in parts if run.roles[part.lines[0]] in roles.FRAMES), None)
     is_last = frame is not None and is_innermost_last(run, block, frame)
     said, is_next, has_ours = run.lines[block.head], True, Role.FRAME in run.roles[block.start : block.end]

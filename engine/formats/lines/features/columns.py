@@ -7,6 +7,7 @@ from operator import itemgetter
 from typing import TypeVar
 
 Columns = dict[str, bytes]
+Words = tuple[bytes, ...]  # of a line, in lower case
 T = TypeVar("T")
 
 

@@ -7,7 +7,7 @@ from ..failures.findings import Finding
 from ..read.run import Run
 from . import failures, likeness, looks, places
 from .candidates import Candidates
-from .columns import Columns
+from .columns import Columns, Words
 
 _READ = 300  # characters of a line
 _LETTERS = re.sub(rb"[^a-z_\n\x80-\xff]", b" ", bytes(range(256)).lower())
@@ -18,7 +18,7 @@ class Described:
     """Each list and column has an entry for each candidate, in order."""
 
     lines: list[int]
-    words: list[list[bytes]]
+    words: list[Words]
     columns: Columns
 
 
@@ -27,7 +27,8 @@ def describe(run: Run, findings: list[Finding], candidates: Candidates) -> Descr
         return Described([], [], {})
     bodies = list(map(run.body, lines))
     starts = "\n".join([body[:_READ] for body in bodies]).encode(errors="replace")
-    words = list(map(bytes.split, starts.translate(_LETTERS).split(b"\n")))
+    letters = starts.translate(_LETTERS).split(b"\n")
+    words = list(map({each: tuple(each.split()) for each in set(letters)}.__getitem__, letters))
     columns = looks.describe(run, lines, bodies) | likeness.describe(run, candidates, bodies, words)
     columns |= places.describe(run, candidates, findings) | failures.describe(run, findings, lines)
     return Described(lines, words, columns)

@@ -8,26 +8,26 @@ from .. import roles
 from ..read.run import Run
 from . import oddities
 from .candidates import Candidates
-from .columns import Columns, above, below, earlier, grades, later, picked
+from .columns import Columns, Words, above, below, earlier, grades, later, picked
 
 _SORT = {sort: n for n, sort in enumerate(oddities.SORTS, 1)}
 
 
-def describe(run: Run, found: Candidates, bodies: list[str], words: list[list[bytes]]) -> Columns:
+def describe(run: Run, found: Candidates, bodies: list[str], words: list[Words]) -> Columns:
     shape_of, played = picked(run.shape_of, found.lines), picked(run.roles, found.lines)
     groups = [found.group_of.get(shape, -1) for shape in shape_of]
     odd = list(map(found.odd.get, found.lines))
     new = _new_words(words)
-    of_alarms = (own if role in roles.ALARMS else [] for role, own in zip(played, words, strict=True))
+    of_alarms = (own if role in roles.ALARMS else () for role, own in zip(played, words, strict=True))
     columns = {
         "lines of its shape": grades(map(Counter(run.shape_of).__getitem__, shape_of)),
         "look-alikes": grades(picked([*map(len, found.groups), 0], groups)),
         "earlier look-alikes": earlier(groups),
         "earlier with its text": earlier(bodies),
         "earlier with its shape": earlier(shape_of),
-        "earlier with its words": earlier(map(tuple, words)),
-        "earlier with its opening": earlier((role, *own[:2]) for role, own in zip(played, words, strict=True)),
-        "earlier with its ending": earlier((role, *own[-2:]) for role, own in zip(played, words, strict=True)),
+        "earlier with its words": earlier(words),
+        "earlier with its opening": earlier(zip(played, [own[:2] for own in words], strict=True)),
+        "earlier with its ending": earlier(zip(played, [own[-2:] for own in words], strict=True)),
         "earlier with its role": earlier(played),
         "later with its role": later(played),
         "new words": grades(new),
@@ -41,7 +41,7 @@ def describe(run: Run, found: Candidates, bodies: list[str], words: list[list[by
     return columns
 
 
-def _new_words(words: Iterable[list[bytes]]) -> list[int]:
+def _new_words(words: Iterable[Words]) -> list[int]:
     seen: set[bytes] = set()
     sizes = [0]
     for own in words:

@@ -50,15 +50,17 @@ def find(run: Run, members: Sequence[int]) -> list[tuple[str, str, list[int]]]:
     first = _words(printed[origin[members[0]]]) if len(members) >= 4 else []
     clock = next((n for n, word in enumerate(first[:5]) if re.search(r"\d:\d\d:\d|^(?:INFO|WARN|DEBUG)", word)), 0)
     start, width = 0 if _ADDRESS.search("".join(first[:1])) else clock, len(first)
-    fields = [n for n in range(start, min(width, 80)) if not (_TIME.search(first[n], 0, 60) or _ID.search(first[n]))]
     found: dict[tuple[int, str, str], list[int]] = defaultdict(list)
     size = len(members) // (len(members) // _BATCH + 1) + 1
-    for batch in (members[n : n + size] for n in range(0, len(members) * bool(fields), size)):
+    for batch in (members[n : n + size] for n in range(0, len(members), size)):
         lines = [*map(printed.__getitem__, batch if printed is run.lines else map(origin.__getitem__, batch))]
         if len(words := _words(" ".join(lines))) != width * len(lines):  # lines of one outline may differ in length
             words = [word for line in lines for word in (_words(line) + [""] * width)[:width]]
-        for field in fields:
-            for by, value, column in _odd_values(words[field::width]):
+        for field in range(start, min(width, 80)):
+            values = words[field::width]
+            if values.count(values[0]) == len(values) or _TIME.search(first[field], 0, 60) or _ID.search(first[field]):
+                continue
+            for by, value, column in _odd_values(values):
                 having = compress(batch, map(value.__eq__, column))
                 found[field, by, value] += [next(having)] if by in ("size", "drift", "a break") else having
     odd = ((by, value, lines) for (_, by, value), lines in found.items())
@@ -72,9 +74,7 @@ def _words(text: str) -> list[str]:
 
 def _odd_values(column: list[str]) -> Iterator[tuple[str, str, list[str]]]:
     """What makes a value odd, the value, and the column in which to look for it."""
-    if len(values := Counter(column[:1] if column.count(column[0]) == len(column) else column)) == 1:
-        return
-    if len(values) <= min(_FEW, len(column) / 3):
+    if len(values := Counter(column)) <= min(_FEW, len(column) / 3):
         states = [value for value, _ in values.most_common()]  # the usual one is no news if the group starts with it
         yield from ((_sort_of_state(values), value, column) for value in states[1 if states[0] == column[0] else 0 :])
     elif len(set(spellings := " ".join(column).translate(_NO_DIGITS).split(" "))) > 1:

@@ -24,7 +24,9 @@ def _any_role(where: str, roles: Sequence[int]) -> str:
     return "|".join(f"(?:{known.pattern(where, role)})(?P<{chr(role)}>)" for role in roles)
 
 
-_START = re.compile(rf"{patterns.LEAD.pattern}(?P<indent>[ \t]*+)(?:{_any_role('start', _PRECEDENCE)}|)", re.ASCII)
+_FORM = rf"{patterns.LEAD.pattern}(?P<indent>[ \t]*+)(?:{_any_role('start', _PRECEDENCE)}|)"
+# The same form, as the matcher runs it fastest: (?:x|) for (?:x)?, and ASCII's blanks spelled out in a class.
+_START = re.compile(re.sub(r"(?<!\\)\)\?", "|)", _FORM).replace(r"[^\s", r"[^\t-\r "), re.ASCII)
 _END = re.compile(rf"(?=[ .\t:*\[|<(-])(?:{_any_role('end', (Role.SKIP, Role.PASSED, Role.TITLE))}){TOOK}{PERCENT} *$")
 _BY_GROUP: dict[str | None, int] = {chr(role): role for role in _PRECEDENCE}
 
@@ -79,7 +81,7 @@ def _classify(shape: str, words: Sequence[str]) -> tuple[int, int, int]:
     elif role == Role.FRAME:
         role = Role.LIBRARY if patterns.LIBRARY.search(shape, 0, _READ) else role
     elif (words or not shape.isascii()) and role in _OPEN_TO_WORDS:
-        role = _by_words(shape, body, role, words, logged=start["time"] is not None)
+        role = _by_words(shape, body, role, words, logged=bool(start["time"]))
     if role == Role.PLAIN and shape.startswith("E  ", lead):
         role = Role.ERROR
     return role, (body - lead + 7 * shape.count("\t", lead, body) if body > lead else 0), lead

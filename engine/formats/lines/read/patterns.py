@@ -23,9 +23,9 @@ _COUNTED = (
     r"|tests?|examples?|specs?|assertions?|scenarios?|checks?|vulnerabilit(?:y|ies)|upgraded|successes))"
 )
 VERDICT = re.compile(
-    r"^(?:Successfully|Success:|All .{0,20}passed|OK\b|Finished|Done in|Result: |\w+ complete!"
+    r"(?<![\w.:/#-])(?:^(?:Successfully|Success:|All .{0,20}passed|OK\b|Finished|Done in|Result: |\w+ complete!"
     r"|\d+:\d+ \+.{1,20}: (?:All|Some) (?:other )?tests)"
-    rf"|(?<![\w.:/#-])(?:\d+ (?:[a-z]+ )?{_COUNTED}\b(?![.:/-]\w)"
+    rf"|\d+ (?:[a-z]+ )?{_COUNTED}\b(?![.:/-]\w)"
     rf"|(?=[A-Za-z]++(?: run)?(?:: +|=| +(?=\d+$))\d){_COUNTED}\b"
     r"|(?i:exit(?:ed|ing)?(?: with)?(?: exit)? (?:code|status)|exited with):? \d"
     r"|BUILD (?:SUCCESS|FAIL)|[Bb]uild (?:succeeded|completed?|finished)|(?:added|[Ii]nstalled) \d+ packages)"

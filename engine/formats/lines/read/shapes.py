@@ -22,13 +22,15 @@ def of(text: str) -> tuple[list[str], Sequence[int]]:
     shape_of = array("i")
     for batch in re.finditer(_BATCH, text):
         data = batch[1].replace("\xa0", " ").encode(errors="replace")
-        zeroed = data.translate(_ZEROED).replace(b"0000", b"0").replace(b"000", b"0").replace(b"00", b"0").split(b"\n")
+        zeroed = data.translate(_ZEROED).split(b"\n")
+        distinct = dict.fromkeys(zeroed)
+        short = b"\n".join(distinct).replace(b"0000", b"0").replace(b"000", b"0").replace(b"00", b"0")
+        shapes = dict(zip(distinct, short.split(b"\n"), strict=True))
         if len(numbering) <= _MANY_SHAPES:
-            for shape in dict.fromkeys(zeroed):
-                numbering.setdefault(shape, len(numbering))
-            shape_of.extend(map(numbering.__getitem__, zeroed))
+            numbers = {line: numbering.setdefault(shape, len(numbering)) for line, shape in shapes.items()}
+            shape_of.extend(map(numbers.__getitem__, zeroed))
             continue
-        for shape, outline in zip(zeroed, _outlines(data), strict=True):
+        for shape, outline in zip(map(shapes.__getitem__, zeroed), _outlines(data), strict=True):
             if outline not in full and shape not in numbering:
                 numbering[shape], sizes[outline] = len(numbering), sizes[outline] + 1
                 full.update({outline: numbering[shape]} if sizes[outline] >= _PER_OUTLINE else {})

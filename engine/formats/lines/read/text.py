@@ -56,7 +56,7 @@ class Text:
         return [found.span() for found in re.finditer(pattern, self.roles)]
 
     def having(self, *wanted: int) -> list[int]:
-        return [index for span in self.spans(b"[%b]+" % bytes(wanted)) for index in range(*span)]
+        return [index for span in self.spans(b"[%b][%b]*" % (bytes(wanted), bytes(wanted))) for index in range(*span)]
 
     def verdicts(self) -> list[str]:
         """The last few."""
@@ -64,6 +64,8 @@ class Text:
 
     def next_filled(self, index: int) -> int:
         """The first line from `index` on that is not blank, or the number of lines."""
+        if index < len(self.roles) and self.roles[index] != Role.BLANK:
+            return index
         return found.start() if (found := _FILLED.search(self.roles, index)) else len(self.lines)
 
     def recast(self, lines: Iterable[int], role: int) -> Self:

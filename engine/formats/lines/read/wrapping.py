@@ -2,10 +2,9 @@
 
 import re
 from collections import Counter
-from functools import lru_cache
 from itertools import groupby
 
-from refold.engine import alarms, terminal
+from refold.engine import alarms
 from ..dialects import ci
 from ..dialects.multiplexers import PREFIXES
 from ..dialects.rule import TIMESTAMP
@@ -17,11 +16,7 @@ _ENDS = 8000  # characters, in which a CI system is looked for
 
 
 def system_of(text: str) -> ci.System | None:
-    return _system_in(text[:_ENDS] + text[max(_ENDS, len(text) - _ENDS) :])
-
-
-@lru_cache(1)  # the bid asks, and then the reader
-def _system_in(ends: str) -> ci.System | None:
+    ends = text[:_ENDS] + text[max(_ENDS, len(text) - _ENDS) :]
     return next((system for system in ci.SYSTEMS.values() if any(sign in ends for sign in system.signs)), None)
 
 
@@ -64,13 +59,6 @@ def prefix_of(lines: list[str]) -> re.Pattern[str] | None:
             if named >= max(0.9 * tasks.total(), 4 * len(tasks), 1):
                 return prefix
     return None
-
-
-def sample_without_prefixes(text: str) -> str:
-    """The ends of the text as its tasks printed them. Empty if it has no prefixes."""
-    lines = terminal.strip_escapes(text if len(text) < 2 * _ENDS else text[:_ENDS] + text[-_ENDS:]).split("\n")
-    prefix = prefix_of(lines)
-    return "\n".join(by_task(lines, prefix)[0]) if prefix else ""
 
 
 def by_task(lines: list[str], prefix: re.Pattern[str]) -> tuple[list[str], list[int], list[int]]:

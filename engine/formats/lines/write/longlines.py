@@ -1,6 +1,8 @@
 """Bounds a very long line around what matters in it."""
 
-from itertools import compress, count, islice
+import re
+from collections.abc import Iterator
+from itertools import compress, count, groupby, islice
 from operator import ne
 
 from refold.engine import alarms
@@ -19,10 +21,11 @@ def bound(lines: list[str], index: int, limit: int, cuts: list[Omission]) -> str
     return "".join(cut_down(line, [*spans, *((at - reach, at + 2 * reach) for at in points)], index + 1, cuts))
 
 
-def _alarms(line: str, start: int, apart: int) -> list[int]:
+def _alarms(line: str, start: int, apart: int) -> Iterator[int]:
+    """The last of each stretch of `apart` characters. The search goes only as far as the caller asks."""
     offsets = sorted({start, max(start, len(line) - _SCANNED)})
     found = (each for at in offsets for each in islice(alarms.pattern().finditer(line, at, at + _SCANNED), 200))
-    return list({each.start() // apart: each.start() for each in found}.values())
+    return (max(own) for _, own in groupby(map(re.Match.start, found), key=lambda at: at // apart))
 
 
 def _departures(lines: list[str], index: int) -> list[int]:

@@ -14,7 +14,8 @@ _SHORTEST, _WORTH = 20, 150  # characters: of the folder, and that stating it on
 def shared_folder(lines: Iterable[str]) -> str:
     """Of the folders that absolute paths start with, the one that saves most. Empty if none is worth it."""
     text, times = "\n".join(lines), Counter[str]()
-    for path, count in Counter(_FOLDER.findall(text)).items():
+    suspects = " ".join([word for word in text.split() if "/" in word or "\\" in word])
+    for path, count in Counter(_FOLDER.findall(suspects)).items():
         for end in _SEPARATOR.finditer(path, _SHORTEST, 400):
             times[path[: end.start()]] += count
     savings = {folder: (count - 1) * (len(folder) - len(view.FOLDER)) for folder, count in times.items()}

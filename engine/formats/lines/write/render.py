@@ -77,7 +77,7 @@ class _Body:
         self.places.insert(0, 0)
 
     def show(self, at: int, width: int) -> None:
-        if any(at in each for each in self.run.source.exact):
+        if self._original and any(at in each for each in self.run.source.exact):
             self.add(self._original[at], at + 1)
             return
         line = self.source[at] if self.verbatim else longlines.bound(self.source, at, width, self.omissions).rstrip()
