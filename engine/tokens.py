@@ -34,7 +34,7 @@ _QUICK_PATTERN = "(?>" + PATTERN.replace(r"|\s+(?!\S)", r")|\s+(?!\S)")
 _ZEROED = bytes.maketrans(b"123456789", b"0" * 9)
 _ASCII = bytes(range(128))
 _ALPHANUMERIC = bytes(byte if chr(byte).isalnum() else 32 for byte in range(256))
-# The sizes below which finding repeats costs more than it saves: of lines, and between numbers.
+# The sizes below which it costs more than it saves to hand a text over, and for the caller to find its repeats.
 _SMALL, _NUMEROUS = 600, 4000
 _LINE_START = rb"[ \t]*+[!-.0-~]"  # before any other, a token may go on past the line feed
 _LINE_END, _OPEN_LINE_END = re.compile(rb"\n(?=%b)" % _LINE_START), re.compile(rb"\n(?!%b)" % _LINE_START)
@@ -148,7 +148,7 @@ class Count:
             if excerpt:
                 self._total = sum(len(excerpt.encode_ordinary(window)) for window in _windows(text))
                 return
-        if len(text) < _SMALL:
+        if len(text) < (_SMALL if aside else _NUMEROUS):
             self._total = _count_plainly(text)
             return
         data = text.encode(errors="surrogatepass")

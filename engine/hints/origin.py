@@ -19,10 +19,10 @@ WORDS = {
     Origin.SURELY_PRINTED: "it is plainly a run or a log",
 }
 _WINDOW, _LAST_WORDS, _LONGEST_LINE = 4000, 1500, 300  # characters
-_LINE_NUMBER = re.compile(r"(?m)^ *\d+(?:\t|→)")
+_LINE_NUMBER = re.compile(r"\n *\d+(?:\t|→)")
 _FENCE = re.compile(r" {0,3}(?:```|~~~)[\w+-]*\s*$")
 _DRAWN = re.compile(r"(?m)^[^\x1b\n]*+\x1b\[")  # a line for a terminal
-_DIGITS = str.maketrans("", "", "0123456789")
+_DIGITS = {code: None if chr(code).isdigit() else code for code in range(128)}  # a missing key is slow to look up
 # Lines that start a part of a source file or a document.
 DECLARATION = re.compile(
     r"\s*(?:```|>>> |\.\. \w+::|/\*|#include |#!/|(?:def|class|import|function|package|sub) \w)|#+ [A-Z]"
@@ -74,7 +74,7 @@ def is_dump_of_secrets(text: str) -> bool:
 def is_list_of_files(text: str) -> bool:
     """Whether it is mostly the files that a formatter would change."""
     sample = terminal.resolve("\n".join(_windows(text)))
-    return len(printed.NAMED_FILE.findall(sample)) > 0.7 * sample.count("\n")
+    return len(printed.NAMED_FILE.findall("\n" + sample)) > 0.7 * sample.count("\n")
 
 
 def _windows(text: str) -> list[str]:
@@ -88,17 +88,17 @@ def _windows(text: str) -> list[str]:
 
 @lru_cache(1)  # one text is asked about several times
 def _judge(*windows: str) -> Origin:
-    parts = [printed.PREFIX.sub("", _LINE_NUMBER.sub("", terminal.resolve(each))) for each in windows]
+    parts = [printed.PREFIX.sub("\n", _LINE_NUMBER.sub("\n", "\n" + terminal.resolve(each)))[1:] for each in windows]
     lines = [line for part in parts for line in part.split("\n") if line.strip()]
     if not lines:
         return Origin.UNMARKED
     if len(list(filter(_FENCE.match, lines))) >= 2:  # a document may quote a run
-        return _in_doubt(*_survey(parts), parts[0])
+        return _in_doubt(*_survey(parts, enough=len(lines)), parts[0])
     if _is_framed(windows, lines[0]) or printed.CONSOLE.search(parts[0], 0, 400):
         return Origin.SURELY_PRINTED
-    forms, variety = _survey(parts)
-    sure, likely = forms["sure"], forms["likely"]
     has_verdict = printed.VERDICT.search(parts[-1][-_LAST_WORDS:]) and not DECLARATION.match(lines[0])
+    forms, variety = _survey(parts, enough=(0.3 if has_verdict else 0.6) * len(lines) + 1)
+    sure, likely = forms["sure"], forms["likely"]
     if has_verdict or sure >= 0.6 * len(lines) or (sure >= 0.3 * len(lines) and sure + likely >= 0.7 * len(lines)):
         # A person may have pasted the run into notes or source.
         is_introduced = _form_of(lines[0]) == "prose" and lines[0].rstrip().endswith((".", ":"))
@@ -113,7 +113,7 @@ def _judge(*windows: str) -> Origin:
 
 def _is_framed(windows: tuple[str, ...], first_line: str) -> bool:
     """Whether a CI system's own words open the text, or stand in it twice."""
-    sample = terminal.strip_escapes("\n".join(windows)).replace("\r", "\n").lstrip("\n")
+    sample = "\n" + terminal.strip_escapes("\n".join(windows)).replace("\r", "\n").lstrip("\n")
     if printed.FRAME.match(sample):
         return True
     return len(printed.FRAME.findall(sample)) >= 2 and not DECLARATION.match(first_line)
@@ -136,8 +136,8 @@ def _in_doubt(forms: Counter[str], variety: float, start: str) -> Origin:
     return Origin.MAYBE_WRITTEN if written >= 0.1 * lines or variety > 0.6 else Origin.UNMARKED
 
 
-def _survey(parts: list[str]) -> tuple[Counter[str], float]:
-    """How many lines outside fences have each form, and what share of them start differently."""
+def _survey(parts: list[str], *, enough: float) -> tuple[Counter[str], float]:
+    """How many lines outside fences have each form, and what share start differently. `enough` sure ones end it."""
     forms: Counter[str] = Counter()
     starts = set()
     for number, part in enumerate(parts):
@@ -145,13 +145,12 @@ def _survey(parts: list[str]) -> tuple[Counter[str], float]:
         # A later part may start inside a fence, so there a fence hides all of it.
         is_hidden = number > 0 and any(map(_FENCE.match, lines))
         is_fenced = False
-        digitless = "\n".join([line[:_LONGEST_LINE] for line in lines]).translate(_DIGITS).split("\n")
-        for line, letters in zip(lines, digitless, strict=False):
+        for line in lines:
             if _FENCE.match(line):
                 forms["fence"] += 1
                 is_fenced = not is_fenced
-            elif not (is_fenced or is_hidden):
-                form, start = _form_of(line), tuple(letters.split(maxsplit=2)[:2])
+            elif not (is_fenced or is_hidden or forms.get("sure", 0) >= enough):
+                form, start = _form_of(line), tuple(line[:_LONGEST_LINE].translate(_DIGITS).split(maxsplit=2)[:2])
                 # Config does not set one top-level key again and again.
                 forms["" if form == "config" and start in starts and line[0].isalpha() else form] += 1
                 starts.add(start)

@@ -59,11 +59,11 @@ POSSIBLE = rf"""
 
 NARRATION = r"\s*(?:\[[\d\s/%]+\]\s)?[A-Za-z][a-z]{2,}ing\s\S+(?:\s\S+){0,5}$"
 
-# How a runner of several tasks marks each one's lines.
-PREFIX = re.compile(r"(?m)^(?:[a-z@][\w@/.-]*+ +\||\[\d\]|[a-z@][\w@/-]*+:[a-z][\w:-]*(?<=:))(?: |$)")
+# How a runner of several tasks marks each one's lines. A line feed is found much faster than a line's start.
+PREFIX = re.compile(r"(?m)\n(?:[a-z@][\w@/.-]*+ +\||\[\d\]|[a-z@][\w@/-]*+:[a-z][\w:-]*(?<=:))(?: |$)")
 # What a CI system writes around a job's own output.
 FRAME = re.compile(
-    r"""(?mx)^ (?:[^\t\n]{1,200}\t){0,2} \ufeff? (?:\[?\d{4}-[\d:.TZ-]+\]?\ )?
+    r"""(?mx)\n (?:[^\t\n]{1,200}\t){0,2} \ufeff? (?:\[?\d{4}-[\d:.TZ-]+\]?\ )?
     (?: \#\#\[(?:(?:end)?group|section|error)\] | travis_(?:time|fold): | section_(?:start|end):\d | \[Pipeline\]\ \S
     | Running\ with\ gitlab-runner\ \d | Started\ by\ (?:user|timer|an\ SCM|upstream) | Finished:\ [A-Z]{7,8}\r?$
     | The\ command\ ".*"\ (?:failed\ and\ )?exited\ with\ \d | Done\.\ Your\ build\ exited | ERROR:\ Job\ failed
@@ -95,5 +95,5 @@ RESULT = re.compile(
 CONSOLE = re.compile(r"(?m)^(?:Total messages: \d+ \(Errors: \d|## Console messages$)")
 # A formatter names a file that it would change.
 NAMED_FILE = re.compile(
-    r"(?im)^(?:(?:would )?reformat(?:ted)?:? \S+|\[warn\] \S+|ERROR: \S+ Imports are .*|[\w./\\@-]+\.[a-z]{1,6})$"
+    r"(?im)\n(?:(?:would )?reformat(?:ted)?:? \S+|\[warn\] \S+|ERROR: \S+ Imports are .*|[\w./\\@-]+\.[a-z]{1,6})$"
 )

@@ -1,6 +1,7 @@
 """What a view says so far. The better it explains the run, the less each further line is worth."""
 
-from collections import Counter
+from collections import defaultdict
+from collections.abc import Hashable
 from functools import cache
 
 from .. import roles
@@ -23,9 +24,8 @@ class Told:
     def __init__(self, needs: Needs, candidates: Candidates) -> None:
         self.run, self.needs, self.candidates = needs.run, needs, candidates
         self.lines, self.words, self.tokens = set[int](), set[str](), 0.0
-        self.tests, self.gists, self.sizes = set[str](), set[str](), Counter[Finding | None]()
-        self.causes, self.roles, self.kinds = Counter[str](), Counter[tuple[int, bool]](), Counter[int | str]()
-        self._without_values = cache(causes.without_values)
+        self.tests, self.gists, self._without_values = set[str](), set[str](), cache(causes.without_values)
+        self.sizes, self.causes, self.roles, self.kinds = (defaultdict[Hashable, int](int) for _ in range(4))
 
     def add(self, line: int, lines: list[int], tokens: float) -> None:
         """`lines` come into the view for the sake of `line`."""

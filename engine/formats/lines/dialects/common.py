@@ -11,7 +11,6 @@ _NARRATES = r"(?=[A-Za-z]++(?<=ing) )(?i:" + "|".join(_VERBS.split()) + r")ing (
 _POINTER = r"(?:-->|:::|❯(?: \S+)?|[╭┌]─+|,-|(?i:location:|in|on|at|test at)|›|#)? ?[\['(]?(?:file://)?"
 _CELL = r"[ \t|]++\d[\d.,]*+%?+(?: \([\d.>]+ *\))?(?!\S)"
 _NOTES = "note|help|[Hh]int|DETAIL|HINT|CONTEXT|STATEMENT|Did you mean"
-PLAN_VERDICT = r"(?m)^(?:(?:Apply|Destroy) complete! Resources: \d|Plan: \d+ to )"  # what is above it reads as source
 
 RULES = [
     lead(r"#\d+ \d+\.\d+(?: |$)", "#8 12.41 "),

@@ -55,7 +55,8 @@ def _opened_at(run: Run, index: int, free: int, kind: Kind) -> Block | None:
         return _report(run, index)
     if run.roles[index] == Role.HUNK:
         return _diff(run, index)
-    return _late_result(run, index, free) or _diagnostic(run, index, free, kind)
+    late = _late_result(run, index, free) if len(run.lines[index]) < 8 else None
+    return late or _diagnostic(run, index, free, kind)
 
 
 def _diff(run: Run, hunk: int) -> Block:
@@ -69,21 +70,14 @@ def _report(run: Run, title: int) -> Block:
     # Some runners print a test's output between its announcement and its result.
     announced = run.roles.rfind(Role.ANNOUNCE, max(title - _LONGEST_FLAT_REPORT, 0), title)
     is_awaited = 0 <= announced < title - 1 and run.body(announced).rpartition(" ")[2] in run.lines[title]
-    if is_awaited and not (
-        _RESULT.search(run.roles, announced, title) or run.body(title).startswith(reports.TAP_FAILURE)
-    ):
+    head = run.body(title)
+    if is_awaited and not (_RESULT.search(run.roles, announced, title) or head.startswith(reports.TAP_FAILURE)):
         return Block(announced + 1, title, title + 1, True, True)
-    if run.body(title).startswith(reports.FENCE):  # a fence, which only the next section ends
+    if head.startswith(reports.FENCE):  # a fence, which only the next section ends
         sections = (each.start() for each in _SECTION.finditer(run.roles, title + 1))
         outer = (index for index in sections if run.indent(index) <= run.indent(title))
-        end = next(
-            (
-                index
-                for index in outer
-                if not run.carried(index).startswith((reports.MESSAGE_MARK, reports.FAILING_MARK))
-            ),
-            len(run),
-        )
+        marks = (reports.MESSAGE_MARK, reports.FAILING_MARK)
+        end = next((index for index in outer if not run.carried(index).startswith(marks)), len(run))
         return Block(title, title, end, True, True)
     end = _report_end(run, title)
     # A compiler's output inside a long report is better read as diagnostics of its own.
@@ -114,8 +108,7 @@ def _report_end(run: Run, title: int) -> int:
 
 def _late_result(run: Run, result: int, free: int) -> Block | None:
     """A line `name ...` that a bare `FAIL` completes, after the test's own output."""
-    reach = _LONGEST_FLAT_REPORT if len(run.lines[result]) < 8 else 0
-    named = run.roles.rfind(Role.ANNOUNCE, max(free, result - reach), result)
+    named = run.roles.rfind(Role.ANNOUNCE, max(free, result - _LONGEST_FLAT_REPORT), result)
     if named < 0 or run.body(named)[-3:] != "..." or _RESULT.search(run.roles, named, result):
         return None
     return Block(named, named, result + 1, True, True)
@@ -157,12 +150,12 @@ def _owner(run: Run, frame: int, free: int) -> int:
 
 def _payload_end(run: Run, head: int, with_paragraph: bool) -> int:
     """`with_paragraph` also takes in the lines that follow without indentation, up to a blank one."""
-    depth = run.indent(head)
+    depth, count = run.indent(head), len(run)
     awaits_message = run.roles[head] in (Role.TRACE, Role.FRAME)  # these come before their message
     introduces = run.roles[head] == Role.ERROR and run.lines[head].endswith(":")  # a list, perhaps after a blank line
     flat = _LONGEST_PARAGRAPH if with_paragraph or introduces else 0
     end = head + 1
-    while (index := run.next_filled(end)) < min(len(run), end + 3):
+    while (index := run.next_filled(end)) < min(count, end + 3):
         role, deeper = run.roles[index], run.indent(index) - depth
         belongs = _belongs(run, head, end - 1, index, deeper > 0)
         if belongs is None and (index == end or (introduces and end == head + 1)):

@@ -17,7 +17,6 @@ NOTE, LIBRARY_NOTE, LEAD_UP, DETAIL, OUTPUT = "note", "library note", "lead-up",
 CHANGE = "change"  # a line that a diff takes out or puts in
 SAYING = (ALARM, MESSAGE, LABEL, CHANGE)
 ESSENTIAL = (*SAYING, FAILING, RAISER)
-_CARET = bytes([Role.CARET])
 
 
 @dataclass(slots=True)
@@ -117,7 +116,7 @@ def _goes_with(run: Run, part: Part, role: int) -> bool:
 
 def _kind(run: Run, index: int, has_mark: bool) -> str:
     role, body = run.roles[index], run.body(index)
-    is_underlined = run.roles[index + 1 : index + 2] == _CARET
+    is_underlined = index + 1 < len(run.roles) and run.roles[index + 1] == Role.CARET
     if role in (Role.NOTE, Role.PRELUDE):
         place = patterns.PLACE.match(body)
         is_library = patterns.LIBRARY.search(place["file"] if place else body if role == Role.PRELUDE else "")
@@ -135,20 +134,18 @@ def _kind(run: Run, index: int, has_mark: bool) -> str:
 def _mark_changes(run: Run, parts: list[Part]) -> None:
     """A diff has both signs. With only one, the lines are a list."""
     signed = [(part, reports.CHANGE.match(run.body(part.lines[0]))) for part in parts if part.kind in (MESSAGE, ALARM)]
-    changes = {part.lines[0]: (part, found["sign"]) for part, found in signed if found}
-    if {"-", "+"} <= {sign for _, sign in changes.values()}:
-        for part, _ in changes.values():
+    if {"-", "+"} <= {found["sign"] for _, found in signed if found}:
+        for part in (part for part, found in signed if found):
             part.kind = CHANGE
 
 
 def _mark_raisers(run: Run, block: Block, parts: list[Part]) -> None:
     """The innermost frame of each stack raised the error, unless a library only reported it for the project's code."""
-    if Role.LIBRARY not in run.roles[block.start : block.end]:
+    if LIBRARY not in [part.kind for part in parts]:
         return
-    frame = next((part.lines[0] for part in parts if run.roles[part.lines[0]] in roles.FRAMES), None)
-    is_last = frame is not None and is_innermost_last(run, block, frame)
+    frame = next(part.lines[0] for part in parts if run.roles[part.lines[0]] in roles.FRAMES)
     said, is_next, has_ours = run.lines[block.head], True, Role.FRAME in run.roles[block.start : block.end]
-    for part in () if frame is None else reversed(parts) if is_last else parts:
+    for part in reversed(parts) if is_innermost_last(run, block, frame) else parts:
         if part.kind in SAYING:
             said, is_next = (said[-2000:] if is_next else "") + run.lines[part.lines[0]][:200], True
         elif run.roles[part.lines[0]] in roles.FRAMES:

@@ -1,6 +1,6 @@
 """The lines to be scored. Of lines that differ only in their numbers, a few will do."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import compress, count
@@ -80,10 +80,10 @@ def _compared(run: Run, findings: list[Finding]) -> list[int]:
 
 def _varied(run: Run, members: Sequence[int], most: int) -> list[int]:
     """The first of a group, with only a few of each shape."""
-    seen, chosen = Counter[int](), []
+    seen, chosen = dict[int, int](), []
     for line in members[: 20 * most]:
-        seen[run.shape_of[line]] += 1
-        if seen[run.shape_of[line]] <= _FIRST_OF_A_SHAPE:
+        if (times := seen.get(shape := run.shape_of[line], 0)) < _FIRST_OF_A_SHAPE:
+            seen[shape] = times + 1
             chosen.append(line)
             if len(chosen) == most:
                 break

@@ -1,10 +1,8 @@
 """A line's part in a finding, and how that finding stands among the others."""
 
 from bisect import bisect_left
-from collections import Counter
 from collections.abc import Sequence
-from itertools import groupby, repeat
-from operator import itemgetter
+from itertools import repeat
 
 from ..failures import parts
 from ..failures.findings import Finding, owners
@@ -27,29 +25,26 @@ _IN_NO_PART = (_RANK[parts.LIBRARY], 8, 8, 8, 8, 8)  # a rule, or source that a 
 
 def describe(run: Run, findings: list[Finding], lines: Sequence[int]) -> Columns:
     numbers, rows = picked(owners(run, findings), lines), dict[int, tuple[int, ...]]()
-    for number, members in groupby(zip(numbers, lines, strict=True), key=itemgetter(0)):
-        if number >= 0:
-            rows |= _parts(findings[number], [line for _, line in members])
+    for number in set(numbers) - {-1}:
+        rows |= _parts(findings[number])
     own = zip(*map(rows.get, lines, repeat(_OUTSIDE)), strict=True)
     columns = dict(zip(_OF_A_PART, map(bytes, own), strict=True))
     return columns | {name: bytes(picked(column + b"\0", numbers)) for name, column in _findings(findings).items()}
 
 
-def _parts(finding: Finding, wanted: list[int]) -> dict[int, tuple[int, ...]]:
+def _parts(finding: Finding) -> dict[int, tuple[int, ...]]:
     """The crux is the failing source, or the lines that a diff changes."""
-    block, rows = finding.block, dict[int, tuple[int, ...]].fromkeys(wanted, _IN_NO_PART)
-    rows[block.head] = (_RANK[_HEAD], 0, 0, 0, (block.end - 1 - block.head).bit_length(), 0)
-    if wanted == [block.head]:
-        return rows
-    totals = Counter([part.kind for part in finding.parts])
-    before = dict.fromkeys(totals, 0)
+    block, kinds = finding.block, [part.kind for part in finding.parts]
+    before, totals = dict.fromkeys(kinds, 0), {kind: kinds.count(kind) for kind in set(kinds)}
     crux = [-_FAR, *sorted(part.lines[0] for part in finding.parts if part.kind in (parts.FAILING, parts.CHANGE)), _FAR]
+    rows: dict[int, tuple[int, ...]] = dict.fromkeys(range(block.start, block.end), _IN_NO_PART)
+    rows[block.head] = (_RANK[_HEAD], 0, 0, 0, (block.end - 1 - block.head).bit_length(), 0)
     for part in finding.parts:
         rank, number = _RANK[_PLACE if part is finding.place else part.kind], before[part.kind]
         before[part.kind] = number + 1
         at = bisect_left(crux, first := part.lines[0])
         away = min(crux[at] - first, first - crux[at - 1])
-        for line in filter(rows.__contains__, part.lines):
+        for line in part.lines:
             counts = (number, totals[part.kind] - number - 1, line - block.head, block.end - 1 - line, away)
             rows[line] = (rank, *map(int.bit_length, counts))
     return rows

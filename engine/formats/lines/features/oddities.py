@@ -18,7 +18,7 @@ _MEASURE = re.compile(
 _UNITS = {"ns": 1e-9, "µs": 1e-6, "us": 1e-6, "ms": 1e-3, "kb": 1e3, "mb": 1e6, "gb": 1e9}
 _ID = re.compile(r"\[\d{3,9}\]|\d#\d|0x[\da-f]{8}|_-?\d{12}")  # of a process, a session or an object
 _ADDRESS = re.compile(r"\d\.\d+\.\d+\.\d|\[\d+\]")  # of a client or a worker: these come and go
-_NO_DIGITS = str.maketrans("", "", "0123456789-")
+_NO_DIGITS = {code: None if chr(code) in "0123456789-" else code for code in range(128)}  # a missing key is slow
 _FEW, _BATCH = 10, 16_384  # values, up to which a field is a state; lines compared at a time, to bound the memory
 # What makes a line odd, from what tells least to what tells most.
 COME_AND_GO, STATES = ("an address", "a number", "a measure"), ("an unusual number", "a flag", "a word", "a status")

@@ -13,7 +13,6 @@ LOGGED = re.compile(rf"\d:\d+:\d|^{TIMESTAMP}|^\d{{6}}|\b(?:TRACE|DEBUG|INFO|NOT
 PLACE = re.compile(rf"(?<![\w.~@+/\\$-])(?!\[)(?:file://)?(?P<file>{FILE}){POSITION}")
 FILE_NAME = re.compile(r"[\w-]\.[a-z][a-z0-9]{0,4}\b(?![.(])")
 HEADING = re.compile(r"\W*(?:[=#*>~-]{2}|[>▶►•] |(?:Running|Testing|Entering) )|.*(?:\]> |[*=-]{4}$)")
-INSTALLED = re.compile(r"(?:[-+•] )?(?:Setting up|(?:Install|Add)(?:ing|ed)|(?:Up|Down)grad|Updating|Remov)|[+-] \S")
 TESTS = re.compile(r"(?i)\d (?:(?:pass|fail)(?:ed|ing)|(?:failure|assertion|spec|test|example)s?)\b|^\W*tests?\W")
 BRANCH = re.compile(r"(?:\[INFO\])?[ │|]*(?:[├└]─|[+\\`|]-+ )")  # of a tree
 ASKS_FOR_FIGURES = re.compile(r"bench|\bcov|-cov|durations|[Pp]rofil|tree\b|\b(?:ls|list|why|outdated|dependencies)\b")

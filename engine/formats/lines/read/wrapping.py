@@ -23,8 +23,9 @@ def system_of(text: str) -> ci.System | None:
 def without_markup(text: str) -> str:
     """The text, with real escapes for spelled ones. Line numbers do not move."""
     for sign, markup in ci.MARKUP.items():
-        text = re.sub(markup, "", text) if sign in text else text
-    return _SPELLED_COLOUR.sub("\x1b", text).replace("\r\r\n", "\n")
+        text = re.sub(markup, "", text) if sign[0] in text and sign in text else text  # one character is found faster
+    text = _SPELLED_COLOUR.sub("\x1b", text) if "^" in text else text
+    return text.replace("\r\r\n", "\n") if "\r" in text else text
 
 
 def is_stamped(lines: list[str], *, is_a_run: bool) -> bool:
