@@ -9,9 +9,8 @@ from . import tokens
 
 GAP = "…"
 FOLDER = "$DIR"  # stands for a folder that a view states once
-CLIENTS_CUT = re.compile(
-    r"…\d+ \w+ truncated…|\.\.\. \[\d+ \w+ truncated\] \.\.\."
-)  # Codex's and Claude Code's own gaps
+# Codex's and Claude Code's own gaps.
+CLIENTS_CUT = re.compile(r"…\d+ \w+ truncated…|\.\.\. \[\d+ \w+ truncated\] \.\.\.")
 
 _HEADER = re.compile(
     r"\[refold (?P<kind>[a-z]+) (?P<before>\d{1,12})→(?P<after>\d{1,12}) tokens, (?P<lines>\d{1,12}) lines?"

@@ -29,7 +29,6 @@ NAMES = {role: name.lower().replace("_", " ") for name, role in vars(Role).items
 RESULTS = bytes([Role.TITLE, Role.PASSED, Role.SKIP, Role.SUITE_PASSED])
 PLACED = bytes([Role.PLACED_ERROR, Role.DIAGNOSTIC])
 ERRORS = bytes([Role.ERROR, Role.PLACED_ERROR, Role.TITLE])
-WARNINGS = bytes([Role.WARNING, Role.DIAGNOSTIC])
 ALARMS = bytes([Role.ERROR, Role.WARNING, *PLACED])
 FRAMES = bytes([Role.FRAME, Role.LIBRARY])
 STACK = FRAMES + bytes([Role.CALLER])

@@ -15,6 +15,7 @@ from ..features.columns import Columns, Words, above, below, grades
 from ..features.described import Described
 
 UNIT = 128  # weights are whole numbers: so many make one of log-odds
+_MOST = 63  # the largest value of any feature
 _FIRST_LEFT = bytes((~ruled_out & (ruled_out + 1)).bit_length() - 1 for ruled_out in range(256))  # its lowest 0 bit
 
 
@@ -29,7 +30,7 @@ class Tree(NamedTuple):
 class Model:
     words: dict[bytes, int]
     base: int
-    questions: list[tuple[str, bytes]]  # a feature, and the answer for each of its values
+    questions: list[tuple[str, int]]  # a feature, and its least value for a yes
     groves: list[list[Tree]]  # the weights of each one's trees add up within a byte
 
     @classmethod
@@ -43,7 +44,7 @@ class Model:
                 room = 255 - max(leaves)
             groves[-1].append(Tree(asks, _FIRST_LEFT.translate(bytes(leaves).ljust(256))))
         words = {word.encode(): weight for word, weight in saved["words"].items()}
-        return cls(words, saved["base"], [(name, bytes(least).ljust(256, b"\1")) for name, least in numbers], groves)
+        return cls(words, saved["base"], list(numbers), groves)
 
     def chances(self, described: Described) -> dict[int, float]:
         if not described.lines:
@@ -54,7 +55,10 @@ class Model:
 
     def _totals(self, columns: Columns, count: int) -> Sequence[int]:
         """Asks each question of all lines at once: a large integer holds one line's answer in each of its bytes."""
-        answers = [int.from_bytes(columns[name].translate(table)) for name, table in self.questions]
+        ones, values = int.from_bytes(b"\1" * count), {name: int.from_bytes(each) for name, each in columns.items()}
+        # Adding 128 - least sets a byte's top bit for a yes. The shift below undoes that offset.
+        tops, offsets = ones << 7, [ones * (128 - least) for least in range(_MOST + 1)]
+        answers = [(values[name] + offsets[least]) & tops for name, least in self.questions]
         total, two_bytes_each = 0, bytearray(2 * count)
         for grove in self.groves:
             weights = 0
@@ -62,7 +66,7 @@ class Model:
                 ruled_out = 0
                 for question, leaves in asks:
                     ruled_out |= answers[question] * leaves
-                weights += int.from_bytes(ruled_out.to_bytes(count).translate(table))
+                weights += int.from_bytes((ruled_out >> 7).to_bytes(count).translate(table))
             two_bytes_each[::2] = weights.to_bytes(count)
             total += int.from_bytes(two_bytes_each, "little")
         return struct.unpack(f"<{count}H", total.to_bytes(2 * count, "little"))
@@ -79,11 +83,12 @@ def _pooled(chances: list[float], words: list[Words]) -> list[float]:
 
 def wording(weights: dict[bytes, int], words: list[Words]) -> Columns:
     """The features that come of the words' weights. In a long line, each word weighs less."""
-    scores = [sum(map(weights.get, own, repeat(0))) / sqrt(len(own) + 1) for own in map(set, words)]
-    steps = {score: min(max(int(score * 8 / UNIT) + 20, 0), 63) for score in set(scores)}
-    own = bytes(map(steps.__getitem__, scores))
+    distinct = dict.fromkeys(words)
+    scores = (sum(map(weights.get, own, repeat(0))) / sqrt(len(own) + 1) for own in map(set, distinct))
+    steps = dict(zip(distinct, [min(max(int(each * 8 / UNIT) + 20, 0), _MOST) for each in scores], strict=True))
+    own = bytes(map(steps.__getitem__, words))
     ordered = sorted(own)
-    better = grades(len(own) - bisect_right(ordered, value) for value in range(64)).ljust(256)
+    better = grades(len(own) - bisect_right(ordered, value) for value in range(_MOST + 1)).ljust(256)
     return {
         "wording": own,
         "wording above": above(own),

@@ -1,7 +1,6 @@
 """The one rule of admission: a line is shown when its chance, times the price of going back, exceeds its tokens."""
 
 from collections.abc import Collection, Sequence
-from functools import cache
 from typing import NamedTuple
 
 from refold.engine import view
@@ -71,8 +70,7 @@ class Selector:
     def _admit(self) -> list[Reckoning]:
         """The promised lines, and all that are worth their tokens, the best first."""
         worths = {line: worth for line, chance in self.chances.items() if (worth := chance * self.price) > 3}
-        shapes, shape_of, tokens_of = self.run.shapes, self.run.shape_of, cache(_tokens)
-        values = {line: worth / tokens_of(shapes[shape_of[line]]) for line, worth in worths.items()}
+        values = {line: worth / self._tokens(line) for line, worth in worths.items()}
         likely = sorted((line for line in values if values[line] > 1), key=values.__getitem__, reverse=True)
         urgent = [line for line, why in self.promised.items() if why in promises.URGENT]
         told, ranked = Told(self.needs, self.candidates), []
@@ -81,12 +79,17 @@ class Selector:
                 continue
             share = told.share_left(line, self.chances.get(line, 0))
             new = [each for each in self.needs.of(line) if each not in told.lines]
-            tokens = sum([tokens_of(shapes[shape_of[each]]) for each in new]) + _GAP * told.more_gaps(line)
+            tokens = sum(map(self._tokens, new)) + _GAP * told.more_gaps(line)
             self.reckonings[line] = Reckoning(line, new, share * sum(worths.get(each, 0) for each in new), tokens)
             if self.reckonings[line].worth > tokens or line in self.promised:
                 ranked.append(self.reckonings[line])
                 told.add(line, new, 0 if line in self.promised else tokens)
         return ranked
+
+    def _tokens(self, line: int) -> float:
+        """An estimate, since counting would take longer than all the rest. Each number takes a token or two."""
+        shape = self.run.shapes[self.run.shape_of[line]][: _NARROW * 2]
+        return (len(shape) - shape.count("  ") * 2) / 4 + 1.5 * shape.count("0") + 2
 
     def _width(self, line: int) -> int:
         """The characters that a line may take. A verdict may list packages, and a line with ␍ holds many rows."""
@@ -96,12 +99,6 @@ class Selector:
         if chance < _LIKELY and text.count(" -") > 7:
             return _COMMAND
         return int(max(min(chance, 0.2) * self.price, _NARROW if chance < _LIKELY else 2 * _NARROW))
-
-
-def _tokens(shape: str) -> float:
-    """An estimate, since counting would take longer than all the rest. Each number takes a token or two."""
-    shape = shape[: _NARROW * 2]
-    return (len(shape) - shape.count("  ") * 2) / 4 + 1.5 * shape.count("0") + 2
 
 
 def _price(run: Run, expected: float) -> float:

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import compress, count
+from itertools import compress, count, islice
 
 from .. import roles
 from ..failures import parts
@@ -80,14 +80,8 @@ def _compared(run: Run, findings: list[Finding]) -> list[int]:
 
 def _varied(run: Run, members: Sequence[int], most: int) -> list[int]:
     """The first of a group, with only a few of each shape."""
-    seen, chosen = dict[int, int](), []
-    for line in members[: 20 * most]:
-        if (times := seen.get(shape := run.shape_of[line], 0)) < _FIRST_OF_A_SHAPE:
-            seen[shape] = times + 1
-            chosen.append(line)
-            if len(chosen) == most:
-                break
-    return chosen
+    seen: dict[int, count[int]] = defaultdict(count)
+    return list(islice((n for n in members[: 20 * most] if next(seen[run.shape_of[n]]) < _FIRST_OF_A_SHAPE), most))
 
 
 def _stretches(

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator
-from statistics import median
 
 from .. import roles
 from ..dialects import reports
@@ -10,7 +9,6 @@ from ..roles import Role
 from . import patterns
 from .text import Text
 
-_DURATION = re.compile(r"(\d+(?:\.\d+)?) ?(ms|s|sec)\W{0,2}$")
 _TEST_COUNT = re.compile(r"(\d{1,9}) (?:test|example|spec)")
 _NAME = re.compile(r"(?:  )+(?:\* )?[\w#.][\w ,.'#/?!-]{0,200}+(?:\([\d.]+ ?m?s\)(?: \[\S+\])?)?")
 _OF_A_TEST = re.compile(r"(?i:test|spec|should)|^\s*ok \d|^\s+[✓✔√] [a-z]|\d ?m?s\)$")
@@ -83,11 +81,3 @@ def unfinished(text: Text) -> list[int]:
     silent = [index for index, name in names.items() if name not in finished and name != "..."]
     last = [index for index in started[-1:] if [index] > results[-1:] and (index in silent or "::" not in names[index])]
     return silent if 0 < len(silent) * 4 <= len(results) else last
-
-
-def slow(text: Text) -> list[int]:
-    """The two slowest passing tests, if they took over a second and twenty times the usual."""
-    took = {n: _DURATION.search(text.lines[n][-16:]) for n in text.having(Role.PASSED) if "s" in text.lines[n][-5:]}
-    seconds = {index: float(each[1]) / (1000 if each[2] == "ms" else 1) for index, each in took.items() if each}
-    limit = max(1, 20 * median(seconds.values() or [0]))
-    return [index for index in sorted(seconds, key=seconds.__getitem__)[-2:] if seconds[index] > limit]

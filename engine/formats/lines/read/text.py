@@ -56,7 +56,8 @@ class Text:
         return [found.span() for found in re.finditer(pattern, self.roles)]
 
     def having(self, *wanted: int) -> list[int]:
-        return [index for span in self.spans(b"[%b][%b]*" % (bytes(wanted), bytes(wanted))) for index in range(*span)]
+        one = b"[%b]" % bytes(wanted)  # the search skips ahead to a plain class, but not to a repeated one
+        return [index for span in self.spans(one + one + b"*") for index in range(*span)]
 
     def verdicts(self) -> list[str]:
         """The last few."""
