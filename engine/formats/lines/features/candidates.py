@@ -1,9 +1,9 @@
 """The lines to be scored. Of lines that differ only in their numbers, a few will do."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import compress, count
+from itertools import compress, count, islice
 
 from .. import roles
 from ..failures import parts
@@ -80,14 +80,8 @@ def _compared(run: Run, findings: list[Finding]) -> list[int]:
 
 def _varied(run: Run, members: Sequence[int], most: int) -> list[int]:
     """The first of a group, with only a few of each shape."""
-    seen, chosen = Counter[int](), []
-    for line in members[: 20 * most]:
-        seen[run.shape_of[line]] += 1
-        if seen[run.shape_of[line]] <= _FIRST_OF_A_SHAPE:
-            chosen.append(line)
-            if len(chosen) == most:
-                break
-    return chosen
+    seen: dict[int, count[int]] = defaultdict(count)
+    return list(islice((n for n in members[: 20 * most] if next(seen[run.shape_of[n]]) < _FIRST_OF_A_SHAPE), most))
 
 
 def _stretches(

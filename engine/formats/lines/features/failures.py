@@ -1,7 +1,6 @@
 """A line's part in a finding, and how that finding stands among the others."""
 
 from bisect import bisect_left
-from collections import Counter
 from collections.abc import Sequence
 from itertools import repeat
 
@@ -35,7 +34,8 @@ def describe(run: Run, findings: list[Finding], lines: Sequence[int]) -> Columns
 
 def _parts(finding: Finding) -> dict[int, tuple[int, ...]]:
     """The crux is the failing source, or the lines that a diff changes."""
-    block, before, totals = finding.block, Counter[str](), Counter(part.kind for part in finding.parts)
+    block, kinds = finding.block, [part.kind for part in finding.parts]
+    before, totals = dict.fromkeys(kinds, 0), {kind: kinds.count(kind) for kind in set(kinds)}
     crux = [-_FAR, *sorted(part.lines[0] for part in finding.parts if part.kind in (parts.FAILING, parts.CHANGE)), _FAR]
     rows: dict[int, tuple[int, ...]] = dict.fromkeys(range(block.start, block.end), _IN_NO_PART)
     rows[block.head] = (_RANK[_HEAD], 0, 0, 0, (block.end - 1 - block.head).bit_length(), 0)
