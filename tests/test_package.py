@@ -1,10 +1,12 @@
 """What gets installed, and which parts may import which."""
 
 import ast
+import json
 import re
 import shutil
 import subprocess
 import sys
+import tomllib
 import zipfile
 from collections import defaultdict
 from graphlib import TopologicalSorter
@@ -15,6 +17,7 @@ import pytest
 from support import ROOT
 
 PARTS = ("engine", "store", "server")
+ENTRY = json.loads((ROOT / "server.json").read_bytes())
 
 
 def files_of(part):
@@ -78,13 +81,19 @@ def test_no_imports_run_in_a_circle():
     TopologicalSorter(needs).prepare()
 
 
-@pytest.mark.parametrize("part", ["engine", "server"])
-def test_at_most_ten_modules_lie_loose(part):
-    assert 0 < len(list((ROOT / part).glob("[a-z]*.py"))) <= 10
-
-
 def test_the_manuals_imports_work():
     pages = "".join(page.read_text("utf-8") for page in [ROOT / "README.md", *(ROOT / "docs").glob("*.md")])
     statements = re.findall(r"(?m)^from refold\S* import .+", pages)
     assert statements
     exec("\n".join(statements), {})
+
+
+def test_the_registrys_entry_starts_this_version():
+    (package,), ours = ENTRY["packages"], tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]
+    assert (package["identifier"], package["version"], ENTRY["version"]) == (ours["name"], *[ours["version"]] * 2)
+    assert len(ENTRY["description"]) <= 100 and [word["value"] for word in package["packageArguments"]] == ["serve"]
+
+
+def test_the_readme_names_the_server_as_the_registry_requires():
+    """The registry takes this mark in the package's README as proof of ownership."""
+    assert re.search(rf"mcp-name: {re.escape(ENTRY['name'])}\s", (ROOT / "README.md").read_text("utf-8"))

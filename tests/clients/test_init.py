@@ -5,7 +5,7 @@ import tomllib
 from pathlib import Path
 
 import pytest
-from support import ROOT, stdio_client
+from support import stdio_client
 
 from refold.engine import tokens
 from refold.server.cli.commands.init import CLIENTS as OFFERED
@@ -189,6 +189,13 @@ def test_claude_code_allows_only_expand_and_keeps_the_users_hooks_and_prefix(ini
 
 
 @posix
+def test_the_shell_prefix_is_explained_where_it_is_written(init):
+    explained = "The shell prefix is a script that Claude Code runs each shell command through."
+    assert explained in init("claude-code", "--dry-run") and explained in init("claude-code")
+    assert explained not in init("claude-code") + init("claude-code", "--remove") + init("codex")
+
+
+@posix
 def test_a_copied_projects_settings_get_their_own_prefix(init, project, monkeypatch):
     init("claude-code")
     first = Path(parsed(project / ".claude/settings.local.json")["env"]["CLAUDE_CODE_SHELL_PREFIX"])
@@ -279,10 +286,3 @@ def test_a_plugin_of_our_name_that_we_did_not_write_stays(init, project):
     assert "did not write it" in init("pi", status=2)
     init("pi", "--remove")
     assert snapshot(project) == {theirs: b"// mine"}
-
-
-def test_the_registrys_entry_starts_this_version():
-    entry = json.loads((ROOT / "server.json").read_text())
-    (package,), ours = entry["packages"], tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
-    assert (package["identifier"], package["version"], entry["version"]) == (ours["name"], *[ours["version"]] * 2)
-    assert len(entry["description"]) <= 100 and [word["value"] for word in package["packageArguments"]] == ["serve"]

@@ -9,7 +9,7 @@ import sys
 
 import pytest
 from proxy_support import environment, messages, proxy_process, results_of, test_run
-from support import REFOLD
+from support import REFOLD, refold_here
 
 from refold.server import settings
 from refold.server.settings import UserError
@@ -176,6 +176,10 @@ def test_codex_routing_that_we_cannot_follow_is_not_guessed(flags):
     assert "may go around" in choose("codex", *flags, openai_upstream=GATEWAY).notes[0]
 
 
-def test_doctor_names_what_a_base_url_switches_off():
-    (note,) = doctor.checks(settings.load())
-    assert all(feature in note.detail for feature in ("Remote Control", "tool search", "1M", "WebSockets"))
+def test_doctor_speaks_of_the_proxy_only_where_a_base_url_points_at_it(home, upstream, monkeypatch):
+    monkeypatch.setenv("CLAUDE_CODE_USE_BEDROCK", "1")
+    assert b" proxy: " not in refold_here("doctor").stdout
+    with proxy_process(home, upstream.url) as proxy:
+        monkeypatch.setenv("ANTHROPIC_BASE_URL", proxy.anthropic)
+        report = refold_here("doctor").stdout.decode()
+    assert all(part in report for part in ("ok    proxy: ", "Remote Control", "1M", "WebSockets", "Bedrock"))

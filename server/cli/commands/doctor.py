@@ -39,7 +39,9 @@ def _checks(settings: Settings) -> Iterator[Check]:
     for fallback in store.fallbacks():
         yield Check("fallback store", None, f"{fallback.db} holds what sandboxed commands could not write to the home")
     yield from clients.checks(settings)
-    yield from proxy.checks(settings)
+    of_proxy = proxy.checks(settings)
+    if any(check.ok is not None for check in of_proxy):  # its notes matter only where a base URL points at it
+        yield from of_proxy
 
 
 def _vocabulary() -> Check:

@@ -13,6 +13,10 @@ from refold.server.settings import Settings
 
 CLIENTS = ("claude-code", "codex", "gemini", "opencode", "copilot", "pi", "cursor", "vscode", "claude-desktop")
 _BOARD = "Add the board, on which several agents coordinate? Its tools add up to 700 tokens to every request."
+_PREFIX = (
+    "The shell prefix is a script that Claude Code runs each shell command through. It replaces a failing command's"
+    " long output with a short view, which no hook can do. The command and its exit status stay as they are."
+)
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -74,7 +78,7 @@ def _root(name: str, args: Namespace, settings: Settings) -> Path | None:
 
 
 def _set_up(name: str, args: Namespace, settings: Settings, board: bool | None) -> None:
-    from refold.server.install import catalog, setup
+    from refold.server.install import catalog, prefix, setup
 
     client, root = catalog.CLIENTS[name], _root(name, args, settings)
     changes = setup.plan(name, root, not args.remove, board)
@@ -83,6 +87,8 @@ def _set_up(name: str, args: Namespace, settings: Settings, board: bool | None) 
             change.apply()
         done = f"Would {change.verb}" if args.dry_run else f"{change.verb.capitalize()}d"
         print(for_terminal("\n  ".join([f"{done} {change.path}", *change.lines])))
+    if not args.remove and any(prefix.is_ours(str(change.path)) for change in changes):
+        print(_PREFIX)
     scope = "this project" if root else "your user"
     if not changes:
         print(f"Nothing to change: {client.title} is {'not' if args.remove else 'already'} set up for {scope}.")
