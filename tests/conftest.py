@@ -1,4 +1,5 @@
 import os
+import sys
 import tempfile
 from contextlib import closing
 from pathlib import Path
@@ -6,6 +7,7 @@ from pathlib import Path
 import postgres_support
 import pytest
 from hypothesis import HealthCheck, settings
+from support import unavailable
 
 from refold.server.clients import marks_in
 from refold.store import Store
@@ -22,12 +24,20 @@ def anyio_backend():
     return "asyncio"
 
 
+@pytest.fixture(scope="session")
+def homes():
+    """Not in pytest's folder, whose path on macOS leaves too little of the 104 bytes that a socket's may have."""
+    parent = None if sys.platform == "win32" else "/tmp"
+    with tempfile.TemporaryDirectory(dir=parent, ignore_cleanup_errors=True) as folder:
+        yield Path(folder).resolve()
+
+
 @pytest.fixture(autouse=True)
-def home(tmp_path_factory, monkeypatch):
+def home(homes, monkeypatch):
     """Every test gets its own store, and none of the user's settings."""
     for name in [name for name in os.environ if name.startswith("REFOLD_")] + marks_in(os.environ):
         monkeypatch.delenv(name)
-    scratch = Path(tempfile.mkdtemp(dir=tmp_path_factory.getbasetemp()))  # pytest's own lists the folder each time
+    scratch = Path(tempfile.mkdtemp(dir=homes))
     monkeypatch.setenv("REFOLD_HOME", str(scratch / "refold"))
     monkeypatch.setenv("XDG_CONFIG_HOME", str(scratch / "config"))
     monkeypatch.setenv("CLAUDE_CONFIG_DIR", str(scratch / "claude"))
@@ -47,7 +57,7 @@ def as_a_client(home, monkeypatch):
 def cluster():
     """A PostgreSQL server of the tests' own."""
     if reason := postgres_support.why_unavailable():
-        (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)(reason)
+        unavailable(reason)
     with closing(postgres_support.Cluster()) as running:
         yield running
 

@@ -13,6 +13,15 @@ FIXTURES = ROOT / "fixtures"
 REFOLD = [sys.executable, "-m", "refold.server"]
 
 
+def unavailable(reason):
+    """Skip a test whose program is missing. CI on Linux installs them all, so there it fails."""
+    import pytest  # the benchmarks use this module too
+
+    if os.environ.get("CI") == "true" and sys.platform == "linux":
+        pytest.fail(reason)
+    pytest.skip(reason)
+
+
 def fixture(name):
     """A capture's text, such as fixture("test/pytest-failures")."""
     return (FIXTURES / f"{name}.txt").read_bytes().decode(errors="surrogateescape")
@@ -41,7 +50,7 @@ def refold_here(*arguments, input=b""):
     from refold.server.cli import main
     from refold.store.ledger import writer
 
-    streams = [io.TextIOWrapper(io.BytesIO(given), write_through=True) for given in (input, b"", b"")]
+    streams = [io.TextIOWrapper(io.BytesIO(given), "utf-8", write_through=True) for given in (input, b"", b"")]
     with patch.multiple(sys, stdin=streams[0], stdout=streams[1], stderr=streams[2]):
         try:
             status = main(list(map(str, arguments)))

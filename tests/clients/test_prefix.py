@@ -274,6 +274,8 @@ def test_a_file_that_another_process_still_writes_to_is_not_replaced(install, pr
 def test_each_shell_gets_a_view_its_status_and_sigint(install, project, monkeypatch, shell, version):
     if not shutil.which(shell):
         pytest.skip(f"needs {shell}")
+    if sys.platform == "darwin" and version == "5":
+        pytest.skip("the prefix runs under /bin/bash, which is version 3 on macOS")
     fake_pytest(project, then="echo 'on stderr' >&2; exit 3")
     prefix = Path(install())
     prefix.write_text(prefix.read_text().replace("BASH_VERSINFO[0]", version))

@@ -6,7 +6,7 @@ import subprocess
 from contextlib import closing
 
 import pytest
-from support import REFOLD
+from support import REFOLD, unavailable
 
 _QUIET = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
 _QUIET_FIREFOX = {"network.dns.disabled": True, "network.captive-portal-service.enabled": False}
@@ -37,7 +37,7 @@ def browser():
     name = os.environ.get("DASHBOARD_BROWSER", "chromium")
     programs, options = _BROWSERS[name]
     if (path := next(filter(None, map(shutil.which, programs)), None)) is None:
-        (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)(f"there is no {name} on PATH")
+        unavailable(f"there is no {name} on PATH")
     from playwright.sync_api import sync_playwright
 
     with (

@@ -20,7 +20,7 @@ CAPTURES = sorted(path.stem for path in (FIXTURES / "json").glob("*.txt"))
 @pytest.mark.parametrize("hinted", [True, False])
 @pytest.mark.parametrize("name", CAPTURES)
 def test_captures_keep_their_facts(store, name, hinted):
-    label = json.loads((FIXTURES / "json" / f"{name}.json").read_text())
+    label = json.loads((FIXTURES / "json" / f"{name}.json").read_bytes())
     result = fold(store, fixture(f"json/{name}"), command=label["command"] if hinted else None)
     assert result.kind == "json"
     assert result.tokens_after < 0.6 * result.tokens_before

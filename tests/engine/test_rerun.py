@@ -15,7 +15,7 @@ def rerun(store, earlier, later):
 @pytest.mark.parametrize("runner", ["pytest", "jest"])
 @pytest.mark.parametrize("number", [2, 3, 4])
 def test_a_rerun_shows_the_change_in_a_shorter_view(store, runner, number):
-    change = json.loads((FIXTURES / f"rerun/{runner}-{number}.json").read_text())["change"]
+    change = json.loads((FIXTURES / f"rerun/{runner}-{number}.json").read_bytes())["change"]
     text = fixture(f"rerun/{runner}-{number}")
     result = rerun(store, fixture(f"rerun/{runner}-{number - 1}"), text)
     state = {"new": "new", "gone": "gone"}.get(change["kind"], "changed")

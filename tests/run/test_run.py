@@ -17,7 +17,7 @@ from refold.server.ways.run import held as holding
 from refold.server.ways.run import start
 from refold.server.ways.run.endless import is_endless
 
-posix = pytest.mark.skipif(sys.platform == "win32", reason="needs sh and signals")
+posix = pytest.mark.skipif(sys.platform == "win32", reason="needs sh, signals, or a pipe whose reader can be told")
 
 
 @pytest.fixture(autouse=True)
@@ -44,6 +44,7 @@ def test_a_run_is_folded_and_keeps_its_status(project, store):
     assert [tuple(row) for row in rows] == [("run", "b", "pytest", tokens.count(failing_run()))]
 
 
+@posix
 def test_arguments_input_and_order_are_exact(store):
     code = "import os, sys\nfor n, word in enumerate(sys.argv[1:]): os.write(1 + n % 2, word.encode())\n"
     code += "os.write(1, os.read(0, 9))"
@@ -65,6 +66,7 @@ def test_the_quick_look_for_settings_covers_the_users_file(monkeypatch, variable
     assert settings.user_file().parent in map(Path, start.settings_folders())
 
 
+@posix
 def test_a_short_command_waits_for_no_heavy_import():
     done = python("pass", env={"PYTHONPROFILEIMPORTTIME": "1"})
     assert b"refold.server.ways.run.capture" in done.stderr and b"refold.engine" not in done.stderr

@@ -8,6 +8,7 @@ from contextlib import closing
 
 import pytest
 from postgres_support import PASSWORD, free_port
+from support import unavailable
 from ways_support import eventually
 
 from refold.store import Store, upkeep
@@ -18,7 +19,7 @@ from refold.store.memo import TERSE, Memo
 @pytest.fixture
 def pooled(cluster, monkeypatch):
     if not (program := shutil.which("pgbouncer") or shutil.which("pgbouncer", path="/usr/sbin")):
-        (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)("PgBouncer is not installed")
+        unavailable("PgBouncer is not installed")
     cluster.sql("CREATE DATABASE pooled")
     port, config = free_port(), cluster.folder / "pgbouncer.ini"
     config.write_text(

@@ -17,7 +17,7 @@ from refold.server.history import History
 from refold.server.mcp.team.keys import Keys
 
 
-@pytest.fixture(params=["schema-5", "schema-7"])
+@pytest.fixture(params=["schema-5", "schema-7"], ids=["40234cd", "903119e"])  # the commit that wrote each
 def data(request):
     return Path(__file__).parent / "data" / request.param
 
