@@ -1,3 +1,4 @@
+import gc
 import os
 import sys
 import tempfile
@@ -79,6 +80,18 @@ def pytest_generate_tests(metafunc):
 
 def pytest_addoption(parser):
     parser.addoption("--refresh-views", action="store_true", help="write the fixtures' snapshots, and test no more")
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_collection():
+    """What is loaded here lasts for the whole run, so the garbage collector need never walk it."""
+    gc.disable()
+    try:
+        return (yield)
+    finally:
+        gc.freeze()
+        gc.set_threshold(50_000)
+        gc.enable()
 
 
 def pytest_collection_modifyitems(config, items):

@@ -5,7 +5,7 @@ import subprocess
 
 import pytest
 from board_support import cursor_of, service_on
-from support import REFOLD, refold
+from support import REFOLD, refold, refold_here
 
 from refold.server.board import actions
 from refold.server.cli import main
@@ -17,7 +17,7 @@ def project(home, monkeypatch):
 
 
 def board(*arguments, **options):
-    done = refold("board", *arguments, **options)
+    done = refold_here("board", *arguments, **options)
     assert done.returncode == 0, done.stderr
     return done.stdout.decode()
 

@@ -7,7 +7,7 @@ import pytest
 from board_support import FAILURE, Tools, cursor_of, log, service_on, tools_of
 from mcp import Client
 from mcp_types import Implementation
-from support import REFOLD, refold, stdio_client, text_of
+from support import REFOLD, refold, refold_here, stdio_client, text_of
 
 from refold.engine import tokens
 from refold.server import limits
@@ -245,15 +245,14 @@ async def test_a_page_fits_what_the_client_delivers(service):
         (["goal", "Use cents"], "human changed the goal"),
     ],
 )
-async def test_work_is_not_handed_over_with_the_humans_word_unread(database, monkeypatch, change, delivered):
+async def test_work_is_not_handed_over_with_the_humans_word_unread(service, monkeypatch, change, delivered):
     monkeypatch.setenv("REFOLD_PROJECT", "shop")
-    async with stdio_client("serve") as client:
-        call = Tools(client)
+    async with tools_of(service) as call:
         await call("task", action="add", title="Refunds", status="doing")
         await call("lock", paths=["src/"])
-        refold("board", *change, check=True)
+        assert refold_here("board", *change).returncode == 0
         assert delivered in await call("task", action="update", id=1, status="done", refused=True)
-        board = json.loads(refold("board", "--json").stdout)
+        board = json.loads(refold_here("board", "--json").stdout)
         assert (board["tasks"][0]["status"], board["locks"][0]["path"]) == ("doing", "src/")
         assert "Released src/." in await call("task", action="update", id=1, status="done")
 

@@ -66,7 +66,7 @@ def test_the_clients_own_saved_file_is_folded_and_no_other(ask, user, store, mon
     monkeypatch.setenv("XDG_DATA_HOME", str(user))
     path, other = os.path.expandvars(place), user / os.path.basename(place)
     os.makedirs(os.path.dirname(path), exist_ok=True)
-    other.write_text(RUN)
+    other.write_bytes(RUN.encode())
     assert ask(client, event(str(other))) == {}
     other.rename(path)
     reply = ask(client, event(path))
@@ -131,6 +131,7 @@ def test_cursor_replaces_only_an_mcp_result(ask):
     assert not any(ask("cursor", event | {"tool_name": name}) for name in ("Shell", "MCP:read_file", "MCP:expand"))
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="a tail call needs /proc or ps, to read Gemini's flags")
 @pytest.mark.parametrize(
     "doubt", ["", "another server", "no rule", "a rule", "an admin's rule", "a setting", "a subagent", "a loss"]
 )
@@ -167,7 +168,7 @@ def test_gemini_gets_a_tail_call_only_where_it_is_sure_to_run(ask, init, user, p
     assert FAILURE in shown and shown.endswith("\nExit Code: 1\nProcess Group PGID: 7")
 
 
-@pytest.mark.skipif(not shutil.which("ps"), reason="needs ps")
+@pytest.mark.skipif(sys.platform == "win32" or not shutil.which("ps"), reason="needs ps")
 @pytest.mark.parametrize("platform", [sys.platform, "darwin"])
 def test_geminis_flags_are_seen_with_or_without_proc(monkeypatch, platform):
     command = [sys.executable, "-ISc", "print(flush=True); open(0).read()", "--policy", "strict.toml"]

@@ -104,6 +104,7 @@ def test_searches_are_folded_in_their_own_shapes(event):
     assert not the_view(view).omitted
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="there, `run` cannot tell who reads a pipe")
 def test_run_takes_the_earlier_runs_id(project, as_a_client):
     (project / "pytest").write_text(RUN)
     command = ["--", sys.executable, "-c", "print(open('pytest').read()); exit(1)"]

@@ -6,7 +6,7 @@ import re
 import pytest
 from engine_support import Memory
 from lines_support import WORDS, build_log, fold, passing_tests, service_log, spelled_out
-from support import fixture, refold
+from support import fixture, refold_here
 
 from refold.engine import compress
 from refold.engine.document import BadSlice
@@ -254,7 +254,7 @@ def test_a_project_sets_keep_and_a_slow_pattern_lets_the_text_through(tmp_path, 
 
     def compress(patterns):
         (tmp_path / "refold.toml").write_text(f"keep = {json.dumps(patterns)}")
-        return refold("compress", input=text)
+        return refold_here("compress", input=text)
 
     assert b"[ 50%]" in compress([r"\[ 50%"]).stdout
     assert compress([r"^(a|aa)+$"]).stdout == text
@@ -265,7 +265,7 @@ def test_a_project_sets_keep_and_a_slow_pattern_lets_the_text_through(tmp_path, 
 def test_inspect_says_why_a_line_is_shown_or_hidden():
     text = fixture("test/pytest-failures")
     line = text[: text.index("E       KeyError")].count("\n") + 1
-    shown, hidden, past = (refold("inspect", "--why", str(n), input=text.encode()) for n in (line, 50, 9999))
+    shown, hidden, past = (refold_here("inspect", "--why", str(n), input=text.encode()) for n in (line, 50, 9999))
     assert re.search(
         rf"line {line} is shown\nIt reads as: error. It is part of the report that line \d+ opens",
         shown.stdout.decode(),

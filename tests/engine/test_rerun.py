@@ -3,7 +3,7 @@ import re
 
 import pytest
 from lines_support import service_log
-from support import FIXTURES, fixture, refold, stdio_client, text_of
+from support import FIXTURES, fixture, refold_here, stdio_client, text_of
 
 from refold.engine import compress
 
@@ -78,7 +78,8 @@ async def test_since_works_through_the_tool_and_the_command():
         id = re.search(r"c_\w+", first)[0]
         second = text_of(await client.call_tool("compress_text", {"text": fixture("rerun/pytest-2"), "since": id}))
     assert "1 failure gone" in second
-    assert refold("compress", "--since", id, input=fixture("rerun/pytest-2").encode()).stdout.decode() == second
+    by_command = refold_here("compress", "--since", id, input=fixture("rerun/pytest-2").encode())
+    assert by_command.stdout.decode() == second
 
 
 def test_failures_with_one_name_are_told_apart_by_their_places(store):

@@ -18,10 +18,12 @@ from refold.engine import tokens
 pytestmark = pytest.mark.anyio
 
 WRAPPED = """
-import sys
+import gc, sys
+gc.disable()  # the SDK then loads in half the time
 from mcp.server import MCPServer
 server = MCPServer("wrapped", log_level="ERROR")
 server.tool(name="list_hosts", structured_output=False)(lambda: open(sys.argv[1]).read())
+gc.freeze()
 server.run()
 """
 USAGE = {"input_tokens": 70, "cache_read_input_tokens": 500, "cache_creation_input_tokens": 9, "output_tokens": 3}

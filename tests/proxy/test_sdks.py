@@ -3,8 +3,6 @@
 import json
 from itertools import pairwise
 
-import anthropic
-import openai
 import pytest
 from proxy_support import EXPAND, FAILURE, Reply, id_in, ledger, proxy_process, results_of, sse, test_run
 from real_clients.model import Call, _messages_events, _responses_events
@@ -33,6 +31,8 @@ def chat_chunks(turn):
 
 
 def test_twenty_turns_with_a_kill_and_other_settings_midway(home, store, upstream):
+    import anthropic  # here, or every worker spends seconds on the two SDKs
+
     def answer(request):
         if request.path.endswith("count_tokens"):
             return Reply([b'{"input_tokens": %d}' % len(request.body)], headers=[("Content-Type", "application/json")])
@@ -90,6 +90,8 @@ def check_openai_conversation(upstream, store, key, field, usage_before):
 
 
 def test_chat_completions(shared, upstream):
+    import openai
+
     proxy, store = shared
     upstream.answer = lambda _: Reply(chat_chunks(len(upstream.requests)))
     history, usage_before = [{"role": "user", "content": "Fix the tests."}], len(ledger(store, "usage"))
@@ -104,6 +106,8 @@ def test_chat_completions(shared, upstream):
 
 
 def test_responses(shared, upstream):
+    import openai
+
     proxy, store = shared
     upstream.answer = lambda _: Reply(sse(*_responses_events({}, len(upstream.requests), Call("shell", ARGUMENTS))))
     history, usage_before = [{"role": "user", "content": "Fix the tests."}], len(ledger(store, "usage"))

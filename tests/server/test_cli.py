@@ -92,11 +92,11 @@ def test_inspect_explains_and_writes_nothing(home):
     assert not home.exists()
 
 
-def test_at_the_cap_output_passes_through_and_doctor_says_why():
-    cap = {"REFOLD_MAX_STORE_BYTES": "1KB"}
-    assert b"ok    size" in refold("doctor", env=cap).stdout
-    assert refold("compress", input=RUN, env=cap).stdout == RUN
-    done = refold("doctor", env=cap)
+def test_at_the_cap_output_passes_through_and_doctor_says_why(monkeypatch):
+    monkeypatch.setenv("REFOLD_MAX_STORE_BYTES", "1KB")
+    assert b"ok    size" in refold_here("doctor").stdout
+    assert refold_here("compress", input=RUN).stdout == RUN
+    done = refold_here("doctor")
     assert done.returncode == 1
     assert b"full, and 1 output passed through" in done.stdout
 

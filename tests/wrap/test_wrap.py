@@ -12,7 +12,7 @@ from mcp import Client, StdioServerParameters
 from mcp.server import MCPServer
 from mcp_types import CallToolResult, Implementation, Tool
 from proxy_support import Reply, Upstream
-from support import REFOLD, refold, stdio_client, text_of
+from support import REFOLD, refold, refold_here, stdio_client, text_of
 from ways_support import as_json, eventually, ledger, records, refold_after, the_view
 
 from refold.engine import tokens
@@ -23,7 +23,9 @@ from refold.server.ways.wrap import expand
 
 pytestmark = pytest.mark.anyio
 
-SERVER = [sys.executable, str(Path(__file__).with_name("sample_server.py"))]
+# Without the garbage collector, the SDK loads in half the time.
+START = "import gc, runpy, sys; gc.disable(); runpy.run_path(sys.argv[1], run_name='__main__'); gc.freeze()"
+SERVER = [sys.executable, "-c", START, str(Path(__file__).with_name("sample_server.py"))]
 ORIGINAL = as_json(records())
 # Answers each request with the line given in its params.
 PARROT = "import json, sys\nfor line in sys.stdin: print(json.loads(line)['params']['say'], flush=True)\nsys.exit(4)"
@@ -180,7 +182,7 @@ async def test_switched_off_it_changes_nothing(store):
     ],
 )
 async def test_bad_use_is_explained(arguments, cause):
-    done = refold("wrap", *arguments)
+    done = refold_here("wrap", *arguments)
     assert done.returncode == 2 and cause in done.stderr
 
 
