@@ -1,5 +1,6 @@
 import gc
 import os
+import shutil
 import sys
 import tempfile
 from contextlib import closing
@@ -28,9 +29,9 @@ def anyio_backend():
 @pytest.fixture(scope="session")
 def homes():
     """Not in pytest's folder, whose path on macOS leaves too little of the 104 bytes that a socket's may have."""
-    parent = None if sys.platform == "win32" else "/tmp"
-    with tempfile.TemporaryDirectory(dir=parent, ignore_cleanup_errors=True) as folder:
-        yield Path(folder).resolve()
+    folder = Path(tempfile.mkdtemp(dir=None if sys.platform == "win32" else "/tmp")).resolve()
+    yield folder
+    shutil.rmtree(folder, ignore_errors=True)  # Windows keeps a store that is still open
 
 
 @pytest.fixture(autouse=True)

@@ -190,7 +190,8 @@ def test_since_and_project_choose_what_counts(audit, user, monkeypatch):
 
 def test_a_server_that_was_never_called_is_named_with_its_size(audit, user):
     servers = {"shop": {}, "my.wiki": {}, "refold": {}, "off": {}}
-    write(user / ".claude.json", [{"mcpServers": servers, "projects": {"/code/shop": {"disabledMcpServers": ["off"]}}}])
+    projects = {os.path.normpath("/code/shop"): {"disabledMcpServers": ["off"]}}
+    write(user / ".claude.json", [{"mcpServers": servers, "projects": projects}])
     write(user / ".codex/config.toml", ["[mcp_servers.docs]", "[mcp_servers.old]", "enabled = false"])
     said = {"type": "mcp_instructions_delta", "addedNames": ["my.wiki"], "addedBlocks": ["Search the wiki first."]}
     tool = '{"name":"mcp__my_wiki__find","input_schema":{}}'

@@ -2,6 +2,7 @@
 
 import json
 import re
+from itertools import takewhile
 
 import pytest
 from ledger_support import entry, failing_log, printed, service_with
@@ -18,7 +19,7 @@ def compared(*arguments):
 
 
 def rows(*arguments):
-    lines = printed("compare", *arguments).partition("\n\n")[0].splitlines()
+    lines = takewhile(bool, printed("compare", *arguments).splitlines())
     return {title: cells for title, *cells in (re.split(r"  +", line) for line in lines)}
 
 

@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import sys
 from collections import Counter
 from contextlib import closing
@@ -114,6 +115,7 @@ def use_the_proxy(recount, home):
     return count(logs[0]) - count(views[0])
 
 
+@pytest.mark.skipif(not shutil.which("cat"), reason="needs cat")
 @pytest.mark.databases
 async def test_the_totals_match_an_independent_recount(tmp_path, home, database):
     recount = Recount()
