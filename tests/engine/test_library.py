@@ -27,6 +27,7 @@ def test_the_round_trip(capsys):
     assert printed.endswith("".join(OUTPUT.splitlines(keepends=True)[9:12]) + "\n")
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="the scripted model asks for sh and cat")
 def test_the_plain_loop(tmp_path, monkeypatch):
     check_agent(["A plain SDK loop"], tmp_path, monkeypatch)
 
