@@ -1,4 +1,7 @@
+import gc
 import os
+import shutil
+import sys
 import tempfile
 from contextlib import closing
 from pathlib import Path
@@ -6,6 +9,7 @@ from pathlib import Path
 import postgres_support
 import pytest
 from hypothesis import HealthCheck, settings
+from support import unavailable
 
 from refold.server.clients import marks_in
 from refold.store import Store
@@ -22,12 +26,20 @@ def anyio_backend():
     return "asyncio"
 
 
+@pytest.fixture(scope="session")
+def homes():
+    """Not in pytest's folder, whose path on macOS leaves too little of the 104 bytes that a socket's may have."""
+    folder = Path(tempfile.mkdtemp(dir=None if sys.platform == "win32" else "/tmp")).resolve()
+    yield folder
+    shutil.rmtree(folder, ignore_errors=True)  # Windows keeps a store that is still open
+
+
 @pytest.fixture(autouse=True)
-def home(tmp_path_factory, monkeypatch):
+def home(homes, monkeypatch):
     """Every test gets its own store, and none of the user's settings."""
     for name in [name for name in os.environ if name.startswith("REFOLD_")] + marks_in(os.environ):
         monkeypatch.delenv(name)
-    scratch = Path(tempfile.mkdtemp(dir=tmp_path_factory.getbasetemp()))  # pytest's own lists the folder each time
+    scratch = Path(tempfile.mkdtemp(dir=homes))
     monkeypatch.setenv("REFOLD_HOME", str(scratch / "refold"))
     monkeypatch.setenv("XDG_CONFIG_HOME", str(scratch / "config"))
     monkeypatch.setenv("CLAUDE_CONFIG_DIR", str(scratch / "claude"))
@@ -47,7 +59,7 @@ def as_a_client(home, monkeypatch):
 def cluster():
     """A PostgreSQL server of the tests' own."""
     if reason := postgres_support.why_unavailable():
-        (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)(reason)
+        unavailable(reason)
     with closing(postgres_support.Cluster()) as running:
         yield running
 
@@ -69,6 +81,18 @@ def pytest_generate_tests(metafunc):
 
 def pytest_addoption(parser):
     parser.addoption("--refresh-views", action="store_true", help="write the fixtures' snapshots, and test no more")
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_collection():
+    """What is loaded here lasts for the whole run, so the garbage collector need never walk it."""
+    gc.disable()
+    try:
+        return (yield)
+    finally:
+        gc.freeze()
+        gc.set_threshold(50_000)
+        gc.enable()
 
 
 def pytest_collection_modifyitems(config, items):

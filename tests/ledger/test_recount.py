@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import sys
 from collections import Counter
 from contextlib import closing
@@ -18,10 +19,12 @@ from refold.engine import tokens
 pytestmark = pytest.mark.anyio
 
 WRAPPED = """
-import sys
+import gc, sys
+gc.disable()  # the SDK then loads in half the time
 from mcp.server import MCPServer
 server = MCPServer("wrapped", log_level="ERROR")
 server.tool(name="list_hosts", structured_output=False)(lambda: open(sys.argv[1]).read())
+gc.freeze()
 server.run()
 """
 USAGE = {"input_tokens": 70, "cache_read_input_tokens": 500, "cache_creation_input_tokens": 9, "output_tokens": 3}
@@ -112,6 +115,7 @@ def use_the_proxy(recount, home):
     return count(logs[0]) - count(views[0])
 
 
+@pytest.mark.skipif(not shutil.which("cat"), reason="needs cat")
 @pytest.mark.databases
 async def test_the_totals_match_an_independent_recount(tmp_path, home, database):
     recount = Recount()
