@@ -102,9 +102,7 @@ def test_defaults_follow_the_kind_of_login():
     upstreams = choose()
     assert upstreams.base_url("openai", {}) == "https://api.openai.com/v1"
     assert upstreams.base_url("openai", {"chatgpt-account-id": "a"}).startswith("https://chatgpt.com/")
-    assert routing.variables(URL, upstreams)["ENABLE_TOOL_SEARCH"] == "true"
     assert choose(openai_upstream=GATEWAY).base_url("openai", {"chatgpt-account-id": "a"}) == GATEWAY
-    assert "ENABLE_TOOL_SEARCH" not in routing.variables(URL, choose(anthropic_upstream=GATEWAY))
 
 
 @pytest.mark.parametrize(("given", "used"), [("", "/v1"), ("/", ""), ("/v1/", "/v1"), ("/api", "/api")])
@@ -153,10 +151,10 @@ def test_a_base_url_in_claude_codes_settings_is_named(user):
 
 
 def test_the_child_does_not_ask_its_web_proxy_for_ours(monkeypatch):
-    assert "NO_PROXY" not in routing.variables(URL, choose())
+    assert "NO_PROXY" not in routing.variables(URL)
     monkeypatch.setenv("HTTPS_PROXY", "http://web.invalid")
     monkeypatch.setenv("NO_PROXY", ".corp")
-    assert routing.variables(URL, choose())["no_proxy"] == ".corp,127.0.0.1"
+    assert routing.variables(URL)["no_proxy"] == ".corp,127.0.0.1"
 
 
 def test_codex_is_pointed_through_its_own_configuration(user):

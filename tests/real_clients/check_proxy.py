@@ -68,9 +68,7 @@ def test_claude_code(sandbox, flags):
         Call("Read", {"file_path": str(sandbox.project / "test_orders.py")}),
     ) as model:
         command = [program("claude"), "-p", "go", "--permission-mode", "default", *flags, *claude_flags()]
-        done = behind_proxy(
-            sandbox, model, *command, env={"ANTHROPIC_API_KEY": "dummy", "ENABLE_TOOL_SEARCH": "true", **QUIET}
-        )
+        done = behind_proxy(sandbox, model, *command, env={"ANTHROPIC_API_KEY": "dummy", **QUIET})
     assert done.stdout.strip() == "done"
     assert model.results[0].is_error and model.results[0].text.startswith("Exit code 1\n[refold ")
     check_fold_and_expansion(model)

@@ -9,8 +9,8 @@ from refold.server.settings import Settings
 from . import routing
 
 SIDE_EFFECTS = (
-    "behind any custom base URL, Claude Code switches off Remote Control, tool search (unless ENABLE_TOOL_SEARCH is"
-    " set) and the 1M context window (unless the model's name ends in [1m]); Codex goes without WebSockets"
+    "behind any custom base URL, Claude Code switches off Remote Control, and the 1M context window unless the model's"
+    " name ends in [1m]; Codex goes without WebSockets"
 )
 _OUR_URL = re.compile(rf"http://127\.0\.0\.1:(\d{{1,5}})(/{routing.CAPABILITY_PREFIX}[\w-]+)/", re.ASCII)
 

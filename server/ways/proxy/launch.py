@@ -92,7 +92,7 @@ def serve(settings: Settings, port: int | None, **modes: bool) -> int:
         if signal.getsignal(number) != signal.SIG_IGN:  # as under nohup
             signal.signal(number, proxy.stop)
     with proxy:
-        for name, value in routing.variables(proxy.url, proxy.upstreams).items():
+        for name, value in routing.variables(proxy.url).items():
             print(f"$env:{name} = '{value}'" if os.name == "nt" else f"export {name}={shlex.quote(value)}")
         print(f"# Codex: codex {shlex.join(routing.codex_flags(proxy.url))}", flush=True)
         while proxy.thread.is_alive():
@@ -103,7 +103,7 @@ def serve(settings: Settings, port: int | None, **modes: bool) -> int:
 def run_with(command: Sequence[str], settings: Settings, port: int | None, **modes: bool) -> int:
     """Returns the command's exit status. The capability dies with this process."""
     with Running(settings, port or 0, secrets.token_urlsafe(32), command, **modes) as proxy:
-        environment = os.environ | routing.variables(proxy.url, proxy.upstreams)
+        environment = os.environ | routing.variables(proxy.url)
         try:
             child = spawn(routing.pointed_at(proxy.url, command), env=environment)
         except OSError as error:

@@ -64,11 +64,9 @@ def choose_upstreams(settings: Settings, url: str, command: Sequence[str]) -> Up
     return upstreams
 
 
-def variables(url: str, upstreams: Upstreams) -> dict[str, str]:
+def variables(url: str) -> dict[str, str]:
     """What a client's environment needs."""
     wanted = {VARIABLES[provider]: url + prefix for provider, prefix in PREFIXES.items()} | {"REFOLD_PROXY_URL": url}
-    if upstreams.base_url("anthropic", {}) == _DEFAULTS["anthropic"] and "ENABLE_TOOL_SEARCH" not in os.environ:
-        wanted["ENABLE_TOOL_SEARCH"] = "true"  # or Claude Code loads every tool's schema at once
     if any(os.environ.get(name) for scheme in ("http", "https", "all") for name in _both_cases(f"{scheme}_proxy")):
         names = _both_cases("no_proxy")
         exempt = next(filter(None, map(os.environ.get, names)), "")

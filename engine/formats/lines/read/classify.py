@@ -24,9 +24,7 @@ def _any_role(where: str, roles: Sequence[int]) -> str:
     return "|".join(f"(?:{known.pattern(where, role)})(?P<{chr(role)}>)" for role in roles)
 
 
-_FORM = rf"{patterns.LEAD.pattern}(?P<indent>[ \t]*+)(?:{_any_role('start', _PRECEDENCE)}|)"
-# The same form, as the matcher runs it fastest: (?:x|) for (?:x)?, and ASCII's blanks spelled out in a class.
-_START = re.compile(re.sub(r"(?<!\\)\)\?(?![+?])", "|)", _FORM).replace(r"[^\s", r"[^\t-\r "), re.ASCII)
+_START = re.compile(rf"{patterns.LEAD.pattern}(?P<indent>[ \t]*+)(?:{_any_role('start', _PRECEDENCE)}|)", re.ASCII)
 _END = re.compile(rf"(?=[ .\t:*\[|<(-])(?:{_any_role('end', (Role.SKIP, Role.PASSED, Role.TITLE))}){TOOK}{PERCENT} *$")
 _BY_GROUP: dict[str | None, int] = {chr(role): role for role in _PRECEDENCE}
 
