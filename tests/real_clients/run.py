@@ -10,6 +10,7 @@ with Node 24 on the PATH, and bubblewrap, socat, zsh and chromium beside it or i
 import os
 import subprocess
 import sys
+import tempfile
 from pathlib import Path
 
 PACKAGES = {
@@ -41,7 +42,9 @@ def main(folder, *arguments):
     unshare = ["unshare", "--net"] if os.geteuid() == 0 else ["unshare", "--net", "--map-root-user"]
     loopback = ["sh", "-c", 'ip link set lo up && exec "$@"', "sh"]
     pytest = [sys.executable, "-m", "pytest", "-o", "python_files=check_*.py", *files, *arguments]
-    return subprocess.run([*unshare, *loopback, *pytest], env={**os.environ, "REAL_CLIENTS": str(folder)}).returncode
+    env = {**os.environ, "REAL_CLIENTS": str(folder)}
+    with tempfile.TemporaryDirectory(dir="/tmp") as short:  # pytest's own folder leaves too little of a socket's path
+        return subprocess.run([*unshare, *loopback, *pytest, f"--basetemp={short}"], env=env).returncode
 
 
 if __name__ == "__main__":
