@@ -1,5 +1,6 @@
 """The lines to be scored. Of lines that differ only in their numbers, a few will do."""
 
+from array import array
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -64,7 +65,7 @@ def _errors(run: Run, findings: list[Finding]) -> list[int]:
     return list(compress(count(), marks))
 
 
-def _compared(run: Run, findings: list[Finding]) -> list[int]:
+def _compared(run: Run, findings: list[Finding]) -> Sequence[int]:
     """The lines that are grouped by their looks. Findings are grouped by their causes."""
     is_crowded = run.steps.failing and len(run.shapes) > _CROWDED
     marks = bytearray(run.roles.translate(_ALARMING if is_crowded else _TELLING))
@@ -75,7 +76,7 @@ def _compared(run: Run, findings: list[Finding]) -> list[int]:
         marks[each.block.start : each.block.end] = bytes(each.block.end - each.block.start)
         for part in each.parts[_LONGEST_FINDING // 4 :]:  # a long report may hold a log, or a whole value
             marks[part.lines[0]] = part.kind in (parts.OUTPUT, parts.MESSAGE, parts.ALARM)
-    return list(compress(count(), marks))
+    return array("i", compress(count(), marks))
 
 
 def _varied(run: Run, members: Sequence[int], most: int) -> list[int]:
