@@ -108,10 +108,9 @@ class Bid(IntEnum):
     """How much it would mean if a format could read a source. The highest bidder is tried first."""
 
     NONE = 0
-    FALLBACK = 1  # it reads any text
-    SHAPE = 2  # the lines have its shape, which other text may have by chance
-    EXPECTED = 3  # it has the shape that the command promised
-    SYNTAX = 4  # it parses
+    SHAPE = 1  # the lines have its shape, which other text may have by chance
+    EXPECTED = 2  # it has the shape that the command promised
+    SYNTAX = 3  # it parses
 
 
 class Format(NamedTuple):

@@ -28,4 +28,4 @@ def _select(text: str, name: str) -> str | None:
     return select(text, name)
 
 
-FORMAT = Format(None, lambda _: Bid.FALLBACK, of, _select)
+FORMAT = Format(None, lambda _: Bid.NONE, of, _select)  # it gets what no other format reads
