@@ -207,6 +207,12 @@ def test_the_same_page_is_one_line_and_another_page_is_whole():
         ("<p><b>H</b>i <span>12</span><span>34</span> 10<sup>2</sup> &lt;&amp;", ["Hi 12 34 10^2 <&"]),
         ("<pre><div>if a:</div><div>  <i>b</i><i>()</i> ```</div></pre>", ["````", "if a:", "  b() ```", "````"]),
         ("<p hidden>Payment failed</p>", ["[paragraph hidden] Payment failed"]),
+        ("<p class='alert d-none'>Failed<p class=overflow-hidden>Paid", ["[paragraph maybe-hidden] Failed", "Paid"]),
+        (
+            "<style>.b::after{display:none} @media print{#a, form .c:not(.on) {top:0; display: none}}</style>"
+            "<p id=a>A<p class=b>B<p class=c>C",
+            ["[paragraph maybe-hidden] A", "B", "[paragraph maybe-hidden] C"],
+        ),
         ("<!-- note --><!--IOError: x\n at a.b-->", ["```", "IOError: x", " at a.b", "```"]),
         ("<svg><title>Up</title><path d='M0'/></svg><style>p{}</style>", ["Up"]),
         (f"<img alt=Map src='data:image/png;base64,{'A' * 300}'>", ['[img "Map" data:image/png;base64…]']),
@@ -226,7 +232,7 @@ def test_the_same_page_is_one_line_and_another_page_is_whole():
         ("<ol type=a><li>one<li>two</ol>", ["[list type=a]", "  1. one", "  2. two"]),
         ("<p><del>Now <a href=/a>free</a></del>", ['[deletion] Now [link "free" /a]']),
     ],
-    ids=range(20),
+    ids=range(22),
 )
 def test_html(markup, lines):
     assert of_html(markup) == lines

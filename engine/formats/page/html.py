@@ -7,6 +7,7 @@ from html.parser import HTMLParser
 
 from refold.engine import view
 from ..offsets import line_starts
+from .hiding import Hiding
 from .tree import CONTROLS, DEEPEST, Node, Span, Tree, names, quoted
 
 _TAGS = {
@@ -47,7 +48,6 @@ _WITH_VALUES = CONTROLS | names("form progress progressbar meter")
 # Metadata that only helps a browser to draw the page, or to load it sooner.
 _FOR_BROWSERS = re.compile(r"viewport|color|icon|preload|prefetch|preconnect|content-type|x-ua-|msapplication")
 _INTEGER = re.compile(r"\s*([-+]?[0-9]{1,18})")
-_HIDDEN = re.compile(r"(?i)display:\s*none|visibility:\s*hidden")
 _CRASH = re.compile(r"(?:Exception|Error)\b[^\n]{0,300}\n\s*at |Traceback \(most|Stack trace:")
 # An end tag may be left out. Each of these ends the open tags that it names, up to the nearest of the second set.
 _ENDS = {
@@ -122,7 +122,7 @@ class _Reader(HTMLParser):
         super().__init__()
         self.root, self.characters = Node("document", span), 0
         self._place, self._size = place, len(markup)
-        self._line_starts = line_starts(markup)
+        self._line_starts, self._hiding = line_starts(markup), Hiding(markup)
         self._open: list[tuple[str, Node]] = [("", self.root)]  # a tag that means nothing shares its parent's node
         self.ordered_lists: dict[Span, tuple[dict[str, str], list[tuple[Node, str]]]] = {}
         self.icons: list[tuple[Node, Node]] = []  # each with its cell
@@ -133,7 +133,7 @@ class _Reader(HTMLParser):
         given = {name: _as_read(value or "") for name, value in attrs}
         self._end_implied(tag)
         parent = self._open[-1][1]
-        node = _element(tag, given, self._span(len(self.get_starttag_text() or "")))
+        node = _element(tag, given, self._span(len(self.get_starttag_text() or "")), self._hiding.of(tag, given))
         if parent.role == "pre" and (not node or (node.role not in CONTROLS and tag not in ("script", "style"))):
             node = None
             self._break_line(tag)
@@ -224,16 +224,15 @@ def _as_read(text: str) -> str:
     return text.replace("\r\n", "\n").removeprefix("\ufeff")
 
 
-def _element(tag: str, given: dict[str, str], span: Span) -> Node | None:
+def _element(tag: str, given: dict[str, str], span: Span, hidden: str) -> Node | None:
     """None for a tag that only styles its content."""
     if tag in ("meta", "link"):
         return _metadata(given, span)
     role = _role(tag, given)
-    is_hidden = "hidden" in given or (tag == "dialog" and "open" not in given) or _HIDDEN.search(given.get("style", ""))
     name, title = given.get("aria-label") or given.get("alt") or given.get("label", ""), given.get("title")
-    if not (role or is_hidden or name or title):
+    if not (role or hidden or name or title):
         return None
-    node = Node(role or ("generic" if is_hidden else "span"), span, name)
+    node = Node(role or ("generic" if hidden else "span"), span, name)
     node.level = int(tag[1]) if role == "heading" else 0
     if role != "img" or node.name:
         node.url = (given.get("href") or given.get("src", "")).strip()
@@ -247,8 +246,8 @@ def _element(tag: str, given: dict[str, str], span: Span) -> Node | None:
         elif _says_something(name, value, role):
             spelled = value if re.fullmatch(r"[\w./@:-]+", value) else quoted(value)
             node.states.append(f"{name.removeprefix('aria-')}={spelled}")
-    if is_hidden:
-        node.states.append("hidden")
+    if hidden:
+        node.states.append(hidden)
     return node
 
 
