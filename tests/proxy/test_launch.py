@@ -61,6 +61,20 @@ def test_a_command_runs_behind_a_proxy_that_stops_with_it(home, upstream):
             assert [check.ok for check in doctor.checks(settings.load())] == [None, healthy]
 
 
+@pytest.mark.skipif(os.name == "nt", reason="a script stands in for Codex")
+def test_the_key_in_codexs_arguments_forwards_and_cannot_expand(home, store, upstream, tmp_path):
+    script = f"""#!{sys.executable}
+import httpx2, os, sys
+seen = sys.argv[2].partition("=")[2].removesuffix("/openai/v1")
+for url in (seen, os.environ["REFOLD_PROXY_URL"]):
+    print(*(httpx2.get(url + path).status_code for path in ("/openai/v1/models", "/expand/" + sys.argv[-1])))"""
+    (codex := tmp_path / "codex").write_text(script)
+    codex.chmod(0o700)
+    command = [*REFOLD, "proxy", "--", codex, store.put(b"private", kind="log")]
+    done = subprocess.run(command, env=environment(home, upstream.url), capture_output=True, text=True)
+    assert done.stdout == "200 404\n200 200\n"
+
+
 @pytest.mark.skipif(os.name == "nt", reason="POSIX signals")
 def test_an_interrupt_is_the_childs_to_handle_and_termination_is_passed_on(home, upstream):
     script = """

@@ -19,7 +19,7 @@ from ..conversation.apis import SHAPES, Shape
 from ..conversation.lean import BETA
 from ..conversation.rewriter import Rewrite, Rewriter
 from . import relay, waits
-from .routing import PREFIXES, Upstreams
+from .routing import PREFIXES, Upstreams, relay_only
 from .usage import UsageReader
 
 MAX_BODY_BYTES = 520 << 20  # Anthropic accepts 32 MB, OpenAI 512 MB
@@ -31,6 +31,7 @@ class Proxy:
         self, service: Service, upstreams: Upstreams, capability: str, *, terse: bool = False, lean: bool = False
     ) -> None:
         self._service, self._upstreams, self._capability = service, upstreams, capability.encode()
+        self._relay_only = relay_only(capability).encode()
         self._rewriter, self._client = Rewriter(service, terse=terse, lean=lean), relay.new_client()
         self.forwarded = 0
 
@@ -48,7 +49,8 @@ class Proxy:
     async def _route(self, scope: Scope, upload: relay.Upload, send: Send) -> Response | None:
         capability, _, rest = scope["raw_path"][1:].partition(b"/")
         path, headers = "/" + rest.decode("latin-1"), Headers(scope=scope)
-        if not hmac.compare_digest(capability, self._capability):
+        may_expand = hmac.compare_digest(capability, self._capability)
+        if not (may_expand or hmac.compare_digest(capability, self._relay_only)):
             return relay.error(404, "not found")
         if "origin" in headers:
             return relay.error(403, "requests from web pages are refused")
@@ -56,7 +58,7 @@ class Proxy:
             return relay.error(426, "WebSockets are not relayed: use HTTP")
         if scope["method"] == "GET" and path == "/health":
             return JSONResponse({"status": "ok", "folding": self._service.is_on("proxy"), "forwarded": self.forwarded})
-        if scope["method"] == "GET" and path.startswith("/expand/"):
+        if scope["method"] == "GET" and path.startswith("/expand/") and may_expand:
             id = unquote(path.removeprefix("/expand/"))
             return await run_sync(self._expand, id, QueryParams(scope["query_string"]))
         for provider, prefix in PREFIXES.items():

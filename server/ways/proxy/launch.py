@@ -43,6 +43,7 @@ class Running:
         )
         capability = routing.CAPABILITY_PREFIX + secret
         self.url = f"{self._server.origin}/{capability}"
+        self.relay_url = f"{self._server.origin}/{routing.relay_only(capability)}"
         self.upstreams = routing.choose_upstreams(settings, self.url, command)
         for note in self.upstreams.notes:
             complain(note)
@@ -94,7 +95,7 @@ def serve(settings: Settings, port: int | None, **modes: bool) -> int:
     with proxy:
         for name, value in routing.variables(proxy.url).items():
             print(f"$env:{name} = '{value}'" if os.name == "nt" else f"export {name}={shlex.quote(value)}")
-        print(f"# Codex: codex {shlex.join(routing.codex_flags(proxy.url))}", flush=True)
+        print(f"# Codex: codex {shlex.join(routing.codex_flags(proxy.relay_url))}", flush=True)
         while proxy.thread.is_alive():
             proxy.thread.join(0.5)  # on Windows, an endless wait would not hear Ctrl-C
     return 0
@@ -105,7 +106,7 @@ def run_with(command: Sequence[str], settings: Settings, port: int | None, **mod
     with Running(settings, port or 0, secrets.token_urlsafe(32), command, **modes) as proxy:
         environment = os.environ | routing.variables(proxy.url)
         try:
-            child = spawn(routing.pointed_at(proxy.url, command), env=environment)
+            child = spawn(routing.pointed_at(proxy.relay_url, command), env=environment)
         except OSError as error:
             return cannot_start(command[0], error)
         status = child.wait()

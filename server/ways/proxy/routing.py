@@ -1,5 +1,6 @@
 """Where the proxy forwards, and how a client is pointed at it without overriding the user's own routing."""
 
+import hashlib
 import os
 import re
 import tomllib
@@ -73,6 +74,11 @@ def variables(url: str) -> dict[str, str]:
         if exempt != "*":  # or the client asks its web proxy for our loopback address
             wanted |= dict.fromkeys(names, f"{exempt},127.0.0.1".lstrip(","))
     return wanted
+
+
+def relay_only(capability: str) -> str:
+    """A capability that forwards requests and reads no original, for arguments, which any user can see."""
+    return CAPABILITY_PREFIX + hashlib.sha256(capability.encode()).hexdigest()[:32]
 
 
 def pointed_at(url: str, command: Sequence[str]) -> list[str]:
