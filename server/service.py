@@ -118,6 +118,8 @@ class Service:
         entry = self._entry(way, action, result.kind, agent)
         if result.reason:
             entry = entry._replace(reason=result.reason if self.is_on(way) else "off")
+        if result.reason and self._is_counted_later(way):
+            delivered = ""
         self._writer.add(lambda: _named(_counted(entry, result, delivered), command))
         self._writer.settle()
 
@@ -176,7 +178,7 @@ class Service:
     ) -> None:
         """Record output that went to the agent without being tried. Does not wait."""
         entry = self._entry(way, "pass", "text", agent)._replace(reason=reason)
-        self._writer.add(lambda: _named(_passed(entry, text), command))
+        self._writer.add(lambda: _named(_passed(entry, "" if self._is_counted_later(way) else text), command))
 
     def record_definitions(self, count: int, agent: str | None = None) -> None:
         """Record a request, with the tokens that refold's own tools and instructions took in it."""
@@ -222,6 +224,10 @@ class Service:
         switches = f"level={settings.level} min_tokens={settings.min_tokens} off={','.join(sorted(settings.off))}"
         labels = (settings.project, settings.group, way, action, kind)
         return Entry(time.time_ns() // 1_000_000, *labels, agent=agent or "", switches=switches)
+
+    def _is_counted_later(self, way: Way) -> bool:
+        """Whether output that passes through this way in goes on to the proxy, which then counts it."""
+        return way == "hook" and self.settings.is_behind_proxy
 
     def _charged_to_its_fold(self, entry: Entry, id: str, answer: str, is_whole: bool) -> Entry:
         fold = self._origin(id)

@@ -42,6 +42,7 @@ class Settings:
     openai_upstream: str | None = None
     token: str | None = field(default=None, repr=False)  # for `serve --http`; made on first use if not set
     store: str = field(default=address.SQLITE, repr=False)  # may hold a password
+    is_behind_proxy: bool = False  # found, not set
 
 
 def _matching(pattern: str, expected: str) -> Callable[[object], str]:
@@ -120,7 +121,7 @@ def project_of(folder: str | Path) -> str:
 
 def defaults() -> Settings:
     root = project.root_of(Path.cwd())
-    return Settings(default_home(), root, project.name_of(root))
+    return Settings(default_home(), root, project.name_of(root), is_behind_proxy="REFOLD_PROXY_URL" in os.environ)
 
 
 def load(**flags: Any) -> Settings:
