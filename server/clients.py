@@ -1,10 +1,12 @@
-"""What agent clients leave around them: the variables that they set for commands, and Claude Code's settings."""
+"""What agent clients leave around them: their flags, the variables that they set, and Claude Code's settings."""
 
 import json
 import os
+import re
 import sys
 from collections.abc import Container, Iterator, Mapping
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +19,23 @@ _MANAGED = {"darwin": "/Library/Application Support/ClaudeCode", "win32": "C:/Pr
 def marks_in(variables: Container[str]) -> list[str]:
     """Those that say that a client started this command."""
     return [mark for mark in _MARKS if mark in variables]
+
+
+def values_of(*flags: str) -> list[str]:
+    """What our parent, the client, was given after these flags."""
+    return re.findall(f"\0(?:{'|'.join(flags)})[\0= ]([^\0]*)", _arguments(os.getppid()))
+
+
+@cache
+def _arguments(process: int) -> str:
+    """With a NUL before each flag. Without /proc, a flag's value runs on to the next flag."""
+    if sys.platform == "win32":
+        return ""
+    if sys.platform == "linux":
+        return os.fsdecode(Path(f"/proc/{process}/cmdline").read_bytes())
+    from subprocess import check_output
+
+    return os.fsdecode(check_output(["ps", "-ww", "-o", "args=", "-p", str(process)])).strip().replace(" -", "\0-")
 
 
 def claude_folder() -> Path:

@@ -18,7 +18,7 @@ from ..bench import trial
 from ..bench.trial import CallFailed
 from ..checks import Check
 from ..settings import Settings, UserError
-from ..ways import claude
+from ..ways import claude, other_hooks
 from ..ways.hook import claude_code as tool
 from ..ways.process import launcher
 from . import adapters, claude_code, files, prefix, setup
@@ -72,7 +72,7 @@ def _of_client(name: str, settings: Settings, env: dict[str, str], scratch: Path
             try:
                 if hooked and not entry:
                     raise CallFailed("the hook is set, but the server is not")
-                by_hook = hooked and name == "claude-code" and not claude.has_other_hook(settings.root, "Bash")
+                by_hook = hooked and name == "claude-code" and not other_hooks.cover(settings.root, "Bash")
                 yield _server(label, client.command_in(entry), env, by_hook, again)
                 if client.command_in(entry) and (missing := [key for key in client.options if key not in entry]):
                     yield Check(label, None, f"its entry lacks {', '.join(missing)}. Run `{again}`")
@@ -143,8 +143,8 @@ def _claude_settings(label: str, own: files.Data, root: Path | None, settings: S
         yield Check(f"{label} hook", False, f"it is missing, or another version of refold wrote it. Run `{again}`")
     elif not {claude_code.EXPAND, claude_code.shell_rule()} <= set(map(str, files.peek(own, *claude_code.ALLOW) or [])):
         yield Check(f"{label} hook", None, f"expand will ask each time: `{again}` allows it")
-    for file, matcher in claude.other_hooks(settings.root):
-        if "mcp" in matcher or any(claude.may_match(matcher, name) for name in ("Bash", "Grep", "Glob")):
+    for file, matcher in other_hooks.find(settings.root):
+        if "mcp" in matcher or any(other_hooks.may_match(matcher, name) for name in ("Bash", "Grep", "Glob")):
             detail = (
                 f"{file} has a hook for `{matcher}`, which ours could undo. Of those results, only commands are folded,"
                 f" before it runs. If it removes secrets, have it match {claude_code.EXPAND} too"

@@ -11,7 +11,7 @@ from types import SimpleNamespace
 import pytest
 from ways_support import FAILURE, as_json, failing_run, records, the_view
 
-from refold.server import settings
+from refold.server import clients, settings
 from refold.server.install import adapters as installed
 from refold.server.service import Service
 from refold.server.ways.caller import Caller
@@ -170,15 +170,13 @@ def test_gemini_gets_a_tail_call_only_where_it_is_sure_to_run(ask, init, user, p
 
 @pytest.mark.skipif(sys.platform == "win32" or not shutil.which("ps"), reason="needs ps")
 @pytest.mark.parametrize("platform", [sys.platform, "darwin"])
-def test_geminis_flags_are_seen_with_or_without_proc(monkeypatch, platform):
+def test_a_clients_flags_are_seen_with_or_without_proc(monkeypatch, platform):
     command = [sys.executable, "-ISc", "print(flush=True); open(0).read()", "--policy", "strict.toml"]
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as client:
         client.stdout.readline()
-        monkeypatch.setattr(gemini, "sys", SimpleNamespace(platform=platform))
+        monkeypatch.setattr(clients, "sys", SimpleNamespace(platform=platform))
         monkeypatch.setattr(os, "getppid", lambda: client.pid)
-        assert gemini._was_given_a_policy()
-        monkeypatch.setattr(os, "getppid", os.getpid)
-        assert not gemini._was_given_a_policy()
+        assert clients.values_of("--policy") == ["strict.toml"] and not clients.values_of("--poli")
 
 
 @pytest.mark.parametrize("client", ["gemini", "opencode", "copilot", "pi", "cursor", "unknown"])

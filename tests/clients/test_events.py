@@ -8,7 +8,8 @@ import pytest
 from support import refold
 from ways_support import failing_run, the_view
 
-from refold.server import settings
+from refold.engine import tokens
+from refold.server import clients, settings
 from refold.server.clients import claude_folder
 from refold.server.install import claude_code
 from refold.server.service import Service
@@ -147,6 +148,32 @@ def test_a_result_that_another_hook_may_replace_is_left_to_the_prefix(event, ini
         assert not claude.fold_all_file().exists() and event("PostToolUse", response={"stdout": RUN})
 
 
+@pytest.mark.parametrize("is_matched", [False, True])
+@pytest.mark.parametrize("flag", ["--settings\0s.json", "--settings={inline}", "--plugin-dir\0guard"])
+def test_a_hook_that_a_flag_brings_counts_too(event, project, monkeypatch, flag, is_matched):
+    hooks = hooks_for("Bash" if is_matched else "Edit")
+    write(project / "s.json", hooks)
+    write(project / "guard/hooks/hooks.json", hooks)
+    monkeypatch.setattr(clients, "_arguments", lambda _: f"claude\0{flag.format(inline=json.dumps(hooks))}\0go")
+    assert bool(event("PostToolUse", response={"stdout": RUN})) != is_matched
+
+
+@pytest.mark.parametrize("place", ["agents/team/guard.md", "skills/guard/SKILL.md"])
+@pytest.mark.parametrize(
+    ("hooks", "is_matched"),
+    [
+        ('  PostToolUse:\n    - matcher: "Read|Bash" # all\n      hooks:\n        - command: x\n', True),
+        ("  PostToolUse:\r\n    - matcher: Edit\r\n      hooks: []\r\n    - hooks: [{command: x}]\r\n", True),
+        ("  PostToolUse:\n    - matcher: Edit\n      hooks:\n        - command: x\n", False),
+        ("  PreToolUse:\n    - hooks:\n        - command: x\n", False),
+    ],
+)
+def test_a_hook_in_front_matter_counts_too(event, project, place, hooks, is_matched):
+    (file := project / ".claude" / place).parent.mkdir(parents=True)
+    file.write_bytes(f"---\nname: guard\nhooks:\n{hooks}---\nUse a PostToolUse hook.\n".encode())
+    assert bool(event("PostToolUse", response={"stdout": RUN})) != is_matched
+
+
 @pytest.mark.parametrize("place", ["hooks/hooks.json", ".claude-plugin/plugin.json", "named.json"])
 def test_an_enabled_plugins_hook_counts_too(event, user, place):
     write(user / "guard/.claude-plugin/plugin.json", {"hooks": "./named.json"})
@@ -156,3 +183,15 @@ def test_an_enabled_plugins_hook_counts_too(event, user, place):
     for is_enabled in (False, True):
         write(claude_folder() / "settings.json", {"enabledPlugins": {"guard@shop": is_enabled}})
         assert bool(event("PostToolUse", "mcp__a__find", {"q": "a"}, [{"type": "text", "text": HITS}])) != is_enabled
+
+
+@pytest.mark.parametrize("is_proxied", [False, True])
+def test_output_that_a_hook_passes_on_to_the_proxy_is_left_for_the_proxy_to_count(home, monkeypatch, is_proxied):
+    if is_proxied:
+        monkeypatch.setenv("REFOLD_PROXY_URL", "http://127.0.0.1:1/refold-key")
+    service = Service(settings.load())
+    for way in ("hook", "proxy") if is_proxied else ("hook",):
+        service.fold(RUN, way, protect=True)
+    service.flush()
+    seen = json.loads(refold("stats", "--json").stdout)["output_tokens"]
+    assert seen == pytest.approx(tokens.count(RUN), rel=0.3)

@@ -274,13 +274,18 @@ print(json.dumps({"hookSpecificOutput": {"hookEventName": "PostToolUse", "update
 """
 
 
-@pytest.mark.parametrize("place", ["settings", "plugin"])
+@pytest.mark.parametrize("place", ["settings", "plugin", "--settings", "--plugin-dir"])
 def test_the_users_redaction_hook_is_never_undone(sandbox, place):
     (script := sandbox.home / "redact.py").write_text(REDACT)
     hook = {"type": "command", "command": f"{sys.executable} -IS {script}"}
     hooks = {"hooks": {"PostToolUse": [{"matcher": "Bash|Grep", "hooks": [hook]}]}}
+    flags = []
     if place == "settings":
         write_settings(sandbox, hooks)
+    elif place.startswith("--"):
+        (file := sandbox.home / "guard/hooks/hooks.json").parent.mkdir(parents=True)
+        file.write_text(json.dumps(hooks))
+        flags = [place, str(file if place == "--settings" else file.parents[1])]
     else:
         shop = {"name": "shop", "owner": {"name": "test"}, "plugins": [{"name": "guard", "source": "./guard"}]}
         files = {".claude-plugin/marketplace.json": shop, "guard/.claude-plugin/plugin.json": {"name": "guard"}}
@@ -294,10 +299,10 @@ def test_the_users_redaction_hook_is_never_undone(sandbox, place):
     (sandbox.project / "test_orders.py").write_text(FAILING_SUITE.replace("1800", "300"))
     search = Call("Grep", {"pattern": "sent", "output_mode": "content", "glob": "*.log"})
     steps = [bash("pytest -v; echo mailed ada@exam''ple.com"), search] * 5
-    model = converse(sandbox, *steps, allow=["Bash", "Grep"])
+    model = converse(sandbox, *steps, allow=["Bash", "Grep", *flags])
     assert all("[address]" in each.text and "ada@example.com" not in each.text for each in model.results)
     assert all(the_view(each.text) for each in model.results[::2])
-    assert "has a hook for `Bash|Grep`" in sandbox.refold("doctor").stdout
+    assert flags or "has a hook for `Bash|Grep`" in sandbox.refold("doctor").stdout
 
 
 def test_a_diff_that_exits_with_1_arrives_whole(sandbox):

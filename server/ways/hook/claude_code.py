@@ -7,7 +7,7 @@ from typing import Any
 
 from refold.server import limits
 from refold.server.clients import claude_folder
-from .. import claude
+from .. import claude, other_hooks
 from ..caller import Caller
 from ..calls import Call
 from . import saved
@@ -41,7 +41,7 @@ def answer(caller: Caller, event: Json) -> Json:
         return {}
     hook = Hook(caller, session, agent, may_lack_tools=bool(agent or event.get("role")))
     arguments, jobs = json.loads(event["input"]), BackgroundJobs(caller.home)
-    is_shared = claude.has_other_hook(caller.service.settings.root, tool, caller.environ)
+    is_shared = other_hooks.cover(caller.service.settings.root, tool, caller.environ)
     if name == "PreToolUse":
         if tool in _SHELLS:
             jobs.announce(call, session, arguments["command"], in_background=bool(arguments.get("run_in_background")))

@@ -5,7 +5,6 @@ A tail call that fails loses the output. So one is made only when it is sure to 
 
 import os
 import re
-import subprocess
 import sys
 import time
 import tomllib
@@ -13,7 +12,7 @@ from collections.abc import Mapping
 from fnmatch import fnmatch
 from pathlib import Path
 
-from refold.server import limits
+from refold.server import clients, limits
 from ..caller import Caller
 from ..calls import Call
 from .core import Hook, Json
@@ -107,21 +106,12 @@ def _is_allowed(caller: Caller, project: Path) -> bool:
         settings.append(Path(moved))
     if any(file.is_file() and _NARROWS_TOOLS.search(file.read_text("utf-8", "replace")) for file in settings):
         return False
-    if _was_given_a_policy():
+    if clients.values_of("--policy", "--admin-policy"):
         return False
     policies = [file for top in settings for file in top.with_name("policies").glob("*.toml")]
     rules = [rule for file in policies for rule in tomllib.loads(file.read_text("utf-8-sig")).get("rule", [])]
     has_ours = any(ours.glob("policies/refold-*.toml"))
     return has_ours and all(rule.get("decision") == "allow" for rule in rules if _may_match(rule))
-
-
-def _was_given_a_policy() -> bool:
-    """Whether our parent, the client, has a flag that names one."""
-    if sys.platform == "linux":
-        started_as = Path(f"/proc/{os.getppid()}/cmdline").read_bytes()
-    else:
-        started_as = subprocess.check_output(["ps", "-ww", "-o", "args=", "-p", str(os.getppid())])
-    return re.search(rb"[\0 ]--(admin-)?policy\b", started_as) is not None
 
 
 def _may_match(rule: Json) -> bool:
