@@ -1,7 +1,7 @@
 """The connections of one process. A pool lasts until one of them is lost."""
 
-import atexit
 import logging
+import weakref
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import Self
@@ -44,7 +44,8 @@ class Pool:
             num_workers=1,
             open=True,
         )
-        atexit.register(self.close)
+        # Also runs at exit, or once nothing refers to this pool. Its worker may be waiting for a server that has gone.
+        self.close = weakref.finalize(self, self._pool.close, timeout=0.2)
 
     @classmethod
     def prepared(cls, url: str, begin_migrating: str) -> Self:
@@ -82,10 +83,6 @@ class Pool:
             raise
         finally:
             self._pool.putconn(connection)
-
-    def close(self) -> None:
-        atexit.unregister(self.close)
-        self._pool.close(timeout=0.2)  # its worker may be waiting for a server that has gone
 
 
 def _is_current(connection: Connection) -> bool:

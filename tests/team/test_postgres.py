@@ -182,3 +182,9 @@ def test_the_upkeep_commands_work_and_scratch_stores_stay_apart(store, home):
     assert "deleted 1 original" in printed("purge", "--yes")
     assert b"unknown id" in refold_here("expand", id).stderr
     assert not (home / "refold.db").exists()
+
+
+def test_a_store_that_is_dropped_gives_its_connections_back(database):
+    """The server allows 100 at a time."""
+    for number in range(120):
+        assert Store().put(b"%d" % number, kind="log")
