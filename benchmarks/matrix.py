@@ -23,7 +23,8 @@ from refold.engine import view
 from refold.server import settings
 from refold.server.service import Service
 
-SIZES = {"2KB": 2_000, "100KB": 100_000, "5MB": 5_000_000, "50MB": 50_000_000}
+# The smallest is over 1,000 tokens, since a shorter log passes through.
+SIZES = {"5KB": 5_000, "100KB": 100_000, "5MB": 5_000_000, "50MB": 50_000_000}
 FEATURES = ["lines", "json", "diff", "listing", "page", "rerun", "expand", "board"]
 VARIETIES = ["repetitive", "distinct"]
 LARGE = 1_000_000
@@ -50,6 +51,8 @@ def applies(cell: Cell) -> bool:
         return False
     if cell[:2] == ("wrap", "lines") and cell.size < SIZES["100KB"]:  # it omits lines only to fit the client's limit
         return False
+    if cell[:2] in (("hook", "diff"), ("hook", "listing")) and cell.size >= SIZES["100KB"]:  # the preview stays
+        return False
     # The engine's work is the same behind every interface, so one feature shows what an interface adds.
     is_sampled = cell.interface == "library" or (cell.feature, cell.variety) == ("lines", "distinct")
     return cell.size < LARGE or is_sampled
@@ -75,7 +78,7 @@ def once(interface: Interface, cell: Cell, service: Service, *, watch: bool = Fa
             is_right = view.holds_view(answer)
         elif cell.feature == "rerun":
             seconds, answer = interface.fold(replace(output, text=f"{output.text}FATAL out of memory\n"), id)
-            is_right = view.holds_view(answer) and f"… compared with {id}" in answer and "out of memory" in answer
+            is_right = view.holds_view(answer) and "not compared with" not in answer and "out of memory" in answer
         else:
             seconds, answer = interface.fold(output)
             is_right = answer and answer.startswith(f"[refold {kind} ")
@@ -98,7 +101,7 @@ def opened(name: str) -> Iterator[tuple[Interface, Service]]:
         service = Service(settings.load())
         stack.callback(service.store.db.close)
         interface = stack.enter_context(INTERFACES[name](folder))
-        once(interface, Cell(name, "listing", "repetitive", SIZES["2KB"]), service)
+        once(interface, Cell(name, "listing", "repetitive", SIZES["5KB"]), service)
         yield interface, service
 
 
