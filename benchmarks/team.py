@@ -185,6 +185,7 @@ def measure(kind: str, seconds: int, crowd: int) -> tuple[list[list[object]], li
             eventually(lambda: Client(port, token).call("compress_text", text=output("", random.Random())))
 
         run, clients = Run(), [Client(port, token) for _ in range(crowd + 1)]
+        eventually(lambda: run.read(clients[0]))  # before any note, since a first read shows only the latest
         pool, began = stack.enter_context(ThreadPoolExecutor(crowd + 1)), time.perf_counter()
         stack.callback(run.over.set)
         jobs = [pool.submit(run.work, client, f"agent{number}") for number, client in enumerate(clients[1:])]
