@@ -97,6 +97,7 @@ def test_charts_show_net_savings_and_losses(page, url, store):
     expect(page.get_by_label("Period")).to_have_value("all")
 
 
+@pytest.mark.databases
 def test_back_and_forward_keep_the_figures_with_their_project_and_period(page, url, store, dashboard):
     old = time.time_ns() // 1_000_000 - 20 * DAY
     ledger.append(store.db, [entry(), entry(before=101, moment=old), entry(project="other", before=1001)])
@@ -128,6 +129,7 @@ def test_large_figures_fit_at_any_width(page, url, store):
         assert not boxes.evaluate_all("all => all.filter(n => n.scrollWidth > n.clientWidth).map(n => n.innerText)")
 
 
+@pytest.mark.databases
 def test_a_period_is_the_same_as_that_of_stats(page, url, store):
     edge = time.time_ns() // 1_000_000 - 7 * DAY
     ledger.append(store.db, [entry(moment=edge + n * HOUR // 4, before=10**m + 1) for m, n in enumerate((-1, 1, 200))])
@@ -162,6 +164,7 @@ def test_the_page_says_when_its_figures_are_not_live(page, url, store, dashboard
     expect(net).not_to_be_in_viewport()
 
 
+@pytest.mark.databases
 def test_the_marked_lines_are_those_that_the_view_left_out(page, url):
     log = failing_log(200)
     result = open_fold(page, url, log.replace("\n", "\r\n"))
@@ -215,6 +218,7 @@ def test_search_can_keep_to_the_folded_lines(page, url):
     expect(page.get_by_role("status")).to_have_text("No match")
 
 
+@pytest.mark.databases
 def test_search_counts_every_match_and_brings_each_into_sight_in_a_narrow_window(page, url):
     page.set_viewport_size({"width": 380, "height": 600})
     records = [{"request": n, "status": "served"} for n in range(1500)]
