@@ -79,6 +79,20 @@ def test_look_alike_errors_list_their_places_and_show_the_odd_one():
     assert "same message at 20 more places in src/: order.ts:9; invoice.ts:4, 9;" in shown
 
 
+FOLDERS = ["app/(shop)/", "/srv/(shop)/(cart)/lib/", "C:\\My Shop\\lib\\", "C:\\Caf├⌐\\lib\\"]
+
+
+@pytest.mark.parametrize("folder", FOLDERS)
+def test_an_unusual_folder_changes_nothing_else_in_a_view(folder):
+    def views(folder):
+        rows = [f"  {n}:3  error  Unexpected var, use let or const instead  no-var" for n in range(2, 20, 2)]
+        headed = [line for word in WORDS for line in (f"{folder}{word}.js", *rows)]
+        placed = [f"{folder}{word}.ts({n},3): error TS2304: No name 'x'." for word in WORDS for n in range(2, 20, 2)]
+        return [fold(lines, command="npm run lint", exit_code=1).text.partition("\n")[2] for lines in (headed, placed)]
+
+    assert views(folder) == [shown.replace("app/plain/", folder) for shown in views("app/plain/")]
+
+
 def test_positions_under_a_file_heading_keep_their_file():
     lines = [
         line

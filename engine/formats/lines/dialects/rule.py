@@ -31,9 +31,14 @@ TIMESTAMP = (
 )
 _NAME = r"[^\s!-#%-*,:-?^`{-}‘’“”«»─-╿]"  # in a path: letters of any script, digits and . ~ @ + / \ $ [ ] _ -
 _ENDING = rf"(?>{_NAME}*(?:\.[A-Za-z][\w+]{{0,9}}+|[Mm]akefile|Dockerfile|/[a-z][\w+-]{{0,40}}+(?=:\d))(?!{_NAME}))"
-FILE = rf"(?:[A-Za-z]:)?(?={_NAME}{{1,300}}+(?:[(,\"]|:(?!:)|$| line)){_ENDING}"
+# Folders whose names need more than that: any under a Windows drive, and those up to one like app/(shop).
+_FOLDERS = (
+    r'(?:[A-Za-z]:(?:\\[^\\/:*?"<>|\t]{1,80}+(?=\\)){0,30}+'
+    rf"|(?:{_NAME}{{1,300}}+(?<=[/\\])\({_NAME}{{1,40}}+\)(?=[/\\])){{1,4}}+)?"
+)
+FILE = rf"{_FOLDERS}(?={_NAME}{{1,300}}+(?:[(,\"]|:(?!:)|$| line)){_ENDING}"
 POSITION = r"(?::|\(|:\[|[ :]line |, line |\", line |:L)(?P<line>\d+)(?:[:,.]\d+)?(?:-\d+(?:[:.]\d+)?)?[)\]]?"
-AT = rf"(?:[A-Za-z]:)?(?={_NAME}{{1,300}}+[:(, \"]++[\d\[Ll]){_ENDING}" + POSITION.replace("?P<line>", "?:")
+AT = rf"{_FOLDERS}(?={_NAME}{{1,300}}+[:(, \"]++[\d\[Ll]){_ENDING}" + POSITION.replace("?P<line>", "?:")
 TOOK = r"(?: +[(\[]? ?\d[\d.,]* ?(?:[mµun]?s|secs?|seconds)[)\]]?)?"
 PERCENT = r"(?: +\[ *\d+(?:%|/\d+)\])?"
 WORKER = r"(?:\[gw\d+\] )?(?:\[ *\d+%\] )?"
