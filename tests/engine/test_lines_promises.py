@@ -93,8 +93,9 @@ def test_a_job_that_passed_ends_with_its_last_step_and_not_its_tidying():
     assert step[-1] in shown and "removing the settings" not in shown
 
 
-def test_a_long_folder_is_stated_once_and_the_paths_read_back():
-    folder = "/home/runner/work/shipping-service/shipping-service/src"
+@pytest.mark.parametrize("start", ["/home/runner", "/srv/(shop)", "/srv/[id]", "C:\\Users\\Caf├⌐"])
+def test_a_long_folder_is_stated_once_and_the_paths_read_back(start):
+    folder = f"{start}/work/shipping-service/shipping-service/src"
     errors = [f"{folder}/{word}.c:{n}:1: error: the {word} has no {WORDS[n - 1]}" for n, word in enumerate(WORDS[:6])]
     shown = fold([*service_log(60), *errors], command="make", exit_code=2).text
     assert shown.count(folder) == 1 and set(errors) < set(spelled_out(shown).split("\n"))

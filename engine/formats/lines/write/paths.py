@@ -6,7 +6,10 @@ from collections.abc import Iterable
 
 from refold.engine import view
 
-_FOLDER = re.compile(r"(?:(?<![\w.:/\\~-])|(?<=file://)|(?<=file:///))(?:[A-Za-z]:)?(?:[/\\][\w.@+-]++(?=[/\\])){2,}")
+# A path starts only after a space or an opening sign, so that $DIR never stands in the middle of one.
+_START = r"""(?:(?<![^\s"'`‘“(\[{<>=,;|@])|(?<=file://)|(?<=file:///))"""
+_NAME = r"""(?:[^\s/\\"'`:,;=<>|(){}]++|\([\w.-]++\))"""
+_FOLDER = re.compile(rf"{_START}(?:[A-Za-z]:)?(?:[/\\]{_NAME}(?=[/\\])){{2,}}")
 _SEPARATOR = re.compile(r"[/\\]|$")
 _SHORTEST, _WORTH = 20, 150  # characters: of the folder, and that stating it once must save
 
